@@ -1,0 +1,14 @@
+"""How long failed work is retried before it waits for a person."""
+
+import datetime as dt
+
+FIRST_DELAY = dt.timedelta(seconds=2)
+LONGEST_DELAY = dt.timedelta(hours=1)
+PATIENCE = dt.timedelta(days=3)
+
+
+def next_delay(attempts: int, age: dt.timedelta) -> dt.timedelta | None:
+    """The wait before the next try, or None once it is time to stop."""
+    if age >= PATIENCE:
+        return None
+    return min(FIRST_DELAY * (1 << min(attempts, 20)), LONGEST_DELAY)
