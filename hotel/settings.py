@@ -1,13 +1,84 @@
-from pathlib import Path
+"""Every variable read here is described in docs/running.md."""
 
-import environ
+from urllib.parse import urlsplit
 
-env = environ.Env()
-BASE_DIR = Path(__file__).resolve().parent.parent
+import platformdirs
 
-SECRET_KEY = env.str("YADO_SECRET_KEY", default="to be generated")
-DATABASES = {"default": env.db("DATABASE_URL", default="postgres:///yado")}
+from hotel import environment as env
+from hotel.stack import postgres
+from hotel.stack.folder import DataFolder
+from hotel.stack.ports import LOOPBACK
+
+DEBUG = env.read("YADO_DEBUG", env.flag, False)
+
+DATA_DIR = env.read(
+    "YADO_DATA_DIR",
+    env.path,
+    (env.HOME / ".data/hotel" if env.IN_CHECKOUT else platformdirs.user_data_path("yado")).resolve(),
+)
+_folder = DataFolder(DATA_DIR)
+SECRET_KEY = env.read("YADO_SECRET_KEY", str, "") or _folder.secret_key()
+
+# Addresses
+
+PORT = env.read("YADO_PORT", env.port, 8000)
+PUBLIC_URL = env.read("YADO_PUBLIC_URL", env.origin, f"http://{LOOPBACK}:{PORT}")
+_public_host = urlsplit(PUBLIC_URL).hostname or ""
+ALLOWED_HOSTS = [f"[{_public_host}]" if ":" in _public_host else _public_host, LOOPBACK, "localhost"]
+CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+
+# PostgreSQL
+
+_database = env.read("DATABASE_URL", env.database, {})
+LOCAL_POSTGRES = not _database
+_database = _database or postgres.database_settings(_folder)
+# A server that has gone silent is given up on in seconds, not after the kernel's quarter of an hour.
+_timeouts = {
+    "connect_timeout": 3,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 10,
+    "keepalives_interval": 3,
+}
+DATABASES = {
+    "default": {
+        "CONN_MAX_AGE": None,
+        "CONN_HEALTH_CHECKS": True,
+        **_database,
+        "OPTIONS": _timeouts | _database.get("OPTIONS", {}),
+    }
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+# Temporal
+
+_temporal = env.read("TEMPORAL_ADDRESS", env.address, "")
+LOCAL_TEMPORAL = not _temporal
+TEMPORAL_ADDRESS = _temporal or f"{LOOPBACK}:{_folder.port('temporal')}"
+TEMPORAL_NAMESPACE = env.read("TEMPORAL_NAMESPACE", str, "default")
+TEMPORAL_API_KEY = "" if LOCAL_TEMPORAL else env.read("TEMPORAL_API_KEY", str, "")
+TEMPORAL_TLS = not LOCAL_TEMPORAL and env.read("TEMPORAL_TLS", env.flag, bool(TEMPORAL_API_KEY))
+TEMPORAL_UI_URL = env.read(
+    "TEMPORAL_UI_URL", str, f"http://{LOOPBACK}:{_folder.port('temporal_ui')}" if LOCAL_TEMPORAL else ""
+).rstrip("/")
+
+SAGA_ATTEMPTS = env.read("YADO_SAGA_ATTEMPTS", env.count, 3)
+SAGA_FIRST_RETRY_SECONDS = env.read("YADO_SAGA_FIRST_RETRY_SECONDS", env.seconds, 1.0)
+SAGA_MAX_RETRY_SECONDS = env.read("YADO_SAGA_MAX_RETRY_SECONDS", env.seconds, 60.0)
+SAGA_ATTEMPT_SECONDS = env.read("YADO_SAGA_ATTEMPT_SECONDS", env.seconds, 30.0)
+SAGA_STOCK_WAIT_SECONDS = env.read("YADO_SAGA_STOCK_WAIT_SECONDS", env.seconds, 30.0)
+SAGA_PARALLEL_UNDO = env.read("YADO_SAGA_PARALLEL_UNDO", env.flag, False)
+
+# Mail
+
+EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
+EMAIL_FILE_PATH = _folder.mail
+EMAIL_TIMEOUT = 20
+globals().update(env.read("EMAIL_URL", env.email, {}))
+
+# The application
+
 INSTALLED_APPS = [
+    "hotel",
     "reservations",
     "temporal_app",
     "django.contrib.admin",
@@ -18,6 +89,88 @@ INSTALLED_APPS = [
     "django.contrib.staticfiles",
     "django.contrib.postgres",
 ]
-DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "csp.middleware.CSPMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.locale.LocaleMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+]
+ROOT_URLCONF = "hotel.urls"
+WSGI_APPLICATION = "hotel.wsgi.application"
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [(env.HOME if env.IN_CHECKOUT else env.PACKAGE_DIR) / "templates"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.template.context_processors.i18n",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+# Served from where they lie in the apps, so there is no collectstatic step to forget.
+WHITENOISE_USE_FINDERS = True
+MEDIA_URL = "/uploads/"
+MEDIA_ROOT = _folder.uploads
+FILE_UPLOAD_PERMISSIONS = 0o600
+FILE_UPLOAD_DIRECTORY_PERMISSIONS = 0o700
+
+LANGUAGE_CODE = "en"
+LANGUAGES = [("en", "English"), ("ja", "日本語")]
 USE_TZ = True
 TIME_ZONE = "UTC"
+
+# Security
+
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
+    for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
+]
+CONTENT_SECURITY_POLICY = {
+    "DIRECTIVES": {
+        "default-src": ["'self'"],
+        "base-uri": ["'none'"],
+        "form-action": ["'self'"],
+        "frame-ancestors": ["'none'"],
+        "object-src": ["'none'"],
+    }
+}
+# A guest's link is a secret path, which must not travel in a Referer header.
+SECURE_REFERRER_POLICY = "strict-origin"
+
+if PUBLIC_URL.startswith("https:"):
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+    SECURE_SSL_REDIRECT = True
+    SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
+    SECURE_REDIRECT_EXEMPT = [r"^healthz"]
+    SECURE_HSTS_SECONDS = 365 * 24 * 3600
+    SESSION_COOKIE_SECURE = True
+    CSRF_COOKIE_SECURE = True
+    # HSTS for subdomains, and preloading, would bind the hotel's other sites too.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["console"], "level": "WARNING"},
+    "loggers": {
+        "django": {"handlers": [], "level": "ERROR"},
+        "hotel": {"level": "INFO"},
+        "reservations": {"level": "INFO"},
+        "temporal_app": {"level": "INFO"},
+    },
+}

@@ -1,0 +1,89 @@
+"""Reads settings from the environment and `.env`, and names the variable when one is wrong."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any, TypeVar
+from urllib.parse import urlsplit
+
+import environ
+from django.core.exceptions import ImproperlyConfigured
+
+from hotel.stack.errors import StackError
+
+T = TypeVar("T")
+
+PACKAGE_DIR = Path(__file__).resolve().parent
+IN_CHECKOUT = (PACKAGE_DIR.parent / "manage.py").exists()
+# Where `.env` is looked for, and where relative paths start.
+HOME = PACKAGE_DIR.parent if IN_CHECKOUT else Path.cwd()
+
+environ.Env.read_env(
+    os.environ.get("YADO_ENV_FILE") or HOME / ".env", parse_comments=True, encoding="utf-8-sig"
+)
+
+
+def read(name: str, parse: Callable[[str], T], default: T) -> T:
+    """A variable that is empty counts as not set."""
+    text = os.environ.get(name, "").strip()
+    try:
+        return parse(text) if text else default
+    except (ValueError, ImproperlyConfigured) as error:
+        raise StackError(f"{name} is not valid: {error}.") from error
+
+
+def flag(text: str) -> bool:
+    if text.lower() not in (*environ.Env.BOOLEAN_TRUE_STRINGS, "false", "off", "no", "n", "0"):
+        raise ValueError("give true or false")
+    return text.lower() in environ.Env.BOOLEAN_TRUE_STRINGS
+
+
+def count(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise ValueError("give a whole number, 1 or more")
+    return int(text)
+
+
+def port(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 65536:
+        raise ValueError("give a port number from 1 to 65535")
+    return int(text)
+
+
+def seconds(text: str) -> float:
+    if not 0 <= float(text) < float("inf"):
+        raise ValueError("give a number of seconds")
+    return float(text)
+
+
+def path(text: str) -> Path:
+    return (HOME / Path(text).expanduser()).resolve()
+
+
+def origin(text: str) -> str:
+    parts = urlsplit(text)
+    if (
+        parts.scheme not in ("http", "https")
+        or not parts.hostname
+        or parts.path.strip("/")
+        or parts.port == 0
+    ):
+        raise ValueError("give an address with no path, such as https://book.example.com")
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def address(text: str) -> str:
+    host, _, number = text.rpartition(":")
+    if not host or "/" in host or not number.isdecimal():
+        raise ValueError("give a host and a port, such as temporal.example.com:7233")
+    return f"{host}:{port(number)}"
+
+
+def database(text: str) -> dict[str, Any]:
+    if urlsplit(text).scheme not in ("postgres", "postgresql"):
+        raise ValueError("give an address such as postgres://user:password@host:5432/name")
+    return dict(environ.Env.db_url_config(text))
+
+
+def email(text: str) -> dict[str, Any]:
+    return dict(environ.Env.email_url_config(text))

@@ -1,0 +1,1 @@
+"""Local PostgreSQL and Temporal, and the supervisor that keeps them and the product running."""

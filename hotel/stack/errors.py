@@ -1,0 +1,5 @@
+from django.core.management import CommandError
+
+
+class StackError(CommandError):
+    """A fault in the set-up that the user can mend. It is shown as one line, with no traceback."""

@@ -1,0 +1,33 @@
+"""Real PostgreSQL and Temporal servers, each started when a test first needs it."""
+
+import pytest
+from django.conf import settings
+from django.db import connection
+
+from hotel.stack.folder import DataFolder
+from hotel.stack.postgres import Postgres
+from hotel.stack.temporal import Temporal
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings():
+    """pytest-django asks for this before it creates the test database."""
+    server = Postgres(DataFolder(settings.DATA_DIR))
+    # This cluster never has to survive a power cut.
+    (server.cluster / "postgresql.auto.conf").write_text("fsync = off\n")
+    with server.running():
+        connection.settings_dict["PORT"] = server.port
+        yield
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """The whole cluster is thrown away, so a connection left open by a thread cannot fail the run."""
+    return True
+
+
+@pytest.fixture(scope="session")
+def temporal_address():
+    with Temporal(DataFolder(settings.DATA_DIR)).running() as server:
+        settings.TEMPORAL_ADDRESS = server.address
+        yield server.address
