@@ -4,8 +4,28 @@ import os
 import sys
 
 from django.core.management import execute_from_command_line
+from django.db import InterfaceError, OperationalError, ProgrammingError, connection
+from psycopg.errors import UndefinedTable
+
+from hotel.stack import database
+from hotel.stack.errors import StackError
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hotel.settings")
-    execute_from_command_line(sys.argv)
+    try:
+        if sys.argv[1:2] == ["runserver"]:
+            # It would find out in a thread of its own, beyond the reach of the handlers below.
+            connection.ensure_connection()
+            connection.close()
+        execute_from_command_line(sys.argv)
+    except StackError as error:
+        sys.exit(str(error))
+    except (OperationalError, InterfaceError) as error:
+        if "--traceback" in sys.argv:
+            raise
+        sys.exit(database.explain(error))
+    except ProgrammingError as error:
+        if "--traceback" in sys.argv or not isinstance(error.__cause__, UndefinedTable):
+            raise
+        sys.exit("The database lacks some of Yado's tables. The `up` and `migrate` commands create them.")

@@ -22,6 +22,8 @@ SECRET_KEY = env.read("YADO_SECRET_KEY", str, "") or _folder.secret_key()
 # Addresses
 
 PORT = env.read("YADO_PORT", env.port, 8000)
+BIND = env.read("YADO_BIND", str, LOOPBACK)
+WEB_PROCESSES = env.read("YADO_WEB_PROCESSES", env.count, 2)
 PUBLIC_URL = env.read("YADO_PUBLIC_URL", env.origin, f"http://{LOOPBACK}:{PORT}")
 _public_host = urlsplit(PUBLIC_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_public_host}]" if ":" in _public_host else _public_host, LOOPBACK, "localhost"]
@@ -29,9 +31,10 @@ CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 
 # PostgreSQL
 
-_database = env.read("DATABASE_URL", env.database, {})
-LOCAL_POSTGRES = not _database
-_database = _database or postgres.database_settings(_folder)
+_given = env.read("DATABASE_URL", env.database, None)
+LOCAL_POSTGRES = not _given
+POSTGRES_BIN = env.read("YADO_POSTGRES_BIN", env.path, None)
+_database = _given or postgres.database_settings(_folder)
 # A server that has gone silent is given up on in seconds, not after the kernel's quarter of an hour.
 _timeouts = {
     "connect_timeout": 3,
@@ -73,7 +76,8 @@ SAGA_PARALLEL_UNDO = env.read("YADO_SAGA_PARALLEL_UNDO", env.flag, False)
 EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
 EMAIL_FILE_PATH = _folder.mail
 EMAIL_TIMEOUT = 20
-globals().update(env.read("EMAIL_URL", env.email, {}))
+if _mail_server := env.read("EMAIL_URL", env.email, None):
+    globals().update(_mail_server)
 
 # The application
 
@@ -94,6 +98,7 @@ MIDDLEWARE = [
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "hotel.outage.OutageMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -165,7 +170,10 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
-    "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "filters": {"hide_paths": {"()": "hotel.logs.HidePaths"}},
+    "handlers": {
+        "console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["hide_paths"]}
+    },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},

@@ -1,5 +1,2 @@
-from django.core.management import CommandError
-
-
-class StackError(CommandError):
+class StackError(Exception):
     """A fault in the set-up that the user can mend. It is shown as one line, with no traceback."""

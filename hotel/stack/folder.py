@@ -44,7 +44,7 @@ class DataFolder:
         self.secret_file = path / "secret-key"
         self.password_file = path / "postgres-password"
         self.ports_file = path / "ports.json"
-        self.children_file = path / "children.json"
+        self.admin_password_file = path / "admin-password"
         self.lock_file = path / "lock"
 
     def create(self, *parts: Path) -> None:

@@ -1,9 +1,8 @@
 """Finds and ends the processes that a killed supervisor or postmaster left behind."""
 
-import json
+import os
 import signal
 import time
-from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -11,30 +10,22 @@ import psutil
 
 from hotel.stack.folder import DataFolder
 
-
-def record(folder: DataFolder, pids: Iterable[int]) -> None:
-    """Notes each child with its start time, since a process id alone may come to mean another program."""
-    started = {}
-    for pid in pids:
-        with suppress(psutil.Error):
-            started[pid] = psutil.Process(pid).create_time()
-    folder.write(folder.children_file, json.dumps(started))
+# Unlike a saved process id, a variable in the environment cannot come to mean another program.
+MARK = "YADO_CHILD_OF"
 
 
-def end_recorded(folder: DataFolder) -> None:
-    """Call only while holding the folder's lock."""
-    try:
-        started = json.loads(folder.children_file.read_text())
-    except (FileNotFoundError, ValueError):
-        return
+def adopt(folder: DataFolder) -> None:
+    """Ends what the folder's last supervisor left, and marks our own children for the next one.
+
+    Call only while holding the folder's lock.
+    """
     found = []
-    for pid, start in started.items():
-        with suppress(psutil.Error):
-            process = psutil.Process(int(pid))
-            if process.create_time() == start:
-                found += [process, *process.children(recursive=True)]
+    for process in psutil.process_iter():
+        with suppress(psutil.Error, OSError):
+            if process.pid != os.getpid() and process.environ().get(MARK) == str(folder.path):
+                found.append(process)
     _end(found)
-    folder.children_file.unlink()
+    os.environ[MARK] = str(folder.path)
 
 
 def end_postgres(cluster: Path) -> None:

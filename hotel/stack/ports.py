@@ -10,9 +10,9 @@ LOOPBACK = "127.0.0.1"
 QUIET_PORTS = range(20000, 32000)
 
 
-def check_free(port: int) -> None:
+def check_free(port: int, host: str = LOOPBACK) -> None:
     """Raises OSError unless a server could listen on the port now."""
-    socket.create_server((LOOPBACK, port)).close()
+    socket.create_server((host, port)).close()
 
 
 def is_free(port: int) -> bool:

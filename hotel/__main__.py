@@ -1,0 +1,3 @@
+from hotel.cli import main
+
+main()

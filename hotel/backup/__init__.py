@@ -1,0 +1,1 @@
+"""One file that holds a whole install: its rows, its uploads and its secret."""

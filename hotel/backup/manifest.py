@@ -1,0 +1,36 @@
+"""What a backup file holds.
+
+It is a zip of `manifest.json`, `secret-key`, `uploads/` and, under `tables/`, each table in COPY's
+text format. It has no SQL: a restore builds the tables from the migrations that the manifest lists.
+So any version of PostgreSQL opens it, with no pg_dump, and so does any later release of Yado.
+"""
+
+from datetime import datetime
+
+from pydantic import BaseModel
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+SECRET = "secret-key"
+UPLOADS = "uploads/"
+
+
+class Table(BaseModel):
+    name: str
+    columns: list[str]
+    # The last number that each counting column gave out, so that none is given twice.
+    counters: dict[str, int]
+
+    @property
+    def member(self) -> str:
+        return f"tables/{self.name}"
+
+
+class Versioned(BaseModel):
+    format: int
+
+
+class Manifest(Versioned):
+    made_at: datetime
+    migrations: list[tuple[str, str]]
+    tables: list[Table]

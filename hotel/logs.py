@@ -1,0 +1,15 @@
+import logging
+
+from django.http import HttpRequest
+
+
+class HidePaths(logging.Filter):
+    """Django logs the path of a failed request, and a guest's link is a secret path. Log its route."""
+
+    def filter(self, record: logging.LogRecord) -> bool:
+        request = getattr(record, "request", None)
+        if isinstance(request, HttpRequest):
+            route = f"/{request.resolver_match.route}" if request.resolver_match else "(path hidden)"
+            if len(request.path) > 1:
+                record.msg, record.args = record.getMessage().replace(request.path, route), ()
+        return True

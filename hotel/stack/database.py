@@ -1,0 +1,63 @@
+"""Django's connection, as the commands that start, save and restore the database need it."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.conf import settings
+from django.core.management import call_command
+from django.db import Error, OperationalError, connection
+
+from hotel.stack import ports
+from hotel.stack.folder import DataFolder
+from hotel.stack.postgres import Postgres
+
+MIGRATION_LOCK = 0x5941444F
+
+
+def explain(error: Error) -> str:
+    """One line for a command that could not use the database."""
+    place = connection.settings_dict
+    cause = str(error).partition("\n")[0]
+    if not settings.LOCAL_POSTGRES:
+        return f"Cannot use the PostgreSQL that DATABASE_URL names: {cause}"
+    if not ports.is_listening(place["PORT"]):
+        return (
+            f"PostgreSQL is not running for {settings.DATA_DIR}. "
+            "Start it with the `up` command, or set YADO_DATA_DIR to the folder of a running Yado."
+        )
+    return f"Cannot use the PostgreSQL of {settings.DATA_DIR}: {cause}"
+
+
+def is_reachable() -> bool:
+    try:
+        connection.ensure_connection()
+    except OperationalError:
+        return False
+    return True
+
+
+def connect_to(server: Postgres) -> None:
+    """The server may have had to take another port since the settings were read."""
+    connection.close()
+    connection.settings_dict["PORT"] = server.port
+
+
+@contextmanager
+def started(folder: DataFolder) -> Iterator[None]:
+    """Runs the folder's PostgreSQL for one command, which must hold the folder's lock."""
+    with Postgres(folder, settings.POSTGRES_BIN).running() as server:
+        connect_to(server)
+        try:
+            yield
+        finally:
+            connection.close()
+
+
+def migrate() -> None:
+    # Machines that share a database may start together. Closing the connection frees the lock.
+    try:
+        with connection.cursor() as cursor:
+            cursor.execute("SELECT pg_advisory_lock(%s)", [MIGRATION_LOCK])
+        call_command("migrate", interactive=False, verbosity=0)
+    finally:
+        connection.close()

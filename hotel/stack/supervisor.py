@@ -1,0 +1,88 @@
+"""Keeps children running, and stops them in order."""
+
+import logging
+import signal
+import time
+from dataclasses import dataclass
+from types import FrameType
+from typing import NoReturn, Self
+
+from hotel.stack.child import Child
+from hotel.stack.errors import StackError
+
+logger = logging.getLogger(__name__)
+
+POLL_SECONDS = 0.05
+SETTLED_SECONDS = 10  # a child that ran this long is not failing at every start
+LONGEST_PAUSE_SECONDS = 5
+
+
+@dataclass
+class Watch:
+    child: Child
+    started: float
+    failed_starts: int = 0
+    restart_at: float | None = None
+
+    def tend(self) -> None:
+        now = time.monotonic()
+        if self.restart_at is None and (fault := self.child.fault()):
+            self.child.kill()
+            # One that was killed comes back at once. One that keeps giving up must not spin.
+            gave_up = self.child.process.returncode > 0 and now - self.started < SETTLED_SECONDS
+            self.failed_starts = self.failed_starts + 1 if gave_up else 0
+            self.restart_at = now + min(0.25 * self.failed_starts, LONGEST_PAUSE_SECONDS)
+            details = self.child.last_words() if gave_up else ""
+            logger.warning("%s %s; starting it again.%s", self.child.name, fault, details)
+        if self.restart_at is not None and now >= self.restart_at:
+            try:
+                self.child.start()
+                self.started, self.restart_at = now, None
+            except (OSError, StackError) as error:
+                logger.error("%s could not be started: %s", self.child.name, error)
+                self.restart_at = now + LONGEST_PAUSE_SECONDS
+
+
+class Supervisor:
+    """Leaving the `with` block, by an error, Ctrl-C or SIGTERM, stops every child."""
+
+    def __init__(self) -> None:
+        self.stages: list[list[Watch]] = []
+        self.stopping = False
+
+    def __enter__(self) -> Self:
+        signal.signal(signal.SIGINT, self._interrupt)
+        signal.signal(signal.SIGTERM, self._interrupt)
+        if signal.getsignal(signal.SIGHUP) != signal.SIG_IGN:  # as it is under nohup
+            signal.signal(signal.SIGHUP, self._interrupt)
+        return self
+
+    def _interrupt(self, number: int, frame: FrameType | None) -> None:
+        # A signal often comes twice, to the process group and again from make.
+        if not self.stopping:
+            self.stopping = True
+            raise KeyboardInterrupt
+
+    def start(self, *children: Child) -> None:
+        """Starts a stage. Stages stop in reverse order, and the children of one stage together."""
+        self.stages.append([])
+        for child in children:
+            child.start()
+            self.stages[-1].append(Watch(child, time.monotonic()))
+
+    def watch(self) -> NoReturn:
+        while True:
+            for stage in self.stages:
+                for watch in stage:
+                    watch.tend()
+            time.sleep(POLL_SECONDS)
+
+    def __exit__(self, kind: type[BaseException] | None, *details: object) -> bool:
+        self.stopping = True
+        for stage in reversed(self.stages):
+            since = time.monotonic()
+            for watch in stage:
+                watch.child.ask_to_stop()
+            for watch in stage:
+                watch.child.wait_until_stopped(since)
+        return kind is KeyboardInterrupt
