@@ -6,9 +6,6 @@ from dataclasses import dataclass
 
 from reservations.domain.reshuffle import Plan, Row, Search
 
-# The work one call may spend on searching, in units looked at.
-ALLOWANCE = 30_000
-
 
 @dataclass(frozen=True)
 class Span:
@@ -43,12 +40,12 @@ def pack(units: Sequence[int], placed: Sequence[Span], wanted: Sequence[Span]) -
         else:
             waiting.append(span)
 
-    search = Search(ALLOWANCE)
+    search = Search()
     waiting.sort(key=lambda span: (span.start - span.end, span.start))
     for done, span in enumerate(waiting):
         if (free := chart.tightest_gap(span)) is not None:
             chart.put(span, free)
-        elif plan := search.shortest(chart.rows, chart.nights(span), share=len(waiting) - done):
+        elif plan := search.shortest(chart.rows, chart.nights(span), calls_left=len(waiting) - done):
             chart.follow(plan, span)
         else:
             return None
@@ -72,7 +69,8 @@ class _Chart:
         self.index: dict[int | None, int] = {unit: index for index, unit in enumerate(units)}
         self.arrivals: list[dict[int, Span]] = [{} for _ in units]
         for span in placed:
-            self.arrivals[self.index[span.unit]][span.start] = span
+            if span.start < span.end:
+                self.arrivals[self.index[span.unit]][span.start] = span
         self.rows = [self._row(arrivals) for arrivals in self.arrivals]
         self.assigned: dict[Span, int] = {}
 

@@ -4,13 +4,20 @@ A set of nights is an integer with one bit a night, and a stay is a run of bits.
 to put a waiting stay in a unit and turn out whatever it overlaps, which then waits in turn.
 """
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
 from heapq import heappop, heappush
+from itertools import count
+from math import inf
 from typing import NamedTuple
 
+# The work one packing may do, roughly in units looked at. They are separate so that saving a move
+# for one stay never costs another its room.
+FINDING_ALLOWANCE = 32_000
+SHORTENING_ALLOWANCE = 14_000
 # How much a night still to be housed counts against a move: the first finds a plan soonest,
 # the last finds the shortest.
-WEIGHTS = (4.0, 0.5, 0.0)
+WEIGHTS = (2.0, 0.7, 0.0)
 # In a large hotel, units that look unpromising only make up the choice to this many.
 BREADTH = 16
 
@@ -57,81 +64,112 @@ class Plan(NamedTuple):
     steps: Steps
 
 
-def sweep(rows: Sequence[Row], stays: Sequence[int]) -> Plan | None:
-    """House the earliest waiting stay in a unit free on its first night, until none waits.
+class Search:
+    """Finds short plans. All its calls share the two allowances."""
+
+    def __init__(self) -> None:
+        self.finding = FINDING_ALLOWANCE
+        self.shortening = SHORTENING_ALLOWANCE
+
+    def shortest(self, rows: Sequence[Row], stay: int, calls_left: int) -> Plan | None:
+        """The shortest plan found for housing `stay`, if any."""
+        best, weights = _sweep(rows, stay, _first_night, inf), list(WEIGHTS)
+        # Sweeping towards the past is worth its time when the other way is blocked, or to save moves
+        # for the last stay of all; for each of a large group it would double the worst case.
+        if best is None or calls_left == 1:
+            best = _sweep(rows, stay, _last_night, best.moves if best else inf) or best
+        if best is None:
+            best, work = _best_first(rows, stay, weights.pop(0), inf, self.finding)
+            self.finding -= work
+        if best is None:
+            return None
+        share = self.shortening // calls_left
+        for weight in weights:
+            plan, work = _best_first(rows, stay, weight, best.moves, share)
+            best = plan or best
+            share -= work
+            self.shortening -= work
+        return best
+
+
+def _first_night(stay: int) -> tuple[int, int]:
+    """The stay's turn in a sweep towards the future, and the night that the sweep meets first."""
+    return stay & -stay, stay & -stay
+
+
+def _last_night(stay: int) -> tuple[int, int]:
+    """The same for a sweep towards the past."""
+    return -stay.bit_length(), 1 << stay.bit_length() - 1
+
+
+def _sweep(
+    rows: Sequence[Row], stay: int, edge: Callable[[int], tuple[int, int]], to_beat: float
+) -> Plan | None:
+    """House the earliest waiting stay in a unit free on its first night, until none waits (or the mirror).
 
     Only later arrivals are ever turned out, so this ends. While no night is over capacity such a
-    unit exists, so only a locked stay that arrives later can make it fail.
+    unit exists, so only a locked stay that arrives later can block it.
     """
     rows = list(rows)
-    waiting = sorted((stay & -stay, stay) for stay in stays)
+    waiting = [(edge(stay), stay)]
     moves, steps = 0, []
     while waiting:
-        first, stay = heappop(waiting)
+        (_, night), stay = heappop(waiting)
         options = [
             ((row.joints & row.reach(stay)).bit_count(), index)
             for index, row in enumerate(rows)
-            if not row.busy & first and not row.locked & stay
+            if not row.busy & night and not row.locked & stay
         ]
-        if not options:
+        if not options or moves >= to_beat:
             return None
         _, index = min(options)
-        moves += (rows[index].settled & stay).bit_count()
+        moves += (rows[index].settled & rows[index].reach(stay)).bit_count()
         rows[index], out = rows[index].put(stay, lock=False)
         steps.append((stay, index))
         for other in out:
-            heappush(waiting, (other & -other, other))
+            heappush(waiting, (edge(other), other))
     return Plan(moves, tuple(steps))
 
 
-class Search:
-    """Best-first search for short plans. All its calls share one allowance of work."""
-
-    def __init__(self, allowance: int) -> None:
-        self.allowance = allowance
-
-    def shortest(self, rows: Sequence[Row], stay: int, share: int) -> Plan | None:
-        """The best plan found on one `share`th of the allowance, or on all of it if need be."""
-        best = sweep(rows, [stay])
-        reserve = self.allowance - self.allowance // share
-        for weight in WEIGHTS:
-            plan = self._run(rows, stay, weight, best, reserve if best else 0)
-            best = plan or best
-            if best is None:
-                break
-        return best
-
-    def _run(
-        self, rows: Sequence[Row], stay: int, weight: float, best: Plan | None, reserve: int
-    ) -> Plan | None:
-        limit = best.moves if best else float("inf")
-        heap: list[tuple[float, int, int, Sequence[Row], list[int], Steps, int]] = []
-        waiting, moves, order = [stay], 0, 0
-        steps: Steps = ()
-        while waiting:
-            *rest, stay = sorted(waiting, key=int.bit_count)
-            unhoused = sum(other.bit_count() - 1 for other in rest)
-            choices = _choices(rows, stay)
-            self.allowance -= 8 + len(choices) + len(rows) // 8
-            for index in choices:
-                row = rows[index]
-                reach = row.reach(stay)
-                cost = moves + (row.settled & reach).bit_count()
-                joints = row.joints & reach
-                # Turning out a stay of the same dates gains nothing.
-                if cost < limit and (joints != stay & (stay - 1) or not row.busy & stay):
-                    order += 1
-                    score = cost + weight * (unhoused + joints.bit_count())
-                    heappush(heap, (score, cost, order, rows, [*rest, stay], steps, index))
-            if not heap or self.allowance <= reserve:
-                return None
-            _, moves, _, rows, (*waiting, stay), steps, index = heappop(heap)
-            rows = list(rows)
-            # No plan needs to move a stay twice, and locking it makes the search finite.
-            rows[index], out = rows[index].put(stay, lock=True)
-            waiting += out
-            steps += ((stay, index),)
-        return Plan(moves, steps)
+def _best_first(
+    rows: Sequence[Row], stay: int, weight: float, to_beat: float, allowance: int
+) -> tuple[Plan | None, int]:
+    """A plan with fewer moves than `to_beat`, if one is found within the allowance, and the work done."""
+    heap: list[tuple[float, int, int, Sequence[Row], list[int], int, Steps]] = []
+    tries: Counter[int] = Counter()
+    visits: Counter[frozenset[int]] = Counter()
+    order = count()
+    waiting, moves, work = [stay], 0, 0
+    steps: Steps = ()
+    while waiting:
+        if work >= allowance:
+            return None, work
+        # The stay that keeps coming back is the hard one: settle it first, so dead ends show early.
+        *rest, stay = sorted(waiting, key=lambda other: (tries[other], other.bit_count()))
+        tries[stay] += 1
+        # Counting visits steers the search away from many routes to the same trouble.
+        visits[trouble := frozenset(waiting)] += 1
+        unhoused = visits[trouble] + sum(other.bit_count() - 1 for other in rest)
+        choices = _choices(rows, stay)
+        work += 8 + len(waiting) + len(choices) + len(rows) // 8
+        for index in choices:
+            row = rows[index]
+            reach = row.reach(stay)
+            cost = moves + (row.settled & reach).bit_count()
+            joints = row.joints & reach
+            same_dates = row.busy & stay and joints == stay & (stay - 1)
+            if cost < to_beat and not same_dates:
+                score = cost + weight * (unhoused + joints.bit_count())
+                heappush(heap, (score, cost, next(order), rows, [*rest, stay], index, steps))
+        if not heap:
+            return None, work
+        _, moves, _, rows, (*waiting, stay), index, steps = heappop(heap)
+        rows = list(rows)
+        # No plan needs to move a stay twice, and locking it makes the search finite.
+        rows[index], out = rows[index].put(stay, lock=True)
+        waiting += out
+        steps += ((stay, index),)
+    return Plan(moves, steps), work
 
 
 def _choices(rows: Sequence[Row], stay: int) -> list[int]:
