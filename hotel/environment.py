@@ -1,6 +1,8 @@
 """Reads settings from the environment and `.env`, and names the variable when one is wrong."""
 
+import io
 import os
+import re
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeVar
@@ -17,10 +19,26 @@ PACKAGE_DIR = Path(__file__).resolve().parent
 IN_CHECKOUT = (PACKAGE_DIR.parent / "manage.py").exists()
 # Where `.env` is looked for, and where relative paths start.
 HOME = PACKAGE_DIR.parent if IN_CHECKOUT else Path.cwd()
+ENV_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*("[^"]*"|'[^']*'|(?=#)|.*?)(?:(?:\s+|(?<=\s))#.*)?""")
 
-environ.Env.read_env(
-    os.environ.get("YADO_ENV_FILE") or HOME / ".env", parse_comments=True, encoding="utf-8-sig"
-)
+
+def load_file() -> None:
+    """django-environ passes over a line or a file that it cannot read, which could open the wrong database."""
+    named = os.environ.get("YADO_ENV_FILE")
+    file = Path(named or HOME / ".env")
+    if not named and not file.is_file():
+        return
+    try:
+        lines = [line.strip() for line in file.read_text("utf-8-sig").splitlines()]
+    except (OSError, UnicodeError) as error:
+        raise StackError(f"Cannot read {file} as UTF-8 text: {error}") from error
+    tidy = []
+    for number, line in enumerate(lines, 1):
+        if setting := ENV_LINE.fullmatch(line):
+            tidy.append(f"{setting[1]}={setting[2]}")
+        elif line and not line.startswith("#"):
+            raise StackError(f"Line {number} of {file} is not of the form NAME=value.")
+    environ.Env.read_env(io.StringIO("\n".join(tidy)))
 
 
 def read(name: str, parse: Callable[[str], T], default: T) -> T:

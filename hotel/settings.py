@@ -9,6 +9,8 @@ from hotel.stack import postgres
 from hotel.stack.folder import DataFolder
 from hotel.stack.ports import LOOPBACK
 
+env.load_file()
+
 DEBUG = env.read("YADO_DEBUG", env.flag, False)
 
 DATA_DIR = env.read(

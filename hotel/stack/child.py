@@ -24,6 +24,7 @@ class Child:
     stop_seconds = 10.0
     # With no log file, the child writes to our own output.
     log: Path | None = None
+    cwd: Path | None = None
     process: subprocess.Popen[bytes]
 
     def command(self) -> Sequence[str | Path]:
@@ -56,6 +57,7 @@ class Child:
             self.process = subprocess.Popen(
                 self.command(),
                 env=self.environment(),
+                cwd=self.cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=output,

@@ -23,6 +23,8 @@ class Temporal(Child):
         self.namespace = namespace
         self.program = binaries.find_temporal()
         self.store = folder.temporal / "temporal.db"
+        # The store is named from here, since the server reads a path as a URL and would cut it at ? or #.
+        self.cwd = folder.temporal
         self.log = folder.logs / "temporal.log"
         self.port = folder.free_port("temporal")
         self.ui_port = folder.free_port("temporal_ui")
@@ -48,7 +50,7 @@ class Temporal(Child):
             f"--port={self.port}",
             f"--ui-port={self.ui_port}",
             f"--namespace={self.namespace}",
-            f"--db-filename={self.store}",
+            f"--db-filename={self.store.name}",
             "--ui-disable-news-fetch",
             "--disable-config-file",
             "--log-level=error",
