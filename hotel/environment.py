@@ -23,7 +23,7 @@ ENV_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*("[^"]*"|'[^']*'|(?=#)|.*?)(
 
 
 def load_file() -> None:
-    """django-environ passes over a line or a file that it cannot read, which could open the wrong database."""
+    """Left to itself, django-environ skips what it cannot read, which could open the wrong database."""
     named = os.environ.get("YADO_ENV_FILE")
     file = Path(named or HOME / ".env")
     if not named and not file.is_file():
@@ -38,7 +38,10 @@ def load_file() -> None:
             tidy.append(f"{setting[1]}={setting[2]}")
         elif line and not line.startswith("#"):
             raise StackError(f"Line {number} of {file} is not of the form NAME=value.")
-    environ.Env.read_env(io.StringIO("\n".join(tidy)))
+    try:
+        environ.Env.read_env(io.StringIO("\n".join(tidy)))
+    except ValueError as error:
+        raise StackError(f"{file} has a value that the environment cannot hold: {error}") from error
 
 
 def read(name: str, parse: Callable[[str], T], default: T) -> T:
