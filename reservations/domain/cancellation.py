@@ -19,7 +19,9 @@ class FeeTier:
         return check_in - dt.timedelta(days=self.days_before)
 
 
-def fee(tiers: Iterable[FeeTier], total: Decimal, currency: str, check_in: dt.date, today: dt.date) -> Decimal:
+def fee(
+    tiers: Iterable[FeeTier], total: Decimal, currency: str, check_in: dt.date, today: dt.date
+) -> Decimal:
     begun = [tier for tier in tiers if tier.starts(check_in) <= today]
     percent = min(begun, key=lambda tier: tier.days_before).percent if begun else ZERO
     return rounded(total * percent / 100, currency)

@@ -13,7 +13,9 @@ from reservations.domain.stay import RoomClaim, Stay, nights_between
 from reservations.domain.taxes import TaxesByNight, tax_lines, terms_as_sold
 
 
-def price(stay: Stay, catalogue: Catalogue, sold: Quote | None = None, agreed: Decimal | None = None) -> Quote:
+def price(
+    stay: Stay, catalogue: Catalogue, sold: Quote | None = None, agreed: Decimal | None = None
+) -> Quote:
     """`sold` is the booking as it stands, for an amendment. `agreed` is a total that staff promised."""
     sold_lines = sold.lines if sold else ()
     kept = _SoldLines(sold_lines)
@@ -28,7 +30,9 @@ def price(stay: Stay, catalogue: Catalogue, sold: Quote | None = None, agreed: D
         for night in nights_between(stay.check_in, stay.check_out)
     }
     if agreed is None:
-        adjustments = [line for line in sold_lines if line.kind == LineKind.ADJUSTMENT and line.night in taxes]
+        adjustments = [
+            line for line in sold_lines if line.kind == LineKind.ADJUSTMENT and line.night in taxes
+        ]
         return Quote(stay, (*charges, *tax_lines(stay, charges, taxes, catalogue.currency), *adjustments))
     return Quote(stay, _lines_at(agreed, stay, charges, taxes, catalogue.currency))
 
@@ -67,13 +71,19 @@ def _room_lines(
         amount = _night_for_party(rate, room, catalogue)
         if old:
             # Only a change of party moves a kept night's price, and at the rate it was sold for.
-            amount = max(ZERO, old.amount + amount - _night_for_party(rate, sold_by_slot[old.slot], catalogue))
-        yield Line(kind=LineKind.ROOM, night=night, code=room.code, slot=room.slot, unit_price=rate, amount=amount)
+            amount = max(
+                ZERO, old.amount + amount - _night_for_party(rate, sold_by_slot[old.slot], catalogue)
+            )
+        yield Line(
+            kind=LineKind.ROOM, night=night, code=room.code, slot=room.slot, unit_price=rate, amount=amount
+        )
 
 
 def _night_for_party(rate: Decimal, room: RoomClaim, catalogue: Catalogue) -> Decimal:
     offer = catalogue.room_types[room.code]
-    shares = [Decimal(1)] * room.adults + [share for age in room.child_ages if (share := catalogue.child_share(age))]
+    shares = [Decimal(1)] * room.adults + [
+        share for age in room.child_ages if (share := catalogue.child_share(age))
+    ]
     each = max(ZERO, rate + offer.sharing.get(len(shares), ZERO))
     if not offer.per_person:
         return each
@@ -133,7 +143,9 @@ def _lines_at(
         weight * (1 + sum((tax.percent or ZERO for tax in taxes[line.night] if not tax.included), ZERO) / 100)
         for weight, line in zip(weights, flexible, strict=True)
     )
-    amounts = rounded_together([weight * max(ZERO, agreed - floor) / taxed_weight for weight in weights], currency)
+    amounts = rounded_together(
+        [weight * max(ZERO, agreed - floor) / taxed_weight for weight in weights], currency
+    )
     spread = [replace(line, amount=amount) for line, amount in zip(flexible, amounts, strict=True)]
     lines = with_taxes(spread + fixed)
     if remainder := agreed - total_of(lines):

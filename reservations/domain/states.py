@@ -90,3 +90,10 @@ class LetterState(StrEnum):
     RETRYING = "retrying"
     WAITING = "waiting"
     RESOLVED = "resolved"
+
+
+class Queue(StrEnum):
+    """Slow work has a queue of its own, so that it cannot hold up a booking."""
+
+    BOOKINGS = "bookings"
+    BACKGROUND = "background"

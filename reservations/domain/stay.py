@@ -12,6 +12,9 @@ MAX_CARS = 50
 MAX_PORTIONS = 500
 MAX_CHILD_AGE = 17
 
+# An amount of one kind of stock, by code and night.
+Demand = Counter[tuple[str, dt.date]]
+
 
 def nights_between(first: dt.date, leaving: dt.date) -> list[dt.date]:
     return [first + dt.timedelta(days=offset) for offset in range((leaving - first).days)]
@@ -80,9 +83,9 @@ class Stay:
     def claims(self, step: Step) -> tuple[Claim, ...]:
         return self.rooms if step == Step.ROOM else self.parking
 
-    def portions(self) -> Counter[tuple[str, dt.date]]:
+    def portions(self) -> Demand:
         """Portions by menu and evening, whatever the sitting."""
-        portions: Counter[tuple[str, dt.date]] = Counter()
+        portions: Demand = Counter()
         for dinner in self.dinners:
             portions[dinner.code, dinner.date] += dinner.portions
         return portions
@@ -90,3 +93,11 @@ class Stay:
     def steps(self) -> set[Step]:
         parts = {Step.ROOM: self.rooms, Step.DINNER: self.dinners, Step.PARKING: self.parking}
         return {step for step, lines in parts.items() if lines}
+
+
+def demand(stay: Stay | None, step: Step) -> Demand:
+    if stay is None:
+        return Counter()
+    if step == Step.DINNER:
+        return stay.portions()
+    return Counter((claim.code, night) for claim in stay.claims(step) for night in claim.nights)

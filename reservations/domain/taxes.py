@@ -21,7 +21,10 @@ def terms_as_sold(lines: Iterable[Line]) -> TaxesByNight:
         if line.kind == LineKind.TAX:
             taxes.append(
                 TaxTerms(
-                    name=line.code, percent=line.percent, per_adult_night=line.unit_price, included=line.included
+                    name=line.code,
+                    percent=line.percent,
+                    per_adult_night=line.unit_price,
+                    included=line.included,
                 )
             )
     return sold
@@ -54,7 +57,9 @@ def tax_lines(stay: Stay, charges: Iterable[Line], taxes: TaxesByNight, currency
             included=tax.included,
         )
         for tax, nights in exact.items()
-        for (night, _), due in zip(nights, rounded_together([due for _, due in nights], currency), strict=True)
+        for (night, _), due in zip(
+            nights, rounded_together([due for _, due in nights], currency), strict=True
+        )
     ]
 
 

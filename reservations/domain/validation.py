@@ -101,7 +101,9 @@ def _span_problems(path: str, claim: Claim, stay: Stay) -> Iterator[Problem]:
     elif claim.check_out > stay.check_out:
         yield Problem(f"{path}.check_out", outside)
     elif claim.check_out <= claim.check_in:
-        yield Problem(f"{path}.check_out", gettext_noop("Check-out must be at least one night after check-in."))
+        yield Problem(
+            f"{path}.check_out", gettext_noop("Check-out must be at least one night after check-in.")
+        )
 
 
 def _room_problems(path: str, room: RoomClaim, catalogue: Catalogue) -> Iterator[Problem]:
@@ -109,7 +111,9 @@ def _room_problems(path: str, room: RoomClaim, catalogue: Catalogue) -> Iterator
     if offer is None:
         yield Problem(f"{path}.room_type", gettext_noop("This hotel has no such room type."))
     elif room.adults + len(room.child_ages) > offer.max_guests:
-        yield Problem(f"{path}.adults", gettext_noop("This room sleeps at most %(most)s."), most=offer.max_guests)
+        yield Problem(
+            f"{path}.adults", gettext_noop("This room sleeps at most %(most)s."), most=offer.max_guests
+        )
     if room.adults < 1:
         yield Problem(f"{path}.adults", gettext_noop("Each room needs at least one adult."))
     if any(not 0 <= age <= MAX_CHILD_AGE for age in room.child_ages):

@@ -1,0 +1,49 @@
+from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, BookingEvent, PriceLine
+from reservations.models.holds import (
+    ROOMS,
+    SPACES,
+    UNIT_KINDS,
+    Block,
+    DinnerHold,
+    RoomHold,
+    SpaceHold,
+    UnitKind,
+)
+from reservations.models.hotels import Hotel
+from reservations.models.inventory import DinnerStock, Menu, Room, RoomPhoto, RoomType, Space, SpaceType
+from reservations.models.operations import DeadLetter, LedgerEntry, Operation, WorkerReport
+from reservations.models.terms import CancellationTier, ChildBand, Rate, SharingSupplement, Tax
+
+__all__ = [
+    "ROOMS",
+    "SPACES",
+    "UNIT_KINDS",
+    "Block",
+    "BookedCar",
+    "BookedDinner",
+    "BookedRoom",
+    "Booking",
+    "BookingEvent",
+    "CancellationTier",
+    "ChildBand",
+    "DeadLetter",
+    "DinnerHold",
+    "DinnerStock",
+    "Hotel",
+    "LedgerEntry",
+    "Menu",
+    "Operation",
+    "PriceLine",
+    "Rate",
+    "Room",
+    "RoomHold",
+    "RoomPhoto",
+    "RoomType",
+    "SharingSupplement",
+    "Space",
+    "SpaceHold",
+    "SpaceType",
+    "Tax",
+    "UnitKind",
+    "WorkerReport",
+]

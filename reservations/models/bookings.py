@@ -1,0 +1,163 @@
+"""A booking as it stands. Only the services may write these tables; a trigger refuses anyone else."""
+
+from decimal import Decimal
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import F, Q
+from django.db.models.functions import Lower
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reservations.domain.states import RoomState, Status
+from reservations.models import labels
+from reservations.models.fields import MONEY, PERCENT
+from reservations.models.hotels import Hotel
+from reservations.models.inventory import Menu, RoomType, SpaceType
+
+
+class Booking(models.Model):
+    hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="bookings", verbose_name=_("hotel"))
+    reference = models.CharField(_("reference"), max_length=9, unique=True)
+    # The secret in the guest's private link.
+    token = models.CharField(max_length=43, unique=True, editable=False)
+    status = models.CharField(
+        _("status"), max_length=12, choices=labels.STATUSES, default=Status.PENDING.value
+    )
+    # Rises with each change to the stay, so that a page opened before it can be told so.
+    version = models.PositiveIntegerField(default=1)
+    channel = models.CharField(_("source"), max_length=6, choices=labels.CHANNELS)
+    language = models.CharField(_("language"), max_length=8)
+
+    name = models.CharField(_("guest"), max_length=200)
+    folded_name = models.TextField(editable=False)
+    email = models.EmailField(_("e-mail"), blank=True)
+    phone = models.CharField(_("phone"), max_length=40, blank=True)
+    allergies = models.TextField(_("allergies"), max_length=1000, blank=True)
+    notes = models.TextField(_("notes"), max_length=4000, blank=True)
+
+    check_in = models.DateField(_("check-in"))
+    check_out = models.DateField(_("check-out"))
+    currency = models.CharField(_("currency"), max_length=3)
+    total = models.DecimalField(_("total"), **MONEY)
+    # The hotel's policy when the booking was made.
+    fee_tiers = models.JSONField(default=list)
+    cancellation_fee = models.DecimalField(_("cancellation fee"), default=Decimal(0), **MONEY)
+
+    lookalike_of = models.ForeignKey(
+        "self", models.PROTECT, null=True, blank=True, related_name="+", verbose_name=_("looks like")
+    )
+    created_at = models.DateTimeField(_("made"), default=timezone.now)
+    updated_at = models.DateTimeField(_("changed"), default=timezone.now)
+
+    class Meta:
+        verbose_name = _("booking")
+        verbose_name_plural = _("bookings")
+        constraints = [
+            models.CheckConstraint(condition=Q(check_in__lt=F("check_out")), name="booking_has_a_night")
+        ]
+        indexes = [
+            models.Index(fields=["hotel", "check_in"], name="booking_arrivals"),
+            models.Index(fields=["hotel", "check_out"], name="booking_departures"),
+            models.Index(Lower("email"), "check_out", name="booking_email"),
+            models.Index(fields=["folded_name", "check_out"], name="booking_name"),
+        ]
+
+    def __str__(self) -> str:
+        return self.reference
+
+
+class BookedUnit(models.Model):
+    """A room or a space as it was sold. Which one it is, its holds say."""
+
+    booking = models.ForeignKey(Booking, models.PROTECT, db_index=False)
+    slot = models.PositiveIntegerField()
+    check_in = models.DateField(_("check-in"))
+    check_out = models.DateField(_("check-out"))
+
+    class Meta:
+        abstract = True
+        ordering = ["slot"]
+        constraints = [
+            models.UniqueConstraint(fields=["booking", "slot"], name="%(class)s_slot_once"),
+            models.CheckConstraint(condition=Q(check_in__lt=F("check_out")), name="%(class)s_has_a_night"),
+        ]
+
+
+class BookedRoom(BookedUnit):
+    type = models.ForeignKey(RoomType, models.PROTECT, related_name="booked", verbose_name=_("room type"))
+    adults = models.PositiveSmallIntegerField(_("adults"))
+    child_ages = ArrayField(
+        models.PositiveSmallIntegerField(), verbose_name=_("children's ages"), default=list
+    )
+    state = models.CharField(max_length=8, choices=labels.ROOM_STATES, default=RoomState.EXPECTED.value)
+
+    class Meta(BookedUnit.Meta):
+        default_related_name = "rooms"
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.check_in} – {self.check_out}"
+
+
+class BookedCar(BookedUnit):
+    type = models.ForeignKey(SpaceType, models.PROTECT, related_name="booked", verbose_name=_("parking type"))
+    plate = models.CharField(_("number plate"), max_length=30, blank=True)
+
+    class Meta(BookedUnit.Meta):
+        default_related_name = "cars"
+
+    def __str__(self) -> str:
+        return f"{self.type} {self.check_in} – {self.check_out}"
+
+
+class BookedDinner(models.Model):
+    booking = models.ForeignKey(Booking, models.PROTECT, related_name="dinners")
+    menu = models.ForeignKey(Menu, models.PROTECT, related_name="booked", verbose_name=_("menu"))
+    night = models.DateField(_("evening"))
+    portions = models.PositiveSmallIntegerField(_("portions"))
+    sitting = models.TimeField(_("sitting"), null=True, blank=True)
+
+    class Meta:
+        ordering = ["night", "id"]
+
+    def __str__(self) -> str:
+        return f"{self.menu} {self.night} × {self.portions}"
+
+
+class PriceLine(models.Model):
+    """A stored `domain.lines.Line`."""
+
+    booking = models.ForeignKey(Booking, models.PROTECT, related_name="lines")
+    kind = models.CharField(max_length=10, choices=labels.LINE_KINDS)
+    night = models.DateField()
+    code = models.CharField(max_length=100, blank=True)
+    slot = models.PositiveIntegerField()
+    quantity = models.PositiveIntegerField()
+    unit_price = models.DecimalField(**MONEY)
+    amount = models.DecimalField(**MONEY)
+    tax = models.DecimalField(**MONEY)
+    percent = models.DecimalField(null=True, **PERCENT)
+    included = models.BooleanField()
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.code} {self.night}"
+
+
+class BookingEvent(models.Model):
+    """Something done to a booking outside the ledger, such as a move to another room."""
+
+    booking = models.ForeignKey(Booking, models.PROTECT, related_name="events")
+    kind = models.CharField(max_length=30)
+    details = models.JSONField(default=dict)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.booking} {self.kind}"

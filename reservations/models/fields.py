@@ -1,0 +1,70 @@
+"""Columns and checks that several models share."""
+
+import zoneinfo
+from decimal import Decimal
+from typing import Any
+
+from babel.numbers import is_currency
+from django.core.exceptions import ValidationError
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import get_language
+from django.utils.translation import gettext_lazy as _
+
+# Three decimals hold every currency's smallest unit exactly.
+MONEY: dict[str, Any] = {"max_digits": 21, "decimal_places": 3}
+PERCENT: dict[str, Any] = {
+    "max_digits": 6,
+    "decimal_places": 3,
+    "validators": [MinValueValidator(Decimal(0)), MaxValueValidator(Decimal(100))],
+}
+
+
+def validate_time_zone(name: str) -> None:
+    if name not in zoneinfo.available_timezones():
+        raise ValidationError(_("Use a time zone name such as Asia/Tokyo or Europe/Lisbon."))
+
+
+def validate_currency(code: str) -> None:
+    if not is_currency(code):
+        raise ValidationError(_("Use a currency code such as JPY or EUR."))
+
+
+def in_reader_language(default: str, japanese: str) -> str:
+    return japanese if japanese and get_language() == "ja" else default
+
+
+class Named(models.Model):
+    name = models.CharField(_("name"), max_length=100)
+    name_ja = models.CharField(_("name in Japanese"), max_length=100, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.local_name
+
+    @property
+    def local_name(self) -> str:
+        return in_reader_language(self.name, self.name_ja)
+
+
+class Described(Named):
+    description = models.TextField(_("description"), max_length=2000, blank=True)
+    description_ja = models.TextField(_("description in Japanese"), max_length=2000, blank=True)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def local_description(self) -> str:
+        return in_reader_language(self.description, self.description_ja)
+
+
+class Loadable(models.Model):
+    """`load_hotel` removes only rows that a hotel file brought, never what staff added."""
+
+    from_file = models.BooleanField(default=False, editable=False)
+
+    class Meta:
+        abstract = True

@@ -1,0 +1,99 @@
+"""Stock that is taken. A unique constraint and a trigger keep it within what the hotel has."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reservations.domain.states import Step
+from reservations.models.bookings import BookedCar, BookedRoom, Booking
+from reservations.models.hotels import Hotel
+from reservations.models.inventory import Menu, Room, RoomType, Space, SpaceType
+
+
+class Block(models.Model):
+    """Staff's reason for holding a room or a space out of sale."""
+
+    hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="blocks")
+    note = models.CharField(_("reason"), max_length=200)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return self.note
+
+
+class UnitHold(models.Model):
+    night = models.DateField()
+    booking = models.ForeignKey(Booking, models.PROTECT, null=True)
+    slot = models.PositiveIntegerField(default=0)
+    block = models.ForeignKey(Block, models.PROTECT, null=True)
+    # Staff chose this very room or space, so packing leaves the stay in it.
+    pinned = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+        constraints = [
+            models.UniqueConstraint(fields=["unit", "night"], name="%(class)s_one_holder_a_night"),
+            models.CheckConstraint(
+                condition=Q(booking__isnull=False, block__isnull=True)
+                | Q(booking__isnull=True, block__isnull=False),
+                name="%(class)s_has_one_owner",
+            ),
+        ]
+        indexes = [models.Index(fields=["night", "unit"], name="%(class)s_by_night")]
+
+
+class RoomHold(UnitHold):
+    unit = models.ForeignKey(Room, models.PROTECT, related_name="holds", db_index=False)
+
+    class Meta(UnitHold.Meta):
+        default_related_name = "room_holds"
+
+    def __str__(self) -> str:
+        return f"{self.unit} {self.night}"
+
+
+class SpaceHold(UnitHold):
+    unit = models.ForeignKey(Space, models.PROTECT, related_name="holds", db_index=False)
+
+    class Meta(UnitHold.Meta):
+        default_related_name = "space_holds"
+
+    def __str__(self) -> str:
+        return f"{self.unit} {self.night}"
+
+
+class DinnerHold(models.Model):
+    booking = models.ForeignKey(Booking, models.PROTECT, related_name="dinner_holds")
+    menu = models.ForeignKey(Menu, models.PROTECT, related_name="holds", db_index=False)
+    night = models.DateField()
+    portions = models.PositiveIntegerField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(fields=["menu", "night", "booking"], name="one_dinner_hold_an_evening")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.menu} {self.night} × {self.portions}"
+
+
+@dataclass(frozen=True)
+class UnitKind:
+    """The four tables of rooms, or of parking spaces."""
+
+    step: Step
+    types: type[Any]
+    units: type[Any]
+    holds: type[Any]
+    lines: type[Any]
+
+
+ROOMS = UnitKind(Step.ROOM, RoomType, Room, RoomHold, BookedRoom)
+SPACES = UnitKind(Step.PARKING, SpaceType, Space, SpaceHold, BookedCar)
+UNIT_KINDS = {kind.step: kind for kind in (ROOMS, SPACES)}

@@ -1,0 +1,55 @@
+import datetime as dt
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reservations.models.fields import Described, validate_currency, validate_time_zone
+
+
+class Hotel(Described):
+    slug = models.SlugField(_("short name for addresses"), unique=True)
+    time_zone = models.CharField(_("time zone"), max_length=64, validators=[validate_time_zone])
+    currency = models.CharField(_("currency"), max_length=3, validators=[validate_currency])
+    address = models.CharField(_("address"), max_length=300, blank=True)
+    address_ja = models.CharField(_("address in Japanese"), max_length=300, blank=True)
+    phone = models.CharField(_("phone"), max_length=40, blank=True)
+    email = models.EmailField(_("e-mail"), blank=True, help_text=_("Guests' replies and alerts go here."))
+    check_in_time = models.TimeField(_("check-in from"), default=dt.time(15))
+    check_out_time = models.TimeField(_("check-out by"), default=dt.time(10))
+
+    dinner_cutoff = models.TimeField(
+        _("last order for dinner"), null=True, blank=True, help_text=_("Leave empty for no cut-off.")
+    )
+    dinner_cutoff_days = models.PositiveSmallIntegerField(
+        _("days before the dinner"), default=0, validators=[MaxValueValidator(30)]
+    )
+
+    online_max_nights = models.PositiveSmallIntegerField(
+        _("most nights in an online booking"), default=14, validators=[MinValueValidator(1)]
+    )
+    online_max_rooms = models.PositiveSmallIntegerField(
+        _("most rooms in an online booking"), default=3, validators=[MinValueValidator(1)]
+    )
+    online_max_cars = models.PositiveSmallIntegerField(_("most cars in an online booking"), default=3)
+    online_extra_portions = models.PositiveSmallIntegerField(
+        _("most dinners beyond the party's size in an online booking"), default=2
+    )
+
+    staff = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, verbose_name=_("staff"), related_name="hotels", blank=True
+    )
+
+    class Meta:
+        verbose_name = _("hotel")
+        verbose_name_plural = _("hotels")
+        ordering = ["name", "id"]
+
+    def now(self) -> dt.datetime:
+        return timezone.now().astimezone(ZoneInfo(self.time_zone))
+
+    def today(self) -> dt.date:
+        return self.now().date()

@@ -1,0 +1,126 @@
+"""What a hotel has to sell. Rooms and spaces share their field names, so one service places both."""
+
+from django.contrib.postgres.fields import ArrayField
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+from reservations.models.fields import MONEY, Described, Loadable
+from reservations.models.hotels import Hotel
+
+
+class Stock(Loadable):
+    hotel = models.ForeignKey(Hotel, models.CASCADE, verbose_name=_("hotel"))
+    position = models.PositiveIntegerField(_("order"), default=0)
+    # Past bookings still point at it, so it is hidden and not deleted.
+    retired = models.BooleanField(_("retired"), default=False)
+
+    class Meta:
+        abstract = True
+        ordering = ["position", "id"]
+
+
+class Offer(Described, Stock):
+    code = models.CharField(_("code"), max_length=50)
+    price = models.DecimalField(_("price"), **MONEY)
+
+    class Meta(Stock.Meta):
+        abstract = True
+        constraints = [
+            models.UniqueConstraint(fields=["hotel", "code"], name="%(class)s_code_once"),
+            models.CheckConstraint(condition=models.Q(price__gte=0), name="%(class)s_price_not_negative"),
+        ]
+
+
+class Unit(Stock):
+    name = models.CharField(_("name"), max_length=50)
+
+    class Meta(Stock.Meta):
+        abstract = True
+        constraints = [models.UniqueConstraint(fields=["hotel", "name"], name="%(class)s_name_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class RoomType(Offer):
+    max_guests = models.PositiveSmallIntegerField(
+        _("most guests"), validators=[MinValueValidator(1), MaxValueValidator(99)]
+    )
+    per = models.CharField(
+        _("price is per"),
+        max_length=6,
+        choices=[("room", _("room")), ("person", _("person"))],
+        default="room",
+    )
+
+    class Meta(Offer.Meta):
+        verbose_name = _("room type")
+        verbose_name_plural = _("room types")
+        default_related_name = "room_types"
+
+
+class RoomPhoto(Loadable):
+    room_type = models.ForeignKey(RoomType, models.CASCADE, related_name="photos")
+    image = models.ImageField(_("photo"), upload_to="rooms")
+    position = models.PositiveIntegerField(_("order"), default=0)
+
+    class Meta:
+        verbose_name = _("photo")
+        verbose_name_plural = _("photos")
+        ordering = ["position", "id"]
+
+    def __str__(self) -> str:
+        return str(self.image)
+
+
+class Room(Unit):
+    type = models.ForeignKey(RoomType, models.CASCADE, related_name="units", verbose_name=_("room type"))
+
+    class Meta(Unit.Meta):
+        verbose_name = _("room")
+        verbose_name_plural = _("rooms")
+        default_related_name = "rooms"
+
+
+class Menu(Offer):
+    portions = models.PositiveIntegerField(_("portions each evening"))
+    sittings = ArrayField(models.TimeField(), verbose_name=_("sittings"), default=list, blank=True)
+
+    class Meta(Offer.Meta):
+        verbose_name = _("menu")
+        verbose_name_plural = _("menus")
+        default_related_name = "menus"
+
+
+class DinnerStock(models.Model):
+    """One evening's portions, in place of the menu's usual number."""
+
+    menu = models.ForeignKey(Menu, models.CASCADE, related_name="stock", verbose_name=_("menu"))
+    night = models.DateField(_("evening"))
+    portions = models.PositiveIntegerField(_("portions"))
+
+    class Meta:
+        verbose_name = _("dinner stock")
+        verbose_name_plural = _("dinner stock")
+        ordering = ["night", "id"]
+        constraints = [models.UniqueConstraint(fields=["menu", "night"], name="dinner_stock_once_an_evening")]
+
+    def __str__(self) -> str:
+        return f"{self.menu} {self.night}"
+
+
+class SpaceType(Offer):
+    class Meta(Offer.Meta):
+        verbose_name = _("parking type")
+        verbose_name_plural = _("parking types")
+        default_related_name = "space_types"
+
+
+class Space(Unit):
+    type = models.ForeignKey(SpaceType, models.CASCADE, related_name="units", verbose_name=_("parking type"))
+
+    class Meta(Unit.Meta):
+        verbose_name = _("parking space")
+        verbose_name_plural = _("parking spaces")
+        default_related_name = "spaces"

@@ -1,0 +1,92 @@
+"""What people call the domain's states."""
+
+from collections.abc import Mapping
+from enum import StrEnum
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from reservations.domain.lines import LineKind
+from reservations.domain.states import (
+    Action,
+    Channel,
+    Kind,
+    LetterState,
+    Outcome,
+    Reason,
+    RoomState,
+    State,
+    Status,
+    Step,
+)
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+
+def _choices(labels: Mapping[StrEnum, "StrOrPromise"]) -> dict[str, "StrOrPromise"]:
+    return {member.value: label for member, label in labels.items()}
+
+
+STATUSES = _choices(
+    {
+        Status.PENDING: _("Pending"),
+        Status.CONFIRMED: _("Confirmed"),
+        Status.REJECTED: _("Not booked"),
+        Status.CANCELLED: _("Cancelled"),
+        Status.CHECKED_IN: _("Checked in"),
+        Status.CHECKED_OUT: _("Checked out"),
+        Status.NO_SHOW: _("No-show"),
+    }
+)
+ROOM_STATES = _choices(
+    {RoomState.EXPECTED: _("Expected"), RoomState.IN_HOUSE: _("In house"), RoomState.DEPARTED: _("Departed")}
+)
+CHANNELS = _choices(
+    {
+        Channel.WEB: _("Booking form"),
+        Channel.API: _("API"),
+        Channel.DESK: _("Front desk"),
+        Channel.IMPORT: _("Import"),
+    }
+)
+KINDS = _choices({Kind.BOOK: _("New booking"), Kind.AMEND: _("Amendment"), Kind.CANCEL: _("Cancellation")})
+STATES = _choices({State.RUNNING: _("Running"), State.SUCCEEDED: _("Succeeded"), State.FAILED: _("Failed")})
+STEPS = _choices(
+    {Step.ROOM: _("Room"), Step.DINNER: _("Dinner"), Step.PARKING: _("Parking"), Step.BOOKING: _("Booking")}
+)
+ACTIONS = _choices(
+    {
+        Action.RESERVE: pgettext_lazy("saga step", "Reserve"),
+        Action.RELEASE: pgettext_lazy("saga step", "Give back"),
+        Action.CONFIRM: pgettext_lazy("saga step", "Confirm"),
+    }
+)
+OUTCOMES = _choices(
+    {Outcome.DONE: _("Done"), Outcome.REFUSED: _("Refused"), Outcome.NOTHING: _("Nothing to do")}
+)
+REASONS = _choices(
+    {
+        Reason.ROOM_SOLD_OUT: _("No room left"),
+        Reason.DINNER_SOLD_OUT: _("No dinner left"),
+        Reason.PARKING_FULL: _("Car park full"),
+        Reason.SYSTEM_ERROR: _("System error"),
+    }
+)
+LETTER_STATES = _choices(
+    {
+        LetterState.RETRYING: _("Being retried"),
+        LetterState.WAITING: _("Waiting for staff"),
+        LetterState.RESOLVED: _("Resolved"),
+    }
+)
+LINE_KINDS = _choices(
+    {
+        LineKind.ROOM: _("Room"),
+        LineKind.DINNER: _("Dinner"),
+        LineKind.PARKING: _("Parking"),
+        LineKind.TAX: _("Tax"),
+        LineKind.ADJUSTMENT: _("Adjustment"),
+    }
+)

@@ -1,0 +1,124 @@
+"""Requests to book, amend or cancel, and the record of carrying them out."""
+
+import uuid
+from decimal import Decimal
+
+from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from reservations.domain.states import LetterState, Phase, State
+from reservations.models import labels
+from reservations.models.bookings import Booking
+from reservations.models.fields import MONEY
+from reservations.models.hotels import Hotel
+
+
+class Operation(models.Model):
+    """Holds all that is needed to finish or undo the request, with or without its workflow."""
+
+    # What Temporal knows it by. Unlike `id`, it cannot come to mean another row after a restore.
+    uuid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
+    hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="operations", db_index=False)
+    booking = models.ForeignKey(Booking, models.PROTECT, related_name="operations", verbose_name=_("booking"))
+    kind = models.CharField(_("kind"), max_length=6, choices=labels.KINDS)
+    channel = models.CharField(_("source"), max_length=6, choices=labels.CHANNELS)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    key = models.CharField(max_length=255)
+    fingerprint = models.CharField(max_length=64)
+
+    # The booking as it should be afterwards. A cancellation has only its fee.
+    guest = models.JSONField(null=True)
+    stay = models.JSONField(null=True)
+    lines = models.JSONField(null=True)
+    fee = models.DecimalField(default=Decimal(0), **MONEY)
+    steps = ArrayField(models.CharField(max_length=7))
+
+    state = models.CharField(_("state"), max_length=9, choices=labels.STATES, default=State.RUNNING.value)
+    phase = models.CharField(max_length=9, default=Phase.TAKING.value)
+    reason = models.CharField(_("reason"), max_length=15, choices=labels.REASONS, blank=True)
+    # Its current step is waiting for stock that another operation may give back.
+    waiting = models.BooleanField(default=False)
+    created_at = models.DateTimeField(_("requested"), default=timezone.now)
+    dispatched_at = models.DateTimeField(null=True)
+    settled_at = models.DateTimeField(_("settled"), null=True)
+
+    class Meta:
+        verbose_name = _("operation")
+        verbose_name_plural = _("operations")
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["hotel", "channel", "key"], name="one_operation_a_key"),
+            models.UniqueConstraint(
+                fields=["booking"], condition=Q(state=State.RUNNING.value), name="one_running_operation"
+            ),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_kind_display()} {self.booking}"
+
+    @property
+    def workflow_id(self) -> str:
+        return f"{self.kind}-{self.uuid}"
+
+
+class LedgerEntry(models.Model):
+    """Written in the transaction of its effect, and never changed."""
+
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="ledger", db_index=False)
+    step = models.CharField(_("step"), max_length=7, choices=labels.STEPS)
+    action = models.CharField(_("action"), max_length=7, choices=labels.ACTIONS)
+    outcome = models.CharField(_("outcome"), max_length=7, choices=labels.OUTCOMES)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [
+            models.UniqueConstraint(fields=["operation", "step", "action"], name="one_ledger_row_a_step")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.action} {self.step}: {self.outcome}"
+
+
+class DeadLetter(models.Model):
+    """A release that used up its quick retries. It stays open until the stock is back."""
+
+    operation = models.ForeignKey(Operation, models.PROTECT, related_name="dead_letters", db_index=False)
+    step = models.CharField(_("step"), max_length=7, choices=labels.STEPS)
+    state = models.CharField(
+        _("state"), max_length=8, choices=labels.LETTER_STATES, default=LetterState.RETRYING.value
+    )
+    # The class of the last error. Its message may quote a guest, so only the log has that.
+    error = models.CharField(max_length=100, blank=True)
+    attempts = models.PositiveIntegerField(_("slow retries"), default=0)
+    next_attempt_at = models.DateTimeField(_("next try"), null=True)
+    # Staff retried or settled it, and its workflow has not been told yet.
+    signal_due = models.BooleanField(default=False)
+    created_at = models.DateTimeField(_("since"), default=timezone.now)
+    dispatched_at = models.DateTimeField(default=timezone.now)
+    resolved_at = models.DateTimeField(_("resolved"), null=True)
+    resolved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    note = models.TextField(_("note"), max_length=1000, blank=True)
+
+    class Meta:
+        verbose_name = _("stock not given back")
+        verbose_name_plural = _("stock not given back")
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["operation", "step"], name="one_dead_letter_a_step")]
+
+    def __str__(self) -> str:
+        return f"{self.operation.booking} {self.get_step_display()}"
+
+
+class WorkerReport(models.Model):
+    """When a worker last reached both Temporal and the database."""
+
+    queue = models.CharField(max_length=50, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.queue
