@@ -1,0 +1,38 @@
+"""Money, dates and the domain's messages in the reader's language."""
+
+import datetime as dt
+from decimal import Decimal
+
+from babel.dates import format_date, format_skeleton
+from babel.numbers import format_currency
+from django.utils.translation import get_language, gettext, to_locale
+
+from reservations.domain.errors import Problem
+
+
+def money(amount: Decimal, currency: str) -> str:
+    return format_currency(amount, currency, locale=_locale())
+
+
+def date(day: dt.date) -> str:
+    return format_date(day, locale=_locale())
+
+
+def day(day: dt.date) -> str:
+    """With the weekday and without the year, for lists of nights."""
+    return format_skeleton("MMMEd", day, locale=_locale())
+
+
+def full_day(day: dt.date) -> str:
+    return format_skeleton("yMMMEd", day, locale=_locale())
+
+
+def explain(problem: Problem) -> str:
+    values = {
+        name: date(value) if isinstance(value, dt.date) else value for name, value in problem.values.items()
+    }
+    return gettext(problem.template) % values
+
+
+def _locale() -> str:
+    return to_locale(get_language() or "en")

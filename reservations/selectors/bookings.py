@@ -1,0 +1,98 @@
+"""A booking's rows, read back as the domain's values."""
+
+from dataclasses import fields
+from decimal import Decimal
+
+from django.db.models import Q
+from django.db.models.functions import Lower
+
+from reservations.domain import cancellation, stored
+from reservations.domain.lines import Line, LineKind, Quote
+from reservations.domain.states import RoomState, State, Status
+from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
+from reservations.models import Booking, Operation, UnitKind
+
+
+def guest_of(booking: Booking) -> Guest:
+    return Guest(**{field.name: getattr(booking, field.name) for field in fields(Guest)})
+
+
+def stay_of(booking: Booking) -> Stay:
+    return Stay(
+        check_in=booking.check_in,
+        check_out=booking.check_out,
+        rooms=tuple(
+            RoomClaim(
+                code=room.type.code,
+                check_in=room.check_in,
+                check_out=room.check_out,
+                slot=room.slot,
+                adults=room.adults,
+                child_ages=tuple(room.child_ages),
+                arrived=room.state != RoomState.EXPECTED,
+            )
+            for room in booking.rooms.select_related("type")
+        ),
+        dinners=tuple(
+            Dinner(code=dinner.menu.code, date=dinner.night, portions=dinner.portions, sitting=dinner.sitting)
+            for dinner in booking.dinners.select_related("menu")
+        ),
+        parking=tuple(
+            ParkingClaim(
+                code=car.type.code,
+                check_in=car.check_in,
+                check_out=car.check_out,
+                slot=car.slot,
+                plate=car.plate,
+            )
+            for car in booking.cars.select_related("type")
+        ),
+    )
+
+
+def lines_of(booking: Booking) -> tuple[Line, ...]:
+    rows = booking.lines.values(*(field.name for field in fields(Line)))
+    return tuple(Line(**{**row, "kind": LineKind(row["kind"])}) for row in rows)
+
+
+def as_sold(booking: Booking) -> Quote:
+    return Quote(stay_of(booking), lines_of(booking))
+
+
+def as_requested(operation: Operation) -> Quote:
+    """What a booking or an amendment asked for, at the price it was quoted."""
+    return Quote(stored.STAY.load(operation.stay), stored.LINES.load(operation.lines))
+
+
+def latest_operation(booking: Booking) -> Operation:
+    return booking.operations.latest("id")
+
+
+def running_operation(booking: Booking) -> Operation | None:
+    return booking.operations.filter(state=State.RUNNING).first()
+
+
+def unit_names(booking: Booking, kind: UnitKind) -> dict[int, str]:
+    """The room or space that each slot holds; after a move in mid-stay, the later one."""
+    holds = kind.holds.objects.filter(booking=booking).order_by("slot", "-night").distinct("slot")
+    return dict(holds.values_list("slot", "unit__name"))
+
+
+def fee_if_cancelled_now(booking: Booking) -> Decimal:
+    tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+    return cancellation.fee(tiers, booking.total, booking.currency, booking.check_in, booking.hotel.today())
+
+
+def find_lookalike(booking: Booking) -> Booking | None:
+    """A live booking for the same person on any of the same nights."""
+    same_person = Q(folded_name=booking.folded_name)
+    if booking.email:
+        same_person |= Q(lower_email=booking.email.lower())
+    found = Booking.objects.alias(lower_email=Lower("email")).filter(
+        same_person,
+        hotel_id=booking.hotel_id,
+        status__in=[Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN],
+        check_in__lt=booking.check_out,
+        check_out__gt=booking.check_in,
+    )
+    return next(iter(found[:1]), None)

@@ -1,0 +1,60 @@
+"""Hands stored work to the workers, and hands it out again for as long as it is unfinished."""
+
+import datetime as dt
+
+from django.db import connection
+from django.db.models import F, Q
+from django.db.models.functions import Now
+
+from reservations.domain.states import LetterState, Queue, State
+from reservations.models import DeadLetter, Operation, WorkerReport
+from reservations.services import locks
+
+# PostgreSQL notification channels.
+OPERATIONS = "yado_operations"
+DEAD_LETTERS = "yado_dead_letters"
+
+# Starting a workflow that is still open does nothing, so unfinished work is simply started again.
+RECHECK_AFTER = dt.timedelta(seconds=10)
+BATCH = 50
+
+
+def announce(channel: str) -> None:
+    """Wakes the workers when the transaction commits. They also poll, so it may be missed."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_notify(%s, '')", [channel])
+
+
+def claim_operations() -> list[Operation]:
+    due = Operation.objects.filter(
+        Q(dispatched_at=None) | Q(dispatched_at__lt=Now() - RECHECK_AFTER), state=State.RUNNING
+    ).order_by(F("dispatched_at").asc(nulls_first=True), "id")
+    with locks.writing(durable=False):
+        claimed = list(
+            due.only("uuid", "kind", "steps").select_for_update(skip_locked=True, no_key=True)[:BATCH]
+        )
+        Operation.objects.filter(pk__in=[operation.pk for operation in claimed]).update(dispatched_at=Now())
+    return claimed
+
+
+def claim_dead_letters() -> list[DeadLetter]:
+    """Those that come back with `signal_due` set have a workflow to wake."""
+    due = DeadLetter.objects.filter(
+        Q(signal_due=True) | Q(state=LetterState.RETRYING, dispatched_at__lt=Now() - RECHECK_AFTER)
+    ).order_by("dispatched_at")
+    with locks.writing(durable=False):
+        locked = due.select_related("operation").select_for_update(of=["self"], skip_locked=True, no_key=True)
+        claimed = list(locked[:BATCH])
+        DeadLetter.objects.filter(pk__in=[letter.pk for letter in claimed]).update(
+            dispatched_at=Now(), signal_due=False
+        )
+    return claimed
+
+
+def report_alive(queues: list[Queue]) -> None:
+    WorkerReport.objects.bulk_create(
+        [WorkerReport(queue=queue, seen_at=Now()) for queue in sorted(queues)],
+        update_conflicts=True,
+        unique_fields=["queue"],
+        update_fields=["seen_at"],
+    )

@@ -1,0 +1,68 @@
+"""Every lock, and the only way into the guarded tables. Order: a request's key, then its hotel."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from uuid import UUID
+
+from django.db import connection, transaction
+
+from reservations.domain.errors import UnknownWork
+from reservations.models import Booking, Operation
+
+_KEYS, _HOTELS = 1, 2
+
+# A frozen process loses its locks to the idle timeout before those who wait for it give up.
+_AS_SERVICES = """set_config('yado.writer', 'services', true),
+    set_config('idle_in_transaction_session_timeout', '10s', true),
+    set_config('lock_timeout', '20s', true)"""
+
+
+@contextmanager
+def writing(*, durable: bool = True) -> Iterator[None]:
+    """A transaction that changes no stock. One that is not durable may be lost in a crash."""
+    unsynced = "" if durable else ", set_config('synchronous_commit', 'off', true)"
+    with _transaction(unsynced, []):
+        yield
+
+
+@contextmanager
+def key_locked(hotel_id: int, key: str) -> Iterator[None]:
+    """Twins of one request take turns, so the second finds what the first stored."""
+    with _transaction(", pg_advisory_xact_lock(%s, hashtext(%s))", [_KEYS, f"{hotel_id} {key}"]):
+        yield
+
+
+@contextmanager
+def hotel_locked(hotel_id: int) -> Iterator[None]:
+    """Whatever changes a hotel's stock, holds or bookings runs alone."""
+    with _transaction(", pg_advisory_xact_lock(%s, %s::integer)", [_HOTELS, hotel_id]):
+        yield
+
+
+@contextmanager
+def booking_locked(booking: Booking) -> Iterator[Booking]:
+    """Yields the booking as it is now, which the caller's copy may not be."""
+    with hotel_locked(booking.hotel_id):
+        yield Booking.objects.select_related("hotel").get(pk=booking.pk)
+
+
+@contextmanager
+def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
+    table = Operation._meta.db_table
+    lock = f", (SELECT pg_advisory_xact_lock(%s, hotel_id::integer) FROM {table} WHERE uuid = %s)"
+    with _transaction(lock, [_HOTELS, str(operation_id)]):
+        try:
+            operation = (
+                Operation.objects.select_related("booking", "hotel").defer("lines").get(uuid=operation_id)
+            )
+        except Operation.DoesNotExist:
+            raise UnknownWork from None
+        yield operation
+
+
+@contextmanager
+def _transaction(more_sql: str, params: list[int | str]) -> Iterator[None]:
+    with transaction.atomic():
+        with connection.cursor() as cursor:
+            cursor.execute(f"SELECT {_AS_SERVICES}{more_sql}", params)
+        yield

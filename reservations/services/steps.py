@@ -1,0 +1,95 @@
+"""The saga's steps. Each is one transaction, and may run twice, late, or beside its twin."""
+
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+
+from reservations.domain import stored
+from reservations.domain.errors import Refused, StockBusy
+from reservations.domain.states import Action, Kind, LetterState, Outcome, Phase, Reason, State, Step
+from reservations.models import UNIT_KINDS, Operation
+from reservations.selectors import bookings, entitlement
+from reservations.services import ledger, locks, outcomes, records, stock, units
+
+
+def reserve(operation_id: UUID | str, step: Step, *, may_wait: bool = False) -> Outcome:
+    """Raises Refused, which is final, or, if it may wait, StockBusy, which is not."""
+    with locks.operation_locked(operation_id) as operation:
+        outcome = ledger.recorded(operation, step, Action.RESERVE) or _take(operation, step, may_wait)
+    # Raised after the commit, so that the refusal is remembered.
+    if outcome is None:
+        raise StockBusy
+    if outcome == Outcome.REFUSED:
+        raise Refused(Reason(operation.reason))
+    return outcome
+
+
+def confirm(operation_id: UUID | str) -> None:
+    """The point of no return: a new booking is confirmed, and an amended one switches to its new stay."""
+    with locks.operation_locked(operation_id) as operation:
+        if operation.phase == Phase.TAKING:
+            _commit(operation)
+    if operation.phase == Phase.UNDOING:
+        raise Refused(Reason(operation.reason))
+
+
+def release(operation_id: UUID | str, step: Step) -> Outcome:
+    """Undoes a reserve, or gives back what a cancellation or an amendment no longer needs."""
+    with locks.operation_locked(operation_id) as operation:
+        if operation.kind == Kind.BOOK and operation.state == State.SUCCEEDED:
+            # The confirmation went through, and only its reply was lost.
+            return Outcome.NOTHING
+        return ledger.recorded(operation, step, Action.RELEASE) or _give_back(operation, step)
+
+
+def _take(operation: Operation, step: Step, may_wait: bool) -> Outcome | None:
+    if operation.phase != Phase.TAKING:
+        # A reserve that lands after an undo began, or after the switch, must take nothing.
+        return Outcome.REFUSED if operation.phase == Phase.UNDOING else Outcome.NOTHING
+    stay = stored.STAY.load(operation.stay)
+    try:
+        with transaction.atomic():
+            outcome = Outcome.DONE if stock.take(step, operation.booking, stay) else Outcome.NOTHING
+    except Refused as refusal:
+        if may_wait and entitlement.may_fit_later(operation, step, stay):
+            _mark_waiting(operation, True)
+            return None
+        outcomes.begin_undoing(operation, refusal.reason)
+        outcome = Outcome.REFUSED
+    _mark_waiting(operation, False)
+    return ledger.record(operation, step, Action.RESERVE, outcome)
+
+
+def _mark_waiting(operation: Operation, waiting: bool) -> None:
+    if operation.waiting != waiting:
+        operation.waiting = waiting
+        operation.save(update_fields=["waiting"])
+
+
+def _commit(operation: Operation) -> None:
+    booking, stay = operation.booking, stored.STAY.load(operation.stay)
+    if not all(stock.holds_all(step, booking, stay) for step in stay.steps()):
+        outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
+        ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.REFUSED)
+        return
+    ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
+    operation.phase = Phase.COMMITTED
+    if operation.kind == Kind.BOOK:
+        outcomes.finish(operation)
+        return
+    operation.save(update_fields=["phase"])
+    records.replace_stay(booking, bookings.as_requested(operation))
+    records.update(booking, **records.guest_columns(stored.GUEST.load(operation.guest)))
+
+
+def _give_back(operation: Operation, step: Step) -> Outcome:
+    outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
+    gave_back = stock.give_back_surplus(step, operation.booking)
+    undoing_amendment = operation.kind == Kind.AMEND and operation.phase == Phase.UNDOING
+    if undoing_amendment and operation.state == State.RUNNING and step in UNIT_KINDS:
+        units.move_back(UNIT_KINDS[step], operation.booking, operation.created_at)
+    operation.dead_letters.filter(step=step).update(
+        state=LetterState.RESOLVED, resolved_at=timezone.now(), next_attempt_at=None
+    )
+    return ledger.record(operation, step, Action.RELEASE, Outcome.DONE if gave_back else Outcome.NOTHING)

@@ -1,0 +1,25 @@
+"""The three kinds of stock behind one set of verbs. The caller holds the hotel's lock."""
+
+from reservations.domain.states import Step
+from reservations.domain.stay import Stay
+from reservations.models import UNIT_KINDS, Booking
+from reservations.selectors import entitlement
+from reservations.services import dinners, units
+
+
+def take(step: Step, booking: Booking, stay: Stay) -> bool:
+    return dinners.take(booking, stay) if step == Step.DINNER else units.take(UNIT_KINDS[step], booking, stay)
+
+
+def give_back_surplus(step: Step, booking: Booking) -> bool:
+    """Leaves the booking with exactly what it is owed, so it is right however late or often it runs."""
+    owed = entitlement.owed(booking)
+    if step == Step.DINNER:
+        return dinners.keep_only(booking, owed)
+    return units.keep_only(UNIT_KINDS[step], booking, owed)
+
+
+def holds_all(step: Step, booking: Booking, stay: Stay) -> bool:
+    if step == Step.DINNER:
+        return dinners.holds_all(booking, stay)
+    return units.holds_all(UNIT_KINDS[step], booking, stay)

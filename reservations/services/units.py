@@ -1,0 +1,178 @@
+"""Takes and gives back rooms and parking spaces. The caller holds the hotel's lock."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from typing import Any
+
+from reservations.domain.errors import Refused
+from reservations.domain.packing import Span
+from reservations.domain.states import SOLD_OUT, Status
+from reservations.domain.stay import Claim, Stay, nights_between
+from reservations.models import Booking, UnitKind
+from reservations.selectors import placement
+from reservations.selectors.placement import ONE_DAY, Placed
+from reservations.services import records
+
+_WANTED = "wanted"
+
+
+def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
+    """Adds whatever the stay needs beyond what the booking holds. False if that is nothing.
+
+    Raises Refused with some of it taken, so call it inside a savepoint.
+    """
+    held: defaultdict[int, dict[dt.date, Any]] = defaultdict(dict)
+    for hold in kind.holds.objects.filter(booking=booking):
+        held[hold.slot][hold.night] = hold
+    short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].keys() >= set(claim.nights)]
+    # Those with the least choice go first.
+    for claim in sorted(short, key=lambda claim: (not claim.unit, not held[claim.slot], claim.check_in)):
+        if held[claim.slot]:
+            _extend(kind, booking, claim)
+        else:
+            _place_new(kind, booking, claim)
+    return bool(short)
+
+
+def keep_only(kind: UnitKind, booking: Booking, stays: Sequence[Stay]) -> bool:
+    """Gives back all that none of the stays needs. False if that is nothing."""
+    needed = _slot_nights(kind, stays)
+    holds = kind.holds.objects.filter(booking=booking).values_list("pk", "slot", "night")
+    surplus = [pk for pk, slot, night in holds if (slot, night) not in needed]
+    kind.holds.objects.filter(pk__in=surplus).delete()
+    return bool(surplus)
+
+
+def holds_all(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
+    return _slot_nights(kind, [stay]) <= set(
+        kind.holds.objects.filter(booking=booking).values_list("slot", "night")
+    )
+
+
+def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int | None:
+    """A unit that is free for the span, after moving other stays if need be. None if there is none."""
+    first, leaving = dt.date.fromordinal(wanted.start), dt.date.fromordinal(wanted.end)
+    free = placement.free_units(kind, type_id, first, leaving).values_list("pk", flat=True)
+    if unit_id := (free.filter(pk=wanted.unit) if wanted.unit else free).first():
+        return int(unit_id)
+    arrangement = placement.arrange(kind, type_id, [wanted], today)
+    if arrangement is None:
+        return None
+    unit_id = arrangement.pop(wanted.key)
+    _move(kind, arrangement)
+    return unit_id
+
+
+def move_back(kind: UnitKind, booking: Booking, since: dt.datetime) -> None:
+    """Returns stays that a refused amendment moved to where they were, if that is still free."""
+    for event in booking.events.filter(kind="moved", created_at__gte=since, details__step=kind.step):
+        holds = kind.holds.objects.filter(
+            booking=booking, slot=event.details["slot"], unit__name=event.details["to"]
+        )
+        nights = sorted(holds.values_list("night", flat=True))
+        if event.details["cause"] == "amendment" and nights:
+            now_in = holds[0].unit
+            free = placement.free_units(kind, now_in.type_id, nights[0], nights[-1] + ONE_DAY)
+            if before := free.filter(name=event.details["from"]).first():
+                holds.update(unit=before)
+                event.delete()
+
+
+def record_move(
+    kind: UnitKind, booking: Booking, slot: int, from_id: int, to_id: int, cause: str, user: Any = None
+) -> None:
+    if booking.status != Status.PENDING and from_id != to_id:
+        names = dict(kind.units.objects.filter(pk__in=[from_id, to_id]).values_list("pk", "name"))
+        details = {
+            "step": kind.step,
+            "slot": slot,
+            "from": names[from_id],
+            "to": names[to_id],
+            "cause": cause,
+        }
+        records.add_event(booking, "moved", user, **details)
+        records.update(booking)
+
+
+def _slot_nights(kind: UnitKind, stays: Iterable[Stay]) -> set[tuple[int, dt.date]]:
+    return {
+        (claim.slot, night) for stay in stays for claim in stay.claims(kind.step) for night in claim.nights
+    }
+
+
+def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
+    unit_type = kind.types.objects.filter(hotel_id=booking.hotel_id, code=claim.code, retired=False).first()
+    named = (
+        unit_type.units.filter(name=claim.unit, retired=False).first() if unit_type and claim.unit else None
+    )
+    if unit_type is None or (claim.unit and named is None):
+        raise Refused(SOLD_OUT[kind.step])
+    unit_id = _find(
+        kind, booking, unit_type.pk, claim.check_in, claim.check_out, named and named.pk, bool(named)
+    )
+    _hold(kind, booking, claim.slot, unit_id, claim.nights, pinned=bool(named))
+
+
+def _extend(kind: UnitKind, booking: Booking, claim: Claim) -> None:
+    """Holds the old nights and the new in one unit, so that either stay is whole."""
+    holds = kind.holds.objects.filter(booking=booking, slot=claim.slot)
+    held = list(holds.select_related("unit").order_by("night"))
+    head, tail, today = held[0], held[-1], booking.hotel.today()
+    first, leaving = min(claim.check_in, head.night), max(claim.check_out, tail.night + ONE_DAY)
+    pinned = any(hold.pinned for hold in held)
+    begun = head.night < today or (booking.pk, claim.slot) in placement.arrived_slots(
+        kind, today, booking=booking
+    )
+    if pinned or begun:
+        for end, start, stop in ((head, first, head.night), (tail, tail.night + ONE_DAY, leaving)):
+            if start < stop:
+                _find(kind, booking, end.unit.type_id, start, stop, end.unit_id, fixed=True)
+                _hold(kind, booking, claim.slot, end.unit_id, nights_between(start, stop), pinned=pinned)
+        return
+    holds.delete()
+    unit_id = _find(kind, booking, tail.unit.type_id, first, leaving, tail.unit_id, fixed=False)
+    _hold(kind, booking, claim.slot, unit_id, nights_between(first, leaving))
+    record_move(kind, booking, claim.slot, tail.unit_id, unit_id, "amendment")
+
+
+def _find(
+    kind: UnitKind,
+    booking: Booking,
+    type_id: int,
+    first: dt.date,
+    leaving: dt.date,
+    unit_id: int | None,
+    fixed: bool,
+) -> int:
+    wanted = Span(_WANTED, first.toordinal(), leaving.toordinal(), unit_id, fixed)
+    found = make_room(kind, type_id, wanted, booking.hotel.today())
+    if found is None:
+        raise Refused(SOLD_OUT[kind.step])
+    return found
+
+
+def _hold(
+    kind: UnitKind,
+    booking: Booking,
+    slot: int,
+    unit_id: int,
+    nights: Iterable[dt.date],
+    *,
+    pinned: bool = False,
+) -> None:
+    kind.holds.objects.bulk_create(
+        kind.holds(booking=booking, slot=slot, unit_id=unit_id, night=night, pinned=pinned)
+        for night in nights
+    )
+
+
+def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:
+    moves = {run: unit_id for run, unit_id in arrangement.items() if isinstance(run, Placed)}
+    # All leave before any arrives, since two stays may be changing places.
+    for run in moves:
+        kind.holds.objects.filter(unit_id=run.unit_id, night__gte=run.first, night__lt=run.leaving).delete()
+    moved = Booking.objects.in_bulk([run.booking_id for run in moves])
+    for run, unit_id in moves.items():
+        _hold(kind, moved[run.booking_id], run.slot, unit_id, nights_between(run.first, run.leaving))
+        record_move(kind, moved[run.booking_id], run.slot, run.unit_id, unit_id, "packing")

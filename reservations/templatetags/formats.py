@@ -1,0 +1,8 @@
+from django import template
+
+from reservations import formats
+
+register = template.Library()
+register.filter("money", formats.money)
+register.filter("day", formats.day)
+register.filter("full_day", formats.full_day)
