@@ -8,6 +8,8 @@ from hotel.stack.folder import DataFolder
 from hotel.stack.postgres import Postgres
 from hotel.stack.temporal import Temporal
 
+pytest_plugins = ["tests.fixtures"]
+
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings():

@@ -1,0 +1,64 @@
+"""Runs the services, which block, for code in the worker's event loop."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from typing import ParamSpec, TypeVar
+
+from django.db import InterfaceError, OperationalError, close_old_connections
+from temporalio import activity
+
+from reservations.domain.errors import BusinessError
+from temporal_app.failures import to_temporal
+
+logger = logging.getLogger(__name__)
+Params = ParamSpec("Params")
+Result = TypeVar("Result")
+
+DATABASE_AWAY = (OperationalError, InterfaceError)
+HEARTBEAT_SECONDS = 1
+
+
+class Threads:
+    """Each thread keeps a database connection of its own."""
+
+    def __init__(self, name: str, size: int) -> None:
+        self._pool = ThreadPoolExecutor(size, thread_name_prefix=name)
+
+    def run(
+        self, service: Callable[Params, Result], *args: Params.args, **kwargs: Params.kwargs
+    ) -> asyncio.Future[Result]:
+        def connected() -> Result:
+            close_old_connections()
+            return service(*args, **kwargs)
+
+        return asyncio.get_running_loop().run_in_executor(self._pool, connected)
+
+    async def run_as_activity(
+        self, service: Callable[Params, Result], *args: Params.args, **kwargs: Params.kwargs
+    ) -> Result:
+        work = self.run(service, *args, **kwargs)
+        try:
+            while not (await asyncio.wait([work], timeout=HEARTBEAT_SECONDS))[0]:
+                activity.heartbeat()
+            return work.result()
+        except BusinessError as error:
+            raise to_temporal(error) from None
+        except Exception as error:
+            info = activity.info()
+            logger.warning(
+                "%s failed in %s, attempt %s: %s",
+                info.activity_type,
+                info.workflow_id,
+                info.attempt,
+                type(error).__name__,
+                exc_info=not isinstance(error, DATABASE_AWAY),
+            )
+            raise to_temporal(error) from None
+        finally:
+            # Drops work that never started. What has started runs on, and the ledger makes that safe.
+            work.cancel()
+
+    def close(self) -> None:
+        self._pool.shutdown(cancel_futures=True)

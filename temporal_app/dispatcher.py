@@ -1,0 +1,91 @@
+"""Starts a workflow for all work that the database says is unfinished.
+
+That is also the whole of reconciliation: work whose workflow was lost is claimed again, and gets a new one.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Sequence
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any
+
+from temporalio.client import Client
+from temporalio.common import WorkflowIDConflictPolicy
+
+from reservations.domain.states import Queue, Step
+from reservations.models import DeadLetter, Operation
+from reservations.services import dispatch
+from temporal_app import chores
+from temporal_app.client import policy
+from temporal_app.database import Threads
+from temporal_app.messages import FailedRelease, Job, Release
+
+RPC_TIMEOUT = timedelta(seconds=5)
+
+
+@dataclass(frozen=True)
+class Source:
+    """One kind of stored work: where it is announced, how it is claimed, and how it is started."""
+
+    name: str
+    channel: str
+    claim: Callable[[], Sequence[Any]]
+    start: Callable[[Client, Any], Awaitable[object]]
+
+
+async def start_workflow(
+    client: Client, name: str, argument: object, *, id: str, queue: Queue, **options: Any
+) -> Any:
+    """Does nothing if a workflow with that id is open."""
+    return await client.start_workflow(
+        name,
+        argument,
+        id=id,
+        task_queue=queue.value,
+        id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+        rpc_timeout=RPC_TIMEOUT,
+        **options,
+    )
+
+
+async def start_operation(client: Client, operation: Operation) -> Any:
+    job = Job(str(operation.uuid), [Step(step) for step in operation.steps], policy())
+    return await start_workflow(
+        client, operation.kind, job, id=operation.workflow_id, queue=Queue.BOOKINGS, request_eager_start=True
+    )
+
+
+async def start_dead_letter(client: Client, letter: DeadLetter) -> Any:
+    release = Release(str(letter.operation.uuid), Step(letter.step))
+    return await start_workflow(
+        client,
+        "dead_letter",
+        FailedRelease(release),
+        id=release.dead_letter_workflow_id,
+        queue=Queue.BOOKINGS,
+        start_signal="retry_now" if letter.signal_due else None,
+    )
+
+
+OPERATIONS = Source("start operations", dispatch.OPERATIONS, dispatch.claim_operations, start_operation)
+DEAD_LETTERS = Source(
+    "start dead letters", dispatch.DEAD_LETTERS, dispatch.claim_dead_letters, start_dead_letter
+)
+
+
+async def run(client: Client, threads: Threads, sources: Sequence[Source]) -> None:
+    wakers = {source.channel: asyncio.Event() for source in sources}
+    await asyncio.gather(
+        chores.repeat("listen to the database", lambda: chores.listen(wakers), chores.POLL_SECONDS),
+        *(_pump(client, threads, source, wakers[source.channel]) for source in sources),
+    )
+
+
+async def _pump(client: Client, threads: Threads, source: Source, wake: asyncio.Event) -> None:
+    async def start_batch() -> None:
+        claimed = await threads.run(source.claim)
+        await asyncio.gather(*(source.start(client, work) for work in claimed))
+        if len(claimed) == dispatch.BATCH:
+            wake.set()
+
+    await chores.repeat(source.name, start_batch, chores.POLL_SECONDS, wake)

@@ -1,0 +1,38 @@
+"""The one place where our errors become Temporal's, and the one where they come back."""
+
+from temporalio.exceptions import ActivityError, ApplicationError, ApplicationErrorCategory
+
+from reservations.domain.errors import BusinessError, Refused, StockBusy, UnknownWork
+from reservations.domain.states import Reason
+
+
+class Fault(Exception):
+    """Something went wrong that is not the hotel's answer. The message is only the error's class."""
+
+
+def to_temporal(error: Exception) -> ApplicationError:
+    """Leaves the message behind: it may quote a guest, and histories are plain text."""
+    name = type(error).__name__
+    if not isinstance(error, BusinessError):
+        return ApplicationError(name, type=name)
+    return ApplicationError(
+        error.reason.value if isinstance(error, Refused) else name,
+        type=name,
+        non_retryable=True,
+        category=ApplicationErrorCategory.BENIGN,
+    )
+
+
+def from_temporal(failure: BaseException) -> Refused | StockBusy | UnknownWork | Fault:
+    # An ordinary activity's error comes wrapped, and a local one's comes bare.
+    cause = failure.cause if isinstance(failure, ActivityError) and failure.cause else failure
+    if not isinstance(cause, ApplicationError):
+        return Fault(type(cause).__name__)
+    match cause.type:
+        case Refused.__name__:
+            return Refused(Reason(cause.message))
+        case StockBusy.__name__:
+            return StockBusy()
+        case UnknownWork.__name__:
+            return UnknownWork()
+    return Fault(cause.type)

@@ -1,0 +1,34 @@
+import asyncio
+import signal
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandParser
+
+from reservations.domain.states import Queue
+from temporal_app import worker
+from temporal_app.queues import PLANS
+
+
+class Command(BaseCommand):
+    help = "Runs the Temporal worker, which carries out every booking, amendment and cancellation."
+    # They would load the whole admin, which a worker never serves.
+    requires_system_checks = []
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument(
+            "--queue",
+            action="append",
+            choices=[queue.value for queue in PLANS],
+            help="Work on this task queue only; may be repeated. The default is all of them.",
+        )
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        chosen = options["queue"] or PLANS
+        asyncio.run(_serve_until_signalled([queue for queue in PLANS if queue in chosen]))
+
+
+async def _serve_until_signalled(queues: list[Queue]) -> None:
+    stop = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stop.set)
+    await worker.serve(queues, stop)

@@ -1,0 +1,86 @@
+"""What passes through Temporal: ids and numbers, never a guest's details.
+
+Open workflows hold these in their histories, so a new field needs a default.
+"""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+
+from temporalio.common import RetryPolicy
+
+from reservations.domain.states import Reason, Step
+
+# Activities go by name, so that workflows need not import Django.
+RESERVE = "reserve"
+CONFIRM = "confirm"
+RELEASE = "release"
+SETTLE = "settle"
+OPEN_DEAD_LETTER = "open_dead_letter"
+RECORD_FAILED_RETRY = "record_failed_retry"
+
+
+@dataclass(frozen=True)
+class Policy:
+    """The saga's settings travel with it, so that a replay does not depend on the worker's."""
+
+    attempts: int
+    first_retry_seconds: float
+    max_retry_seconds: float
+    attempt_seconds: float
+    stock_wait_seconds: float
+    parallel_undo: bool
+
+    @property
+    def attempt_timeout(self) -> timedelta:
+        return timedelta(seconds=self.attempt_seconds)
+
+    @property
+    def quick_retries(self) -> RetryPolicy:
+        return RetryPolicy(
+            initial_interval=timedelta(seconds=self.first_retry_seconds),
+            backoff_coefficient=2,
+            maximum_interval=timedelta(seconds=max(self.first_retry_seconds, self.max_retry_seconds)),
+            maximum_attempts=self.attempts,
+        )
+
+
+@dataclass(frozen=True)
+class Job:
+    operation_id: str
+    steps: list[Step]
+    policy: Policy
+
+
+@dataclass(frozen=True)
+class Reservation:
+    operation_id: str
+    step: Step
+    may_wait: bool
+
+
+@dataclass(frozen=True)
+class Release:
+    operation_id: str
+    step: Step
+
+    @property
+    def dead_letter_workflow_id(self) -> str:
+        return f"dead-letter-{self.operation_id}-{self.step}"
+
+
+@dataclass(frozen=True)
+class FailedRelease:
+    release: Release
+    error: str = ""
+
+
+@dataclass
+class Progress:
+    """The answer to the `progress` query and, once `success` is set, the workflow's result."""
+
+    doing: str = "starting"
+    success: bool | None = None
+    reason: Reason | None = None
+    reserved: list[Step] = field(default_factory=list)
+    undone: list[Step] = field(default_factory=list)
+    dead_lettered: list[Step] = field(default_factory=list)

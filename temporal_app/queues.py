@@ -1,0 +1,31 @@
+"""What runs on each task queue."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from reservations.domain.states import Queue
+from temporal_app import dispatcher
+from temporal_app.activities.saga import SagaActivities
+from temporal_app.database import Threads
+from temporal_app.workflows.dead_letter import DeadLetterWorkflow
+from temporal_app.workflows.operations import AmendWorkflow, BookWorkflow, CancelWorkflow
+
+
+@dataclass(frozen=True)
+class QueuePlan:
+    workflows: Sequence[type]
+    activities: Callable[[Threads], Sequence[Callable[..., Any]]]
+    sources: Sequence[dispatcher.Source]
+    # Activities that may run at once, of the local kind and again of the ordinary.
+    slots: int
+
+
+PLANS = {
+    Queue.BOOKINGS: QueuePlan(
+        workflows=[BookWorkflow, AmendWorkflow, CancelWorkflow, DeadLetterWorkflow],
+        activities=lambda threads: SagaActivities(threads).all(),
+        sources=[dispatcher.OPERATIONS, dispatcher.DEAD_LETTERS],
+        slots=4,
+    ),
+}

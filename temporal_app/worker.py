@@ -1,0 +1,94 @@
+"""Runs the Temporal workers and the dispatcher that feeds them."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager
+from datetime import timedelta
+
+from django.conf import settings
+from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
+from temporalio.client import Client
+from temporalio.worker import Worker
+
+from reservations.domain.states import Queue
+from reservations.services import dispatch
+from temporal_app import chores, dispatcher
+from temporal_app.client import connect
+from temporal_app.database import Threads
+from temporal_app.queues import PLANS
+
+logger = logging.getLogger(__name__)
+DRAIN_TIMEOUT = timedelta(seconds=10)
+REPORT_SECONDS = 3
+
+
+@asynccontextmanager
+async def working(client: Client, queue: Queue) -> AsyncIterator[None]:
+    """Polls one queue. On leaving, running activities get time to finish."""
+    plan = PLANS[queue]
+    threads = Threads(queue, 2 * plan.slots)
+    try:
+        async with Worker(
+            client,
+            task_queue=queue.value,
+            workflows=plan.workflows,
+            activities=plan.activities(threads),
+            max_concurrent_activities=plan.slots,
+            max_concurrent_local_activities=plan.slots,
+            graceful_shutdown_timeout=DRAIN_TIMEOUT,
+            # Another worker takes over a dead one's workflows this soon.
+            sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
+            # A workflow that cannot go on fails, and the dispatcher starts it afresh, instead of hanging.
+            workflow_failure_exception_types=[Exception],
+        ):
+            yield
+    finally:
+        await asyncio.to_thread(threads.close)
+
+
+async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
+    client = await _connect_patiently(stop)
+    if client is None:
+        return
+    threads = Threads("dispatcher", 2)
+
+    async def report() -> None:
+        await _check(client)
+        await threads.run(dispatch.report_alive, list(queues))
+
+    async with AsyncExitStack() as stack:
+        stack.callback(threads.close)
+        for queue in queues:
+            await stack.enter_async_context(working(client, queue))
+        loops = asyncio.gather(
+            dispatcher.run(client, threads, [source for queue in queues for source in PLANS[queue].sources]),
+            chores.repeat("reach both Temporal and the database", report, REPORT_SECONDS),
+        )
+        stack.push_async_callback(lambda: asyncio.gather(loops, return_exceptions=True))
+        stack.callback(loops.cancel)
+        logger.info("Working on %s", " and ".join(queues))
+        await stop.wait()
+
+
+async def _connect_patiently(stop: asyncio.Event) -> Client | None:
+    told = False
+    while not stop.is_set():
+        try:
+            client = await connect()
+            await _check(client)
+        except Exception as error:
+            if not told:
+                logger.warning(
+                    "Waiting for Temporal at %s: %s", settings.TEMPORAL_ADDRESS, chores.first_line(error)
+                )
+            told = True
+            await asyncio.sleep(0.3)
+        else:
+            return client
+    return None
+
+
+async def _check(client: Client) -> None:
+    request = DescribeNamespaceRequest(namespace=client.namespace)
+    await client.workflow_service.describe_namespace(request, timeout=dispatcher.RPC_TIMEOUT)

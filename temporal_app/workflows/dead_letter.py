@@ -1,0 +1,47 @@
+"""Takes over a release that used up its quick retries."""
+
+import contextlib
+
+from temporalio import workflow
+
+from temporal_app.workflows.calls import ONCE, UNTIL_DONE, call
+
+with workflow.unsafe.imports_passed_through():
+    from reservations.domain.errors import UnknownWork
+    from temporal_app import messages
+    from temporal_app.failures import Fault
+    from temporal_app.messages import FailedRelease
+
+
+@workflow.defn(name="dead_letter")
+class DeadLetterWorkflow:
+    """Ends when the stock is back, or when the letter is left for a person.
+
+    The schedule is in the letter's row, so a new run carries on where a lost one stopped.
+    """
+
+    def __init__(self) -> None:
+        self.signalled = False
+
+    @workflow.signal
+    def retry_now(self) -> None:
+        self.signalled = True
+
+    @workflow.run
+    async def run(self, failed: FailedRelease) -> None:
+        with contextlib.suppress(UnknownWork):
+            wait = await call(messages.OPEN_DEAD_LETTER, failed, UNTIL_DONE)
+            while wait is not None:
+                await self._pause(wait)
+                try:
+                    await call(messages.RELEASE, failed.release, ONCE)
+                    return
+                except Fault as fault:
+                    again = FailedRelease(failed.release, str(fault))
+                    wait = await call(messages.RECORD_FAILED_RETRY, again, UNTIL_DONE)
+
+    async def _pause(self, seconds: float) -> None:
+        if seconds > 0:
+            with contextlib.suppress(TimeoutError):
+                await workflow.wait_condition(lambda: self.signalled, timeout=seconds)
+        self.signalled = False

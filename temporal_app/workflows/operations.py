@@ -1,0 +1,46 @@
+"""One short workflow for each kind of operation."""
+
+import contextlib
+
+from temporalio import workflow
+
+from temporal_app.workflows.saga import SETBACKS, Saga
+
+with workflow.unsafe.imports_passed_through():
+    from temporal_app.messages import Job, Progress
+
+
+@workflow.defn(name="book")
+class BookWorkflow(Saga):
+    """Room, dinner, parking, confirm; or else give them back in reverse."""
+
+    @workflow.run
+    async def run(self, job: Job) -> Progress:
+        try:
+            for step in job.steps:
+                await self.reserve(step)
+            await self.confirm()
+        except SETBACKS:
+            return await self.release_and_settle()
+        return self.end()
+
+
+@workflow.defn(name="amend")
+class AmendWorkflow(Saga):
+    """Take what is new, switch, then give back what is not needed: the old part, or else the new."""
+
+    @workflow.run
+    async def run(self, job: Job) -> Progress:
+        with contextlib.suppress(*SETBACKS):
+            for step in job.steps:
+                await self.reserve(step)
+            await self.confirm()
+        return await self.release_and_settle()
+
+
+@workflow.defn(name="cancel")
+class CancelWorkflow(Saga):
+    @workflow.run
+    async def run(self, job: Job) -> Progress:
+        self.to_release = list(job.steps)
+        return await self.release_and_settle()

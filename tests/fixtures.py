@@ -1,0 +1,53 @@
+"""A real worker, dispatcher included, beside the test."""
+
+import asyncio
+import threading
+import time
+from contextlib import contextmanager
+
+import pytest
+
+from reservations.domain.states import State
+from temporal_app import worker as product_worker
+from temporal_app.queues import PLANS
+
+
+def eventually(condition, seconds=60):
+    """Returns the condition's first true value."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, f"still not so after {seconds} s"
+        time.sleep(0.02)
+    return value
+
+
+def settled(operation):
+    """Waits for the operation to end, and returns its booking."""
+
+    def has_ended():
+        operation.refresh_from_db()
+        return operation.state != State.RUNNING
+
+    eventually(has_ended)
+    operation.booking.refresh_from_db()
+    return operation.booking
+
+
+@contextmanager
+def running_worker(queues=tuple(PLANS)):
+    """What `run_worker` runs, in a thread, so that a test can inject faults into the services."""
+    loop, stop = asyncio.new_event_loop(), asyncio.Event()
+    thread = threading.Thread(target=loop.run_until_complete, args=[product_worker.serve(queues, stop)])
+    thread.start()
+    try:
+        yield
+    finally:
+        loop.call_soon_threadsafe(stop.set)
+        thread.join()
+        loop.close()
+
+
+@pytest.fixture
+def worker(transactional_db, temporal_address):
+    with running_worker():
+        yield
