@@ -82,16 +82,13 @@ def copy_in(table: Table, file: IO[bytes]) -> None:
 
 
 def drop_all() -> None:
-    """Drops our tables and their triggers' functions, and leaves whatever else shares the database."""
-    names = own_tables()
-    functions = run(
-        """
-        SELECT DISTINCT proname FROM pg_trigger JOIN pg_proc ON pg_proc.oid = tgfoid
-        WHERE tgrelid::regclass::text = ANY(%s) AND pronamespace::regnamespace::text = current_schema()
-        """,
-        values=[names],
-    )
-    for name in names:
+    """Drops what our migrations made, and leaves whatever else shares the database."""
+    for name in own_tables():
         run("DROP TABLE {} CASCADE", name)
-    for (function,) in functions:
-        run("DROP FUNCTION {}()", function)
+    for (function,) in run(
+        """
+        SELECT proname FROM pg_proc JOIN pg_namespace ON pg_namespace.oid = pronamespace
+        WHERE nspname = current_schema() AND starts_with(proname, 'yado_')
+        """
+    ):
+        run("DROP FUNCTION {} CASCADE", function)
