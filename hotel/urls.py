@@ -5,5 +5,6 @@ from hotel import health
 
 urlpatterns = [
     path("healthz", health.web),
+    path("healthz/worker", health.worker),
     path("admin/", admin.site.urls),
 ]

@@ -23,7 +23,7 @@ POSTGRES_FOLDERS = (
 
 def find_postgres(major: int | None, only: Path | None = None) -> Path:
     """The folder of `postgres` and `initdb`: of the given major version, or of any for a new cluster."""
-    for folders in [[only]] if only else _postgres_folders():
+    for folders in [[only]] if only else postgres_folders():
         versions = {version: folder for folder in folders if (version := _major_version(folder))}
         wanted = major or max(versions, default=0)
         if wanted in versions and wanted >= OLDEST_POSTGRES:
@@ -40,7 +40,7 @@ def find_postgres(major: int | None, only: Path | None = None) -> Path:
     )
 
 
-def _postgres_folders() -> Iterator[list[Path]]:
+def postgres_folders() -> Iterator[list[Path]]:
     if on_path := shutil.which("postgres"):
         yield [Path(on_path).resolve().parent]
     yield [folder for pattern in POSTGRES_FOLDERS for folder in Path("/").glob(pattern)]
