@@ -1,6 +1,7 @@
 """The data folder's own Temporal server."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from hotel.stack import binaries, ports
@@ -23,6 +24,7 @@ class Temporal(Child):
         self.namespace = namespace
         self.program = binaries.find_temporal()
         self.store = folder.temporal / "temporal.db"
+        self.proof = folder.temporal / "store-works"
         # The store is named from here, since the server reads a path as a URL and would cut it at ? or #.
         self.cwd = folder.temporal
         self.log = folder.logs / "temporal.log"
@@ -30,11 +32,14 @@ class Temporal(Child):
         self.ui_port = folder.free_port("temporal_ui")
         self.address = f"{ports.LOOPBACK}:{self.port}"
         self.ui_url = f"http://{ports.LOOPBACK}:{self.ui_port}"
-        self.opened: int | None = None
 
     def prepare(self) -> None:
         self.folder.create(self.folder.temporal, self.folder.logs)
-        self.opened = None
+        # A store that is half made or damaged fails every start. PostgreSQL has all that it would hold.
+        if not (self.proof.exists() and self.store.exists()):
+            for file in (self.proof, *self.folder.temporal.glob(f"{self.store.name}*")):
+                file.unlink(missing_ok=True)
+        self.served = False
 
     def environment(self) -> dict[str, str]:
         # The user's own TEMPORAL_ variables are meant for clients of other servers.
@@ -58,13 +63,24 @@ class Temporal(Child):
         ]
 
     def is_ready(self) -> bool:
-        return ports.is_listening(self.port)
+        if not self.served and ports.is_listening(self.port):
+            self.served, self.opened = True, self._store_identity()
+            with suppress(FileNotFoundError):
+                self.proof.touch()
+        return self.served
 
     def fault(self) -> str | None:
+        if fault := super().fault():
+            if self.process.returncode > 0 and not self.served:
+                self.proof.unlink(missing_ok=True)
+            return fault
         # The server would go on writing to a deleted file, and lose that work at its next start.
+        if self.is_ready() and (not self.opened or self._store_identity() != self.opened):
+            return "lost its store"
+        return None
+
+    def _store_identity(self) -> int | None:
         try:
-            current = self.store.stat().st_ino
+            return self.store.stat().st_ino
         except FileNotFoundError:
-            current = None
-        self.opened = self.opened or current
-        return "lost its store" if current != self.opened else super().fault()
+            return None

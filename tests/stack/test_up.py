@@ -99,6 +99,17 @@ def test_temporal_gets_a_fresh_store_when_its_folder_is_deleted(stack):
     eventually(lambda: store.exists() and not is_alive(before), "a new store")
 
 
+def test_temporal_replaces_a_store_that_it_cannot_open(stack):
+    store = stack.data / "temporal/temporal.db"
+    eventually(store.with_name("store-works").exists, "Temporal")
+    (stack.data / "damaged").write_bytes(b"damaged" * 999)
+    for log in store.parent.glob("*.db-*"):
+        log.unlink()
+    (stack.data / "damaged").replace(store)
+    eventually(lambda: "not a database" in stack.output(), "a failed start")
+    eventually(store.with_name("store-works").exists, "a good one")
+
+
 def test_after_kill_9_the_next_up_clears_orphans_and_keeps_the_data(stack):
     password, ports = (stack.data / "admin-password").read_text(), (stack.data / "ports.json").read_text()
     # Frozen children cannot end with their parent, and keep their ports.
