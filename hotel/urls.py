@@ -1,5 +1,5 @@
 from django.contrib import admin
-from django.urls import path
+from django.urls import include, path
 
 from hotel import health
 
@@ -7,4 +7,5 @@ urlpatterns = [
     path("healthz", health.web),
     path("healthz/worker", health.worker),
     path("admin/", admin.site.urls),
+    path("", include("reservations.guest.urls")),
 ]
