@@ -21,6 +21,10 @@ def main() -> None:
         execute_from_command_line(sys.argv)
     except StackError as error:
         sys.exit(str(error))
+    except PermissionError as error:
+        if "--traceback" in sys.argv or not error.filename:
+            raise
+        sys.exit(f"This user may not open {error.filename}. Run Yado as the owner of its files.")
     except (OperationalError, InterfaceError) as error:
         if "--traceback" in sys.argv:
             raise

@@ -8,6 +8,9 @@ from pathlib import Path
 
 from hotel.stack.errors import StackError
 
+# The account may come to own the cluster, so the one that many programs share is the last choice.
+ACCOUNTS = ("postgres", "daemon", "nobody")
+
 
 def command_prefix(cluster: Path) -> list[str]:
     """What to put before a PostgreSQL command that works on this folder."""
@@ -16,14 +19,15 @@ def command_prefix(cluster: Path) -> list[str]:
     owner = cluster.stat()
     if owner.st_uid != 0:
         return _as_account(owner.st_uid, owner.st_gid)
-    nobody = pwd.getpwnam("nobody")
+    existing = {account.pw_name: account for account in pwd.getpwall()}
+    account = next(existing[name] for name in ACCOUNTS if name in existing)
     # In a user namespace, root's files appear as the process's own, so it can reach them all.
-    namespace = ["unshare", f"--map-user={nobody.pw_uid}", f"--map-group={nobody.pw_gid}"]
+    namespace = ["unshare", f"--map-user={account.pw_uid}", f"--map-group={account.pw_gid}"]
     if _works(namespace):
         return namespace
-    prefix = _as_account(nobody.pw_uid, nobody.pw_gid)
+    prefix = _as_account(account.pw_uid, account.pw_gid)
     for path in (*cluster.rglob("*"), cluster):
-        os.chown(path, nobody.pw_uid, nobody.pw_gid, follow_symlinks=False)
+        os.chown(path, account.pw_uid, account.pw_gid, follow_symlinks=False)
     return prefix
 
 
