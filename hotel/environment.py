@@ -107,4 +107,20 @@ def database(text: str) -> dict[str, Any]:
 
 
 def email(text: str) -> dict[str, Any]:
-    return dict(environ.Env.email_url_config(text))
+    parts = urlsplit(text)
+    if parts.scheme not in ("smtp", "smtp+tls", "smtp+ssl") or not parts.hostname:
+        raise ValueError("give an address such as smtp+tls://user:password@host:587")
+    usual_port = {"smtp": 25, "smtp+tls": 587, "smtp+ssl": 465}[parts.scheme]
+    return dict(environ.Env.email_url_config(text), EMAIL_PORT=parts.port or usual_port)
+
+
+def mailbox(text: str) -> str:
+    if not re.fullmatch(r"[\w.+-]+@[\w.-]+", text, re.ASCII):
+        raise ValueError("give a bare e-mail address such as bookings@example.com")
+    return text
+
+
+def language(text: str) -> str:
+    if text not in ("en", "ja"):
+        raise ValueError("give en or ja")
+    return text

@@ -75,8 +75,10 @@ SAGA_PARALLEL_UNDO = env.read("YADO_SAGA_PARALLEL_UNDO", env.flag, False)
 
 # Mail
 
-EMAIL_BACKEND = "django.core.mail.backends.filebased.EmailBackend"
-EMAIL_FILE_PATH = _folder.mail
+EMAIL_BACKEND = "hotel.mail_folder.FolderBackend"
+MAIL_FOLDER = _folder.mail
+MAIL_FROM = env.read("YADO_MAIL_FROM", env.mailbox, "")
+STAFF_MAIL_LANGUAGE = env.read("YADO_STAFF_MAIL_LANGUAGE", env.language, "en")
 EMAIL_TIMEOUT = 20
 if _mail_server := env.read("EMAIL_URL", env.email, None):
     globals().update(_mail_server)

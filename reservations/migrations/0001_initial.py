@@ -145,6 +145,65 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="DeadLetter",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "step",
+                    models.CharField(
+                        choices=[
+                            ("room", "Room"),
+                            ("dinner", "Dinner"),
+                            ("parking", "Parking"),
+                            ("booking", "Booking"),
+                        ],
+                        max_length=7,
+                        verbose_name="step",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("retrying", "Being retried"),
+                            ("waiting", "Waiting for staff"),
+                            ("resolved", "Resolved"),
+                        ],
+                        default="retrying",
+                        max_length=8,
+                        verbose_name="state",
+                    ),
+                ),
+                ("error", models.CharField(blank=True, max_length=100)),
+                ("attempts", models.PositiveIntegerField(default=0, verbose_name="slow retries")),
+                ("next_attempt_at", models.DateTimeField(null=True, verbose_name="next try")),
+                ("signal_due", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="since")),
+                ("dispatched_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("resolved_at", models.DateTimeField(null=True, verbose_name="resolved")),
+                ("note", models.TextField(blank=True, max_length=1000, verbose_name="note")),
+                (
+                    "resolved_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "stock not given back",
+                "verbose_name_plural": "stock not given back",
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
             name="Hotel",
             fields=[
                 (
@@ -547,6 +606,116 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="Mail",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("uuid", models.UUIDField(default=uuid.uuid4, editable=False)),
+                (
+                    "topic",
+                    models.CharField(
+                        choices=[
+                            ("confirmation", "Confirmation"),
+                            ("change", "Change"),
+                            ("cancellation", "Cancellation"),
+                            ("refusal", "Refusal"),
+                            ("links", "Lost link"),
+                            ("stock_held", "Alert: stock not given back"),
+                            ("stock_waiting", "Alert: waiting for staff"),
+                        ],
+                        max_length=13,
+                        verbose_name="message",
+                    ),
+                ),
+                ("recipient", models.EmailField(blank=True, max_length=254, verbose_name="to")),
+                ("language", models.CharField(max_length=8)),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("queued", "To be sent"),
+                            ("waiting", "Waiting for staff"),
+                            ("sent", "Sent"),
+                            ("saved", "Saved to a file, not sent"),
+                            ("not_needed", "No longer needed"),
+                            ("dismissed", "Dismissed"),
+                        ],
+                        default="queued",
+                        max_length=10,
+                        verbose_name="state",
+                    ),
+                ),
+                ("attempts", models.PositiveIntegerField(default=0, verbose_name="failed tries")),
+                ("error", models.CharField(blank=True, max_length=300, verbose_name="last error")),
+                ("failing_since", models.DateTimeField(null=True)),
+                ("due_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="next try")),
+                (
+                    "created_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="queued"),
+                ),
+                ("closed_at", models.DateTimeField(null=True)),
+                (
+                    "booking",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="mail",
+                        to="reservations.booking",
+                        verbose_name="booking",
+                    ),
+                ),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="mail",
+                        to="reservations.hotel",
+                        verbose_name="hotel",
+                    ),
+                ),
+                (
+                    "letter",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reservations.deadletter",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "operation",
+                    models.ForeignKey(
+                        db_index=False,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reservations.operation",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "e-mail message",
+                "verbose_name_plural": "e-mail messages",
+                "ordering": ["id"],
+                "default_permissions": ["view", "change"],
+            },
+        ),
+        migrations.CreateModel(
             name="LedgerEntry",
             fields=[
                 (
@@ -599,73 +768,15 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
-        migrations.CreateModel(
-            name="DeadLetter",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "step",
-                    models.CharField(
-                        choices=[
-                            ("room", "Room"),
-                            ("dinner", "Dinner"),
-                            ("parking", "Parking"),
-                            ("booking", "Booking"),
-                        ],
-                        max_length=7,
-                        verbose_name="step",
-                    ),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("retrying", "Being retried"),
-                            ("waiting", "Waiting for staff"),
-                            ("resolved", "Resolved"),
-                        ],
-                        default="retrying",
-                        max_length=8,
-                        verbose_name="state",
-                    ),
-                ),
-                ("error", models.CharField(blank=True, max_length=100)),
-                ("attempts", models.PositiveIntegerField(default=0, verbose_name="slow retries")),
-                ("next_attempt_at", models.DateTimeField(null=True, verbose_name="next try")),
-                ("signal_due", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="since")),
-                ("dispatched_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("resolved_at", models.DateTimeField(null=True, verbose_name="resolved")),
-                ("note", models.TextField(blank=True, max_length=1000, verbose_name="note")),
-                (
-                    "resolved_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-                (
-                    "operation",
-                    models.ForeignKey(
-                        db_index=False,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="dead_letters",
-                        to="reservations.operation",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "stock not given back",
-                "verbose_name_plural": "stock not given back",
-                "ordering": ["id"],
-            },
+        migrations.AddField(
+            model_name="deadletter",
+            name="operation",
+            field=models.ForeignKey(
+                db_index=False,
+                on_delete=django.db.models.deletion.PROTECT,
+                related_name="dead_letters",
+                to="reservations.operation",
+            ),
         ),
         migrations.CreateModel(
             name="PriceLine",
@@ -1407,6 +1518,20 @@ class Migration(migrations.Migration):
             model_name="operation",
             constraint=models.UniqueConstraint(
                 condition=models.Q(("state", "running")), fields=("booking",), name="one_running_operation"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(
+                condition=models.Q(("state__in", ["queued", "waiting"])),
+                fields=["state", "due_at"],
+                name="mail_undelivered",
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="mail",
+            index=models.Index(
+                condition=models.Q(("topic", "links")), fields=["recipient"], name="mail_links"
             ),
         ),
         migrations.AddConstraint(

@@ -11,6 +11,7 @@ from reservations.models.holds import (
 )
 from reservations.models.hotels import Hotel
 from reservations.models.inventory import DinnerStock, Menu, Room, RoomPhoto, RoomType, Space, SpaceType
+from reservations.models.mail import Mail
 from reservations.models.operations import DeadLetter, LedgerEntry, Operation, WorkerReport
 from reservations.models.terms import CancellationTier, ChildBand, Rate, SharingSupplement, Tax
 
@@ -31,6 +32,7 @@ __all__ = [
     "DinnerStock",
     "Hotel",
     "LedgerEntry",
+    "Mail",
     "Menu",
     "Operation",
     "PriceLine",

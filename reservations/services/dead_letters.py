@@ -9,10 +9,11 @@ from django.utils import timezone
 
 from reservations.domain import dead_letters as schedule
 from reservations.domain.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.domain.mail import Topic
 from reservations.domain.states import Action, Kind, LetterState, State, Step
 from reservations.domain.validation import text_problems
 from reservations.models import DeadLetter, Operation
-from reservations.services import dispatch, ledger, locks, steps
+from reservations.services import dispatch, ledger, locks, mail, steps
 
 logger = logging.getLogger(__name__)
 MAX_NOTE_LENGTH = 1000
@@ -40,6 +41,7 @@ def open_letter(operation: Operation, step: Step) -> DeadLetter:
         logger.error(
             "Booking %s could not give back its %s; retrying slowly", operation.booking.reference, step
         )
+        mail.alert_staff(letter, Topic.STOCK_HELD)
     return letter
 
 
@@ -55,6 +57,8 @@ def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timed
             letter.next_attempt_at = None if delay is None else now + delay
             letter.state = LetterState.WAITING if delay is None else LetterState.RETRYING
             letter.save(update_fields=["attempts", "error", "next_attempt_at", "state"])
+            if delay is None:
+                mail.alert_staff(letter, Topic.STOCK_WAITING)
         return _wait(letter)
 
 

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from reservations.domain.states import Kind, Phase, Reason, State, Status
 from reservations.models import Operation
-from reservations.services import records
+from reservations.services import mail, records
 
 
 def begin_undoing(operation: Operation, reason: Reason) -> None:
@@ -28,3 +28,4 @@ def finish(operation: Operation) -> None:
         version = operation.booking.version + 1
         columns = {"status": Status.CANCELLED, "cancellation_fee": operation.fee, "version": version}
     records.update(operation.booking, **columns)
+    mail.tell_guest(operation)

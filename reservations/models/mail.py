@@ -1,0 +1,77 @@
+import uuid
+
+from django.conf import settings
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from reservations.domain.mail import UNDELIVERED, Delivery, Topic
+from reservations.models.bookings import Booking
+from reservations.models.hotels import Hotel
+from reservations.models.operations import DeadLetter, Operation
+
+TOPICS = {
+    Topic.CONFIRMATION.value: pgettext_lazy("mail", "Confirmation"),
+    Topic.CHANGE.value: pgettext_lazy("mail", "Change"),
+    Topic.CANCELLATION.value: pgettext_lazy("mail", "Cancellation"),
+    Topic.REFUSAL.value: pgettext_lazy("mail", "Refusal"),
+    Topic.LINKS.value: _("Lost link"),
+    Topic.STOCK_HELD.value: _("Alert: stock not given back"),
+    Topic.STOCK_WAITING.value: _("Alert: waiting for staff"),
+}
+DELIVERIES = {
+    Delivery.QUEUED.value: _("To be sent"),
+    Delivery.WAITING.value: _("Waiting for staff"),
+    Delivery.SENT.value: _("Sent"),
+    Delivery.SAVED.value: _("Saved to a file, not sent"),
+    Delivery.NOT_NEEDED.value: _("No longer needed"),
+    Delivery.DISMISSED.value: _("Dismissed"),
+}
+
+
+class Mail(models.Model):
+    """What a message is about and how far it has got. Its text is made when it is sent."""
+
+    uuid = models.UUIDField(default=uuid.uuid4, editable=False)
+    hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="mail", verbose_name=_("hotel"))
+    topic = models.CharField(_("message"), max_length=13, choices=TOPICS)
+    # Set on messages to a booking's guest. With no operation, it describes the booking as it stands.
+    booking = models.ForeignKey(
+        Booking, models.PROTECT, null=True, related_name="mail", verbose_name=_("booking")
+    )
+    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="+", db_index=False)
+    letter = models.ForeignKey(DeadLetter, models.PROTECT, null=True, related_name="+", db_index=False)
+    # A booking's messages follow its address until they are sent, so that staff can correct it.
+    recipient = models.EmailField(pgettext_lazy("mail", "to"), blank=True)
+    language = models.CharField(max_length=8)
+
+    state = models.CharField(_("state"), max_length=10, choices=DELIVERIES, default=Delivery.QUEUED.value)
+    attempts = models.PositiveIntegerField(_("failed tries"), default=0)
+    error = models.CharField(_("last error"), max_length=300, blank=True)
+    failing_since = models.DateTimeField(null=True)
+    due_at = models.DateTimeField(_("next try"), default=timezone.now)
+    created_at = models.DateTimeField(_("queued"), default=timezone.now)
+    closed_at = models.DateTimeField(null=True)
+    # Who asked for it to be sent again, or dismissed it.
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
+    )
+
+    class Meta:
+        verbose_name = _("e-mail message")
+        verbose_name_plural = _("e-mail messages")
+        default_permissions = ["view", "change"]
+        ordering = ["id"]
+        indexes = [
+            models.Index(
+                fields=["state", "due_at"],
+                condition=Q(state__in=[state.value for state in UNDELIVERED]),
+                name="mail_undelivered",
+            ),
+            models.Index(fields=["recipient"], condition=Q(topic=Topic.LINKS.value), name="mail_links"),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.get_topic_display()} {self.booking or self.recipient}"

@@ -1,0 +1,43 @@
+"""Which messages are due or stuck, and who gets what."""
+
+import datetime as dt
+
+from django.contrib.auth.backends import ModelBackend
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Lower
+from django.utils import timezone
+
+from reservations.domain.mail import Delivery
+from reservations.domain.states import Status
+from reservations.models import Booking, Hotel, Mail
+
+# Failures within the first half minute usually pass before anyone could act on them.
+QUICK_TRIES = 4
+
+
+def due(*, for_at_least: dt.timedelta = dt.timedelta(0)) -> QuerySet[Mail]:
+    """A booking's message waits for those queued before it."""
+    queued = Mail.objects.filter(state=Delivery.QUEUED)
+    earlier = queued.filter(booking=OuterRef("booking"), pk__lt=OuterRef("pk"))
+    return queued.filter(~Exists(earlier), due_at__lte=timezone.now() - for_at_least).order_by("due_at", "id")
+
+
+def stuck() -> QuerySet[Mail]:
+    return Mail.objects.filter(Q(state=Delivery.WAITING) | Q(state=Delivery.QUEUED, attempts__gt=QUICK_TRIES))
+
+
+def current_bookings(hotel: Hotel, email: str) -> QuerySet[Booking]:
+    found = hotel.bookings.alias(lower_email=Lower("email")).filter(
+        lower_email=email.lower(),
+        status__in=[Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN],
+        check_out__gte=hotel.today(),
+    )
+    return found.exclude(email="").order_by("check_in", "id")
+
+
+def alert_addresses(hotel: Hotel) -> list[str]:
+    """The hotel's own, and those of its owners: whoever may change its settings."""
+    allowed = ModelBackend().with_perm("reservations.change_hotel")
+    owners = allowed.filter(Q(hotels=hotel) | Q(is_superuser=True))
+    addresses = [hotel.email, *owners.order_by("id").values_list("email", flat=True)]
+    return list({address.lower(): address for address in addresses if address}.values())
