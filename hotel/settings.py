@@ -89,7 +89,7 @@ INSTALLED_APPS = [
     "hotel",
     "reservations",
     "temporal_app",
-    "django.contrib.admin",
+    "reservations.admin.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

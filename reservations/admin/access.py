@@ -1,0 +1,140 @@
+"""Which hotels a member of staff may see, and which one they are looking at.
+
+    @admin.register(Rate)
+    class RateAdmin(HotelAdmin):        # lists, filters, choices and autocomplete keep to one hotel
+        section, position = Section.PRICES, 20      # Set-up by default; None for no entry
+
+A `hotel` column is left off the form and filled in. Inlines mix in `HotelChoices`.
+Pages that are not a model's list or form are in `pages.py`.
+"""
+
+from typing import Any, cast
+
+from django.contrib import admin
+from django.contrib.admin.options import BaseModelAdmin
+from django.contrib.admin.utils import get_fields_from_path
+from django.contrib.auth.models import AnonymousUser, User
+from django.db import models
+from django.db.models import QuerySet
+from django.forms import ModelForm
+from django.http import HttpRequest
+from django.utils import timezone
+
+from reservations.admin.navigation import Section
+from reservations.models import Hotel
+
+_SESSION_KEY = "hotel"
+# Forms name their hotel, since another tab may have switched since they were opened.
+FORM_FIELD = "_hotel"
+
+
+def hotels_of(user: User | AnonymousUser) -> QuerySet[Hotel]:
+    return Hotel.objects.all() if user.is_superuser else Hotel.objects.filter(staff=user.pk or 0)
+
+
+def staff_user(request: HttpRequest) -> User:
+    return cast(User, request.user)
+
+
+def own_hotels(request: HttpRequest) -> list[Hotel]:
+    """`hotels_of`, read once for a request."""
+    if "_own_hotels" not in vars(request):
+        vars(request)["_own_hotels"] = list(hotels_of(request.user))
+    return cast(list[Hotel], vars(request)["_own_hotels"])
+
+
+def current_hotel(request: HttpRequest) -> Hotel | None:
+    """None for someone who has no hotel."""
+    hotels = own_hotels(request)
+    chosen = request.session.get(_SESSION_KEY)
+    return next((hotel for hotel in hotels if hotel.pk == chosen), hotels[0] if hotels else None)
+
+
+def switch_to(request: HttpRequest, hotel: Hotel) -> None:
+    if request.session.get(_SESSION_KEY) != hotel.pk and hotel != current_hotel(request):
+        request.session[_SESSION_KEY] = hotel.pk
+    timezone.activate(hotel.time_zone)
+
+
+def path_to_hotel(model: type[models.Model]) -> str | None:
+    """The lookup from a row to its hotel, such as `room_type__hotel`."""
+    if issubclass(model, Hotel):
+        return "pk"
+    if issubclass(model, User):
+        return "hotels"
+    parents = [field for field in model._meta.fields if isinstance(field, models.ForeignKey)]
+    if any(field.name == "hotel" for field in parents):
+        return "hotel"
+    for field in parents:
+        if not field.null and (rest := path_to_hotel(field.related_model)):
+            return f"{field.name}__{rest}"
+    return None
+
+
+def within(rows: QuerySet[Any], hotel: Hotel | None) -> QuerySet[Any]:
+    """Rows of a kind that belongs to no hotel all pass."""
+    path = path_to_hotel(rows.model)
+    if path is None:
+        return rows
+    return rows.filter(**{path: hotel.pk}) if hotel else rows.none()
+
+
+class HotelChoices(BaseModelAdmin):
+    def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> QuerySet[Any]:
+        rows = super().get_field_queryset(db, db_field, request)
+        everything = db_field.related_model._default_manager.all() if rows is None else rows
+        return within(everything, current_hotel(request))
+
+
+class HotelAdmin(HotelChoices, admin.ModelAdmin):
+    section: Section | None = Section.SET_UP
+    position = 50
+    show_facets = admin.ShowFacets.NEVER
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Any]:
+        return within(super().get_queryset(request), current_hotel(request))
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        """A link to a row of another of one's own hotels switches to that hotel."""
+        hotels = own_hotels(request)
+        if len(hotels) > 1 and object_id.isdecimal() and (path := path_to_hotel(self.model)):
+            owners = set(self.model._default_manager.filter(pk=object_id).values_list(path, flat=True))
+            theirs = [hotel for hotel in hotels if hotel.pk in owners]
+            if theirs and current_hotel(request) not in theirs:
+                switch_to(request, theirs[0])
+        return super().get_object(request, object_id, from_field)
+
+    def get_list_filter(self, request: HttpRequest) -> list[Any]:
+        """Django's own filter on a relation would list every hotel's rows."""
+
+        def kept_to_hotel(entry: Any) -> Any:
+            is_relation = isinstance(entry, str) and get_fields_from_path(self.model, entry)[-1].is_relation
+            return (entry, admin.RelatedOnlyFieldListFilter) if is_relation else entry
+
+        return [kept_to_hotel(entry) for entry in super().get_list_filter(request)]
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        has_a_home = self.model is Hotel or current_hotel(request) is not None
+        return has_a_home and super().has_add_permission(request)
+
+    def get_form(
+        self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any
+    ) -> type[ModelForm]:
+        form: Any = super().get_form(request, obj, change, **options)
+        if path_to_hotel(self.model) != "hotel":
+            return cast(type[ModelForm], form)
+
+        class InHotel(form):  # type: ignore[misc]
+            def __init__(self, *args: Any, **kwargs: Any) -> None:
+                super().__init__(*args, **kwargs)
+                if self.instance.hotel_id is None:
+                    self.instance.hotel = current_hotel(request)
+
+            def _get_validation_exclusions(self) -> Any:
+                # Or a code that the hotel already uses would get past the form and fail in the database.
+                return super()._get_validation_exclusions() - {"hotel"}
+
+        return InHotel
+
+    def get_exclude(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [*(super().get_exclude(request, obj) or ()), "hotel"]

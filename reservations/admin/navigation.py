@@ -1,0 +1,63 @@
+"""The groups along the top of every page. A group appears once it has an entry that the user may open."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from enum import Enum
+from typing import TYPE_CHECKING
+
+from django.utils.translation import gettext_lazy as _
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+
+class Section(Enum):
+    TODAY = 1
+    CHART = 2
+    BOOKINGS = 3
+    LISTS = 4
+    PRICES = 5
+    REPORTS = 6
+    SET_UP = 7
+
+
+_LABELS = {
+    Section.TODAY: _("Today"),
+    Section.CHART: _("Chart"),
+    Section.BOOKINGS: _("Bookings"),
+    Section.LISTS: _("Lists"),
+    Section.PRICES: _("Prices"),
+    Section.REPORTS: _("Reports"),
+    Section.SET_UP: _("Set-up"),
+}
+
+
+@dataclass(frozen=True)
+class Entry:
+    section: Section
+    position: int
+    label: "StrOrPromise"
+    url: str
+
+
+@dataclass(frozen=True)
+class Group:
+    label: "StrOrPromise"
+    entries: list[Entry]
+    # The entry that the page being shown belongs to, if it is in this group.
+    current: Entry | None
+
+
+def grouped(entries: Iterable[Entry], path: str) -> list[Group]:
+    ordered = sorted(entries, key=lambda entry: entry.position)
+    above = [
+        entry
+        for entry in ordered
+        if path == entry.url or (path.startswith(entry.url) and entry.section != Section.TODAY)
+    ]
+    current = max(above, key=lambda entry: len(entry.url), default=None)
+    return [
+        Group(label, members, current if current in members else None)
+        for section, label in _LABELS.items()
+        if (members := [entry for entry in ordered if entry.section == section])
+    ]

@@ -1,0 +1,98 @@
+"""Django's admin site, arranged for a hotel's staff."""
+
+from collections.abc import Callable, Iterator
+from functools import wraps
+from typing import Any
+
+from django.contrib import admin
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase
+from django.shortcuts import redirect
+from django.template.response import SimpleTemplateResponse
+from django.urls import URLPattern, URLResolver, path, reverse
+from django.utils import timezone
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+from django.views.i18n import set_language
+
+from reservations.admin import access, navigation, today
+from reservations.admin.navigation import Entry, Section
+from reservations.admin.pages import PAGES, Page
+
+
+class Site(admin.AdminSite):
+    site_title = site_header = "Yado"
+    enable_nav_sidebar = False
+
+    def get_urls(self) -> list[URLPattern | URLResolver]:
+        return [
+            path("language/", set_language, name="language"),
+            path("switch/", self.admin_view(_switch_hotel), name="switch_hotel"),
+            *(path(page.route, self.admin_view(_guarded(page)), name=page.name) for page in PAGES),
+            *super().get_urls(),
+        ]
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        return super().admin_view(_in_hotel(view), cacheable)
+
+    def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        return today.today(request, access.current_hotel(request))
+
+    def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
+        return redirect("admin:index")
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        context = super().each_context(request)
+        if context["has_permission"]:
+            context["hotel"] = access.current_hotel(request)
+            context["own_hotels"] = access.own_hotels(request)
+            context["navigation"] = navigation.grouped(self._entries(request), request.path)
+        return context
+
+    def _entries(self, request: HttpRequest) -> Iterator[Entry]:
+        yield Entry(Section.TODAY, 0, _("Today"), reverse("admin:index"))
+        for page in PAGES if access.current_hotel(request) else ():
+            if page.menu and request.user.has_perm(page.permission):
+                yield Entry(page.menu[0], page.position, page.menu[1], reverse(f"admin:{page.name}"))
+        for model, model_admin in self._registry.items():
+            section = getattr(model_admin, "section", Section.SET_UP)
+            if section and model_admin.has_view_or_change_permission(request):
+                meta = model._meta
+                url = reverse(f"admin:{meta.app_label}_{meta.model_name}_changelist")
+                label = capfirst(str(meta.verbose_name_plural))
+                yield Entry(section, getattr(model_admin, "position", 90), label, url)
+
+
+def _in_hotel(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
+    """Runs a view in the hotel that its form names, and on that hotel's clock."""
+
+    @wraps(view)
+    def wrapper(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+        hotel = access.current_hotel(request)
+        with timezone.override(hotel.time_zone if hotel else None):
+            if named := request.POST.get(access.FORM_FIELD):
+                found = [hotel for hotel in access.own_hotels(request) if str(hotel.pk) == named]
+                if not found:
+                    raise PermissionDenied
+                access.switch_to(request, found[0])
+            response = view(request, *args, **kwargs)
+            return response.render() if isinstance(response, SimpleTemplateResponse) else response
+
+    return wrapper
+
+
+def _guarded(page: Page) -> Callable[..., HttpResponseBase]:
+    def view(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
+        if not request.user.has_perm(page.permission):
+            raise PermissionDenied
+        hotel = access.current_hotel(request)
+        return page.view(request, hotel, **kwargs) if hotel else redirect("admin:index")
+
+    return view
+
+
+@require_POST
+def _switch_hotel(request: HttpRequest) -> HttpResponseBase:
+    """The form names the hotel, so `_in_hotel` has switched already."""
+    return redirect("admin:index")
