@@ -65,6 +65,12 @@ def count(text: str) -> int:
     return int(text)
 
 
+def whole_number(text: str) -> int:
+    if not text.isdecimal():
+        raise ValueError("give a whole number, 0 or more")
+    return int(text)
+
+
 def port(text: str) -> int:
     if not text.isdecimal() or not 0 < int(text) < 65536:
         raise ValueError("give a port number from 1 to 65535")

@@ -30,6 +30,13 @@ PUBLIC_URL = env.read("YADO_PUBLIC_URL", env.origin, f"http://{LOOPBACK}:{PORT}"
 _public_host = urlsplit(PUBLIC_URL).hostname or ""
 ALLOWED_HOSTS = [f"[{_public_host}]" if ":" in _public_host else _public_host, LOOPBACK, "localhost"]
 CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
+# Yado speaks no TLS, and a public name does not lead to loopback, so either means a proxy.
+_proxied = PUBLIC_URL.startswith("https:") or (
+    BIND == LOOPBACK and _public_host not in (LOOPBACK, "localhost")
+)
+TRUSTED_PROXIES = env.read("YADO_TRUSTED_PROXIES", env.whole_number, int(_proxied))
+REQUESTS_PER_VISITOR = env.read("YADO_REQUESTS_PER_VISITOR", env.count, 20)
+REQUESTS_PER_RECIPIENT = env.read("YADO_REQUESTS_PER_RECIPIENT", env.count, 8)
 
 # PostgreSQL
 

@@ -779,6 +779,28 @@ class Migration(migrations.Migration):
             ),
         ),
         migrations.CreateModel(
+            name="CountedRequest",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("subject", models.CharField(db_index=True, max_length=64)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "operation",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reservations.operation",
+                    ),
+                ),
+            ],
+        ),
+        migrations.CreateModel(
             name="PriceLine",
             fields=[
                 (

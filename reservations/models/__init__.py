@@ -14,6 +14,7 @@ from reservations.models.inventory import DinnerStock, Menu, Room, RoomPhoto, Ro
 from reservations.models.mail import Mail
 from reservations.models.operations import DeadLetter, LedgerEntry, Operation, WorkerReport
 from reservations.models.terms import CancellationTier, ChildBand, Rate, SharingSupplement, Tax
+from reservations.models.visits import CountedRequest
 
 __all__ = [
     "ROOMS",
@@ -27,6 +28,7 @@ __all__ = [
     "BookingEvent",
     "CancellationTier",
     "ChildBand",
+    "CountedRequest",
     "DeadLetter",
     "DinnerHold",
     "DinnerStock",

@@ -1,4 +1,4 @@
-"""Every lock, and the only way into the guarded tables. Order: a request's key, then its hotel."""
+"""Every lock, and the only way into the guarded tables. Order: allowances, a request's key, its hotel."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from reservations.domain.errors import UnknownWork
 from reservations.models import Booking, Operation
 
-_KEYS, _HOTELS = 1, 2
+_KEYS, _HOTELS, _ALLOWANCES = 1, 2, 9
 
 # A frozen process loses its locks to the idle timeout before those who wait for it give up.
 _AS_SERVICES = """set_config('yado.writer', 'services', true),
@@ -22,6 +22,15 @@ def writing(*, durable: bool = True) -> Iterator[None]:
     """A transaction that changes no stock. One that is not durable may be lost in a crash."""
     unsynced = "" if durable else ", set_config('synchronous_commit', 'off', true)"
     with _transaction(unsynced, []):
+        yield
+
+
+@contextmanager
+def allowances_locked(visitor: str, recipient: str) -> Iterator[None]:
+    """Requests that count against the same allowance take turns, so none slips past it."""
+    # Each kind has a lock space of its own, so colliding hashes cannot reverse the order.
+    lock = ", pg_advisory_xact_lock(%s, hashtext(%s))"
+    with _transaction(lock * 2, [_ALLOWANCES, visitor, _ALLOWANCES + 1, recipient]):
         yield
 
 
