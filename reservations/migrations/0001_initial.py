@@ -219,6 +219,7 @@ class Migration(migrations.Migration):
                     "description_ja",
                     models.TextField(blank=True, max_length=2000, verbose_name="description in Japanese"),
                 ),
+                ("file_keys", models.JSONField(default=list, editable=False)),
                 ("slug", models.SlugField(unique=True, verbose_name="short name for addresses")),
                 (
                     "time_zone",
@@ -373,6 +374,7 @@ class Migration(migrations.Migration):
                     "description_ja",
                     models.TextField(blank=True, max_length=2000, verbose_name="description in Japanese"),
                 ),
+                ("file_keys", models.JSONField(default=list, editable=False)),
                 ("from_file", models.BooleanField(default=False, editable=False)),
                 ("position", models.PositiveIntegerField(default=0, verbose_name="order")),
                 ("retired", models.BooleanField(default=False, verbose_name="retired")),
@@ -415,6 +417,7 @@ class Migration(migrations.Migration):
                         auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
                     ),
                 ),
+                ("from_file", models.BooleanField(default=False, editable=False)),
                 ("night", models.DateField(verbose_name="evening")),
                 ("portions", models.PositiveIntegerField(verbose_name="portions")),
                 (
@@ -940,6 +943,7 @@ class Migration(migrations.Migration):
                     "description_ja",
                     models.TextField(blank=True, max_length=2000, verbose_name="description in Japanese"),
                 ),
+                ("file_keys", models.JSONField(default=list, editable=False)),
                 ("from_file", models.BooleanField(default=False, editable=False)),
                 ("position", models.PositiveIntegerField(default=0, verbose_name="order")),
                 ("retired", models.BooleanField(default=False, verbose_name="retired")),
@@ -1075,6 +1079,8 @@ class Migration(migrations.Migration):
                     models.BooleanField(blank=True, null=True, verbose_name="closed to arrival"),
                 ),
                 ("stop_sell", models.BooleanField(blank=True, null=True, verbose_name="stop-sell")),
+                ("on_calendar", models.BooleanField(default=False, editable=False)),
+                ("position", models.PositiveIntegerField(default=0, editable=False)),
                 (
                     "room_type",
                     models.ForeignKey(
@@ -1088,7 +1094,7 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "rate",
                 "verbose_name_plural": "rates",
-                "ordering": ["-priority", "-id"],
+                "ordering": ["-on_calendar", "-priority", "from_file", "-position", "-id"],
             },
         ),
         migrations.CreateModel(
@@ -1145,6 +1151,66 @@ class Migration(migrations.Migration):
                 "ordering": ["slot"],
                 "abstract": False,
                 "default_related_name": "rooms",
+            },
+        ),
+        migrations.CreateModel(
+            name="SetupChange",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "source",
+                    models.CharField(
+                        choices=[("admin", "Admin form"), ("calendar", "Calendar"), ("file", "Hotel file")],
+                        max_length=8,
+                        verbose_name="source",
+                    ),
+                ),
+                (
+                    "action",
+                    models.CharField(
+                        choices=[
+                            ("added", "Added"),
+                            ("changed", "Changed"),
+                            ("removed", "Removed"),
+                            ("retired", "Retired"),
+                            ("reordered", "Reordered"),
+                        ],
+                        max_length=9,
+                        verbose_name="action",
+                    ),
+                ),
+                ("subject", models.CharField(max_length=30)),
+                ("name", models.TextField(verbose_name="name")),
+                ("values", models.JSONField(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="when")),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="setup_changes",
+                        to="reservations.hotel",
+                        verbose_name="hotel",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "change to rates and stock",
+                "verbose_name_plural": "changes to rates and stock",
+                "ordering": ["-id"],
             },
         ),
         migrations.CreateModel(
@@ -1273,6 +1339,7 @@ class Migration(migrations.Migration):
                     "description_ja",
                     models.TextField(blank=True, max_length=2000, verbose_name="description in Japanese"),
                 ),
+                ("file_keys", models.JSONField(default=list, editable=False)),
                 ("from_file", models.BooleanField(default=False, editable=False)),
                 ("position", models.PositiveIntegerField(default=0, verbose_name="order")),
                 ("retired", models.BooleanField(default=False, verbose_name="retired")),
@@ -1597,7 +1664,17 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="room",
-            constraint=models.UniqueConstraint(fields=("hotel", "name"), name="room_name_once"),
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("retired", False)), fields=("hotel", "name"), name="room_name_once"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="rate",
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("on_calendar", True)),
+                fields=("room_type", "first_night"),
+                name="calendar_night_once",
+            ),
         ),
         migrations.AddConstraint(
             model_name="rate",
@@ -1660,7 +1737,9 @@ class Migration(migrations.Migration):
         ),
         migrations.AddConstraint(
             model_name="space",
-            constraint=models.UniqueConstraint(fields=("hotel", "name"), name="space_name_once"),
+            constraint=models.UniqueConstraint(
+                condition=models.Q(("retired", False)), fields=("hotel", "name"), name="space_name_once"
+            ),
         ),
         migrations.AddConstraint(
             model_name="bookedcar",

@@ -1,4 +1,5 @@
 from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, BookingEvent, PriceLine
+from reservations.models.history import SetupChange
 from reservations.models.holds import (
     ROOMS,
     SPACES,
@@ -43,6 +44,7 @@ __all__ = [
     "RoomHold",
     "RoomPhoto",
     "RoomType",
+    "SetupChange",
     "SharingSupplement",
     "Space",
     "SpaceHold",

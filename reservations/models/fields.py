@@ -52,6 +52,8 @@ class Named(models.Model):
 class Described(Named):
     description = models.TextField(_("description"), max_length=2000, blank=True)
     description_ja = models.TextField(_("description in Japanese"), max_length=2000, blank=True)
+    # What the hotel file gave last time, so that a key taken out of it goes back to its default.
+    file_keys = models.JSONField(default=list, editable=False)
 
     class Meta:
         abstract = True

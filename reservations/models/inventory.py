@@ -37,7 +37,11 @@ class Unit(Stock):
 
     class Meta(Stock.Meta):
         abstract = True
-        constraints = [models.UniqueConstraint(fields=["hotel", "name"], name="%(class)s_name_once")]
+        constraints = [
+            models.UniqueConstraint(
+                fields=["hotel", "name"], condition=models.Q(retired=False), name="%(class)s_name_once"
+            )
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -93,7 +97,7 @@ class Menu(Offer):
         default_related_name = "menus"
 
 
-class DinnerStock(models.Model):
+class DinnerStock(Loadable):
     """One evening's portions, in place of the menu's usual number."""
 
     menu = models.ForeignKey(Menu, models.CASCADE, related_name="stock", verbose_name=_("menu"))

@@ -26,7 +26,7 @@ def _nights_in_order(name: str) -> models.CheckConstraint:
 
 
 class Rate(Loadable):
-    """Each setting of a night comes from the highest priority that sets it; the newest wins a tie."""
+    """Each setting of a night comes from the first rate, in this model's ordering, that sets it."""
 
     room_type = models.ForeignKey(RoomType, models.CASCADE, related_name="rates", verbose_name=_("room type"))
     first_night = models.DateField(_("first night"))
@@ -47,12 +47,19 @@ class Rate(Loadable):
     )
     closed_to_arrival = models.BooleanField(_("closed to arrival"), null=True, blank=True)
     stop_sell = models.BooleanField(_("stop-sell"), null=True, blank=True)
+    # One night's own settings, which outrank every rule.
+    on_calendar = models.BooleanField(default=False, editable=False)
+    # Its place in the hotel file.
+    position = models.PositiveIntegerField(default=0, editable=False)
 
     class Meta:
         verbose_name = _("rate")
         verbose_name_plural = _("rates")
-        ordering = ["-priority", "-id"]
+        ordering = ["-on_calendar", "-priority", "from_file", "-position", "-id"]
         constraints = [
+            models.UniqueConstraint(
+                fields=["room_type", "first_night"], condition=Q(on_calendar=True), name="calendar_night_once"
+            ),
             _nights_in_order("rate_nights_in_order"),
             models.CheckConstraint(condition=Q(price__gte=0), name="rate_price_not_negative"),
         ]

@@ -1,4 +1,4 @@
-"""Every lock, and the only way into the guarded tables. Order: allowances, a request's key, its hotel."""
+"""Every lock, and the only way into the guarded tables. Order: allowances, key, set-up, hotel."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from reservations.domain.errors import UnknownWork
 from reservations.models import Booking, Operation
 
-_KEYS, _HOTELS, _ALLOWANCES = 1, 2, 9
+_KEYS, _HOTELS, _ALLOWANCES, _SETUPS = 1, 2, 9, 20
 
 # A frozen process loses its locks to the idle timeout before those who wait for it give up.
 _AS_SERVICES = """set_config('yado.writer', 'services', true),
@@ -37,7 +37,18 @@ def allowances_locked(visitor: str, recipient: str) -> Iterator[None]:
 @contextmanager
 def key_locked(hotel_id: int, key: str) -> Iterator[None]:
     """Twins of one request take turns, so the second finds what the first stored."""
-    with _transaction(", pg_advisory_xact_lock(%s, hashtext(%s))", [_KEYS, f"{hotel_id} {key}"]):
+    both = ", pg_advisory_xact_lock(%s, hashtext(%s)), pg_advisory_xact_lock_shared(%s, %s::integer)"
+    with _transaction(both, [_KEYS, f"{hotel_id} {key}", _SETUPS, hotel_id]):
+        yield
+
+
+@contextmanager
+def setup_locked(hotel_id: int) -> Iterator[None]:
+    """Also waits for requests that are being stored, which name the hotel's types but hold nothing yet."""
+    with (
+        _transaction(", pg_advisory_xact_lock(%s, %s::integer)", [_SETUPS, hotel_id]),
+        hotel_locked(hotel_id),
+    ):
         yield
 
 

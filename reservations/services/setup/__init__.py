@@ -1,0 +1,1 @@
+"""Changes to what a hotel sells and at what price, for the admin, the calendar and the hotel file."""
