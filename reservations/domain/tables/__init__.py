@@ -1,0 +1,1 @@
+"""Spreadsheet files: CSV, xlsx and xls."""
