@@ -6,6 +6,7 @@ from hotel import health
 urlpatterns = [
     path("healthz", health.web),
     path("healthz/worker", health.worker),
+    path("api/", include("reservations.api.urls")),
     path("admin/", admin.site.urls),
     path("", include("reservations.guest.urls")),
 ]

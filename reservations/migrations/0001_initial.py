@@ -22,188 +22,6 @@ class Migration(migrations.Migration):
 
     operations = [
         migrations.CreateModel(
-            name="WorkerReport",
-            fields=[
-                ("queue", models.CharField(max_length=50, primary_key=True, serialize=False)),
-                ("seen_at", models.DateTimeField()),
-            ],
-        ),
-        migrations.CreateModel(
-            name="Booking",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("reference", models.CharField(max_length=9, unique=True, verbose_name="reference")),
-                ("token", models.CharField(editable=False, max_length=43, unique=True)),
-                (
-                    "status",
-                    models.CharField(
-                        choices=[
-                            ("pending", "Pending"),
-                            ("confirmed", "Confirmed"),
-                            ("rejected", "Not booked"),
-                            ("cancelled", "Cancelled"),
-                            ("checked_in", "Checked in"),
-                            ("checked_out", "Checked out"),
-                            ("no_show", "No-show"),
-                        ],
-                        default="pending",
-                        max_length=12,
-                        verbose_name="status",
-                    ),
-                ),
-                ("version", models.PositiveIntegerField(default=1)),
-                (
-                    "channel",
-                    models.CharField(
-                        choices=[
-                            ("web", "Booking form"),
-                            ("api", "API"),
-                            ("desk", "Front desk"),
-                            ("import", "Import"),
-                        ],
-                        max_length=6,
-                        verbose_name="source",
-                    ),
-                ),
-                ("language", models.CharField(max_length=8, verbose_name="language")),
-                ("name", models.CharField(max_length=200, verbose_name="guest")),
-                ("folded_name", models.TextField(editable=False)),
-                ("email", models.EmailField(blank=True, max_length=254, verbose_name="e-mail")),
-                ("phone", models.CharField(blank=True, max_length=40, verbose_name="phone")),
-                ("allergies", models.TextField(blank=True, max_length=1000, verbose_name="allergies")),
-                ("notes", models.TextField(blank=True, max_length=4000, verbose_name="notes")),
-                ("check_in", models.DateField(verbose_name="check-in")),
-                ("check_out", models.DateField(verbose_name="check-out")),
-                ("currency", models.CharField(max_length=3, verbose_name="currency")),
-                ("total", models.DecimalField(decimal_places=3, max_digits=21, verbose_name="total")),
-                ("fee_tiers", models.JSONField(default=list)),
-                (
-                    "cancellation_fee",
-                    models.DecimalField(
-                        decimal_places=3, default=Decimal("0"), max_digits=21, verbose_name="cancellation fee"
-                    ),
-                ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="made")),
-                (
-                    "updated_at",
-                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="changed"),
-                ),
-                (
-                    "lookalike_of",
-                    models.ForeignKey(
-                        blank=True,
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to="reservations.booking",
-                        verbose_name="looks like",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "booking",
-                "verbose_name_plural": "bookings",
-            },
-        ),
-        migrations.CreateModel(
-            name="BookingEvent",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("kind", models.CharField(max_length=30)),
-                ("details", models.JSONField(default=dict)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
-                (
-                    "booking",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="events",
-                        to="reservations.booking",
-                    ),
-                ),
-                (
-                    "user",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "ordering": ["id"],
-            },
-        ),
-        migrations.CreateModel(
-            name="DeadLetter",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                (
-                    "step",
-                    models.CharField(
-                        choices=[
-                            ("room", "Room"),
-                            ("dinner", "Dinner"),
-                            ("parking", "Parking"),
-                            ("booking", "Booking"),
-                        ],
-                        max_length=7,
-                        verbose_name="step",
-                    ),
-                ),
-                (
-                    "state",
-                    models.CharField(
-                        choices=[
-                            ("retrying", "Being retried"),
-                            ("waiting", "Waiting for staff"),
-                            ("resolved", "Resolved"),
-                        ],
-                        default="retrying",
-                        max_length=8,
-                        verbose_name="state",
-                    ),
-                ),
-                ("error", models.CharField(blank=True, max_length=100)),
-                ("attempts", models.PositiveIntegerField(default=0, verbose_name="slow retries")),
-                ("next_attempt_at", models.DateTimeField(null=True, verbose_name="next try")),
-                ("signal_due", models.BooleanField(default=False)),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="since")),
-                ("dispatched_at", models.DateTimeField(default=django.utils.timezone.now)),
-                ("resolved_at", models.DateTimeField(null=True, verbose_name="resolved")),
-                ("note", models.TextField(blank=True, max_length=1000, verbose_name="note")),
-                (
-                    "resolved_by",
-                    models.ForeignKey(
-                        null=True,
-                        on_delete=django.db.models.deletion.PROTECT,
-                        related_name="+",
-                        to=settings.AUTH_USER_MODEL,
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "stock not given back",
-                "verbose_name_plural": "stock not given back",
-                "ordering": ["id"],
-            },
-        ),
-        migrations.CreateModel(
             name="Hotel",
             fields=[
                 (
@@ -318,15 +136,69 @@ class Migration(migrations.Migration):
                 "ordering": ["name", "id"],
             },
         ),
-        migrations.AddField(
-            model_name="booking",
-            name="hotel",
-            field=models.ForeignKey(
-                on_delete=django.db.models.deletion.PROTECT,
-                related_name="bookings",
-                to="reservations.hotel",
-                verbose_name="hotel",
-            ),
+        migrations.CreateModel(
+            name="WorkerReport",
+            fields=[
+                ("queue", models.CharField(max_length=50, primary_key=True, serialize=False)),
+                ("seen_at", models.DateTimeField()),
+            ],
+        ),
+        migrations.CreateModel(
+            name="AuditResult",
+            fields=[
+                (
+                    "hotel",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="audit_result",
+                        serialize=False,
+                        to="reservations.hotel",
+                    ),
+                ),
+                ("checked_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("findings", models.JSONField(default=list)),
+            ],
+        ),
+        migrations.CreateModel(
+            name="ApiKey",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "name",
+                    models.CharField(
+                        help_text="Who or what will use the key.", max_length=100, verbose_name="name"
+                    ),
+                ),
+                ("beginning", models.CharField(editable=False, max_length=12, verbose_name="begins with")),
+                ("digest", models.CharField(editable=False, max_length=64, unique=True)),
+                (
+                    "created_at",
+                    models.DateTimeField(
+                        default=django.utils.timezone.now, editable=False, verbose_name="made"
+                    ),
+                ),
+                ("revoked_at", models.DateTimeField(editable=False, null=True, verbose_name="revoked")),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="api_keys",
+                        to="reservations.hotel",
+                        verbose_name="hotel",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "API key",
+                "verbose_name_plural": "API keys",
+                "ordering": ["id"],
+            },
         ),
         migrations.CreateModel(
             name="Block",
@@ -340,6 +212,14 @@ class Migration(migrations.Migration):
                 ("note", models.CharField(max_length=200, verbose_name="reason")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 (
+                    "hotel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="blocks",
+                        to="reservations.hotel",
+                    ),
+                ),
+                (
                     "user",
                     models.ForeignKey(
                         null=True,
@@ -348,15 +228,278 @@ class Migration(migrations.Migration):
                         to=settings.AUTH_USER_MODEL,
                     ),
                 ),
+            ],
+        ),
+        migrations.CreateModel(
+            name="Booking",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("reference", models.CharField(max_length=9, unique=True, verbose_name="reference")),
+                ("token", models.CharField(editable=False, max_length=43, unique=True)),
+                (
+                    "status",
+                    models.CharField(
+                        choices=[
+                            ("pending", "Pending"),
+                            ("confirmed", "Confirmed"),
+                            ("rejected", "Not booked"),
+                            ("cancelled", "Cancelled"),
+                            ("checked_in", "Checked in"),
+                            ("checked_out", "Checked out"),
+                            ("no_show", "No-show"),
+                        ],
+                        default="pending",
+                        max_length=12,
+                        verbose_name="status",
+                    ),
+                ),
+                ("version", models.PositiveIntegerField(default=1)),
+                (
+                    "channel",
+                    models.CharField(
+                        choices=[
+                            ("web", "Booking form"),
+                            ("api", "API"),
+                            ("desk", "Front desk"),
+                            ("import", "Import"),
+                        ],
+                        max_length=6,
+                        verbose_name="source",
+                    ),
+                ),
+                ("language", models.CharField(max_length=8, verbose_name="language")),
+                ("name", models.CharField(max_length=200, verbose_name="guest")),
+                ("folded_name", models.TextField(editable=False)),
+                ("email", models.EmailField(blank=True, max_length=254, verbose_name="e-mail")),
+                ("phone", models.CharField(blank=True, max_length=40, verbose_name="phone")),
+                ("allergies", models.TextField(blank=True, max_length=1000, verbose_name="allergies")),
+                ("notes", models.TextField(blank=True, max_length=4000, verbose_name="notes")),
+                ("check_in", models.DateField(verbose_name="check-in")),
+                ("check_out", models.DateField(verbose_name="check-out")),
+                ("currency", models.CharField(max_length=3, verbose_name="currency")),
+                ("total", models.DecimalField(decimal_places=3, max_digits=21, verbose_name="total")),
+                ("fee_tiers", models.JSONField(default=list)),
+                (
+                    "cancellation_fee",
+                    models.DecimalField(
+                        decimal_places=3, default=Decimal("0"), max_digits=21, verbose_name="cancellation fee"
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="made")),
+                (
+                    "updated_at",
+                    models.DateTimeField(default=django.utils.timezone.now, verbose_name="changed"),
+                ),
                 (
                     "hotel",
                     models.ForeignKey(
                         on_delete=django.db.models.deletion.PROTECT,
-                        related_name="blocks",
+                        related_name="bookings",
+                        to="reservations.hotel",
+                        verbose_name="hotel",
+                    ),
+                ),
+                (
+                    "lookalike_of",
+                    models.ForeignKey(
+                        blank=True,
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reservations.booking",
+                        verbose_name="looks like",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "booking",
+                "verbose_name_plural": "bookings",
+            },
+        ),
+        migrations.CreateModel(
+            name="BookingEvent",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=30)),
+                ("details", models.JSONField(default=dict)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "booking",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="events",
+                        to="reservations.booking",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="CancellationTier",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("from_file", models.BooleanField(default=False, editable=False)),
+                (
+                    "days_before",
+                    models.PositiveSmallIntegerField(
+                        validators=[django.core.validators.MaxValueValidator(1100)],
+                        verbose_name="from this many days before arrival",
+                    ),
+                ),
+                (
+                    "percent",
+                    models.DecimalField(
+                        decimal_places=3,
+                        max_digits=6,
+                        validators=[
+                            django.core.validators.MinValueValidator(Decimal("0")),
+                            django.core.validators.MaxValueValidator(Decimal("100")),
+                        ],
+                        verbose_name="percent of the total",
+                    ),
+                ),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="cancellation_tiers",
                         to="reservations.hotel",
                     ),
                 ),
             ],
+            options={
+                "verbose_name": "cancellation fee",
+                "verbose_name_plural": "cancellation fees",
+                "ordering": ["-days_before"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ChildBand",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("from_file", models.BooleanField(default=False, editable=False)),
+                (
+                    "max_age",
+                    models.PositiveSmallIntegerField(
+                        validators=[django.core.validators.MaxValueValidator(17)], verbose_name="up to age"
+                    ),
+                ),
+                (
+                    "percent",
+                    models.DecimalField(
+                        decimal_places=3,
+                        max_digits=6,
+                        validators=[
+                            django.core.validators.MinValueValidator(Decimal("0")),
+                            django.core.validators.MaxValueValidator(Decimal("100")),
+                        ],
+                        verbose_name="percent of the adult price",
+                    ),
+                ),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="child_bands",
+                        to="reservations.hotel",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "child age band",
+                "verbose_name_plural": "child age bands",
+                "ordering": ["max_age"],
+            },
+        ),
+        migrations.CreateModel(
+            name="DeadLetter",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "step",
+                    models.CharField(
+                        choices=[
+                            ("room", "Room"),
+                            ("dinner", "Dinner"),
+                            ("parking", "Parking"),
+                            ("booking", "Booking"),
+                        ],
+                        max_length=7,
+                        verbose_name="step",
+                    ),
+                ),
+                (
+                    "state",
+                    models.CharField(
+                        choices=[
+                            ("retrying", "Being retried"),
+                            ("waiting", "Waiting for staff"),
+                            ("resolved", "Resolved"),
+                        ],
+                        default="retrying",
+                        max_length=8,
+                        verbose_name="state",
+                    ),
+                ),
+                ("error", models.CharField(blank=True, max_length=100)),
+                ("attempts", models.PositiveIntegerField(default=0, verbose_name="slow retries")),
+                ("next_attempt_at", models.DateTimeField(null=True, verbose_name="next try")),
+                ("signal_due", models.BooleanField(default=False)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now, verbose_name="since")),
+                ("dispatched_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("resolved_at", models.DateTimeField(null=True, verbose_name="resolved")),
+                ("note", models.TextField(blank=True, max_length=1000, verbose_name="note")),
+                (
+                    "resolved_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "stock not given back",
+                "verbose_name_plural": "stock not given back",
+                "ordering": ["id"],
+            },
         ),
         migrations.CreateModel(
             name="Menu",
@@ -1462,97 +1605,6 @@ class Migration(migrations.Migration):
                 "ordering": ["id"],
             },
         ),
-        migrations.CreateModel(
-            name="ChildBand",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("from_file", models.BooleanField(default=False, editable=False)),
-                (
-                    "max_age",
-                    models.PositiveSmallIntegerField(
-                        validators=[django.core.validators.MaxValueValidator(17)], verbose_name="up to age"
-                    ),
-                ),
-                (
-                    "percent",
-                    models.DecimalField(
-                        decimal_places=3,
-                        max_digits=6,
-                        validators=[
-                            django.core.validators.MinValueValidator(Decimal("0")),
-                            django.core.validators.MaxValueValidator(Decimal("100")),
-                        ],
-                        verbose_name="percent of the adult price",
-                    ),
-                ),
-                (
-                    "hotel",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="child_bands",
-                        to="reservations.hotel",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "child age band",
-                "verbose_name_plural": "child age bands",
-                "ordering": ["max_age"],
-                "constraints": [models.UniqueConstraint(fields=("hotel", "max_age"), name="one_band_an_age")],
-            },
-        ),
-        migrations.CreateModel(
-            name="CancellationTier",
-            fields=[
-                (
-                    "id",
-                    models.BigAutoField(
-                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
-                    ),
-                ),
-                ("from_file", models.BooleanField(default=False, editable=False)),
-                (
-                    "days_before",
-                    models.PositiveSmallIntegerField(
-                        validators=[django.core.validators.MaxValueValidator(1100)],
-                        verbose_name="from this many days before arrival",
-                    ),
-                ),
-                (
-                    "percent",
-                    models.DecimalField(
-                        decimal_places=3,
-                        max_digits=6,
-                        validators=[
-                            django.core.validators.MinValueValidator(Decimal("0")),
-                            django.core.validators.MaxValueValidator(Decimal("100")),
-                        ],
-                        verbose_name="percent of the total",
-                    ),
-                ),
-                (
-                    "hotel",
-                    models.ForeignKey(
-                        on_delete=django.db.models.deletion.CASCADE,
-                        related_name="cancellation_tiers",
-                        to="reservations.hotel",
-                    ),
-                ),
-            ],
-            options={
-                "verbose_name": "cancellation fee",
-                "verbose_name_plural": "cancellation fees",
-                "ordering": ["-days_before"],
-                "constraints": [
-                    models.UniqueConstraint(fields=("hotel", "days_before"), name="one_fee_a_day")
-                ],
-            },
-        ),
         migrations.AddIndex(
             model_name="booking",
             index=models.Index(fields=["hotel", "check_in"], name="booking_arrivals"),
@@ -1560,6 +1612,10 @@ class Migration(migrations.Migration):
         migrations.AddIndex(
             model_name="booking",
             index=models.Index(fields=["hotel", "check_out"], name="booking_departures"),
+        ),
+        migrations.AddIndex(
+            model_name="booking",
+            index=models.Index(fields=["hotel", "updated_at"], name="booking_changes"),
         ),
         migrations.AddIndex(
             model_name="booking",
@@ -1576,6 +1632,14 @@ class Migration(migrations.Migration):
             constraint=models.CheckConstraint(
                 condition=models.Q(("check_in__lt", models.F("check_out"))), name="booking_has_a_night"
             ),
+        ),
+        migrations.AddConstraint(
+            model_name="cancellationtier",
+            constraint=models.UniqueConstraint(fields=("hotel", "days_before"), name="one_fee_a_day"),
+        ),
+        migrations.AddConstraint(
+            model_name="childband",
+            constraint=models.UniqueConstraint(fields=("hotel", "max_age"), name="one_band_an_age"),
         ),
         migrations.AddConstraint(
             model_name="menu",

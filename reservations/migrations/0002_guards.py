@@ -33,6 +33,13 @@ BEGIN
     RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' keeps its rows as written';
 END $$;
 
+-- By the database's clock and inside the transaction, which "changed since" relies on.
+CREATE FUNCTION yado_stamp_change() RETURNS trigger LANGUAGE plpgsql AS $$
+BEGIN
+    NEW.updated_at := clock_timestamp();
+    RETURN NEW;
+END $$;
+
 -- Checks one evening, or all of a menu's when the evening is null.
 CREATE FUNCTION yado_check_dinners(the_menu bigint, the_night date) RETURNS void LANGUAGE plpgsql AS $$
 DECLARE
@@ -72,6 +79,8 @@ END $$;
 """
 
 TRIGGERS = """
+CREATE TRIGGER stamp_change BEFORE INSERT OR UPDATE ON reservations_booking
+    FOR EACH ROW EXECUTE FUNCTION yado_stamp_change();
 CREATE TRIGGER never_changed BEFORE UPDATE OR DELETE ON reservations_ledgerentry
     FOR EACH ROW EXECUTE FUNCTION yado_never_changed();
 CREATE TRIGGER within_stock AFTER INSERT OR UPDATE ON reservations_dinnerhold
@@ -87,6 +96,7 @@ CREATE TRIGGER within_stock AFTER UPDATE OF portions ON reservations_menu
 )
 
 DROP = """
+DROP FUNCTION yado_stamp_change CASCADE;
 DROP FUNCTION yado_services_only, yado_never_changed, yado_dinners_within_stock, yado_check_dinners CASCADE
 """
 

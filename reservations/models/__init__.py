@@ -1,3 +1,5 @@
+from reservations.models.api_keys import ApiKey
+from reservations.models.audits import AuditResult
 from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, BookingEvent, PriceLine
 from reservations.models.history import SetupChange
 from reservations.models.holds import (
@@ -21,6 +23,8 @@ __all__ = [
     "ROOMS",
     "SPACES",
     "UNIT_KINDS",
+    "ApiKey",
+    "AuditResult",
     "Block",
     "BookedCar",
     "BookedDinner",

@@ -60,6 +60,7 @@ class Booking(models.Model):
         indexes = [
             models.Index(fields=["hotel", "check_in"], name="booking_arrivals"),
             models.Index(fields=["hotel", "check_out"], name="booking_departures"),
+            models.Index(fields=["hotel", "updated_at"], name="booking_changes"),
             models.Index(Lower("email"), "check_out", name="booking_email"),
             models.Index(fields=["folded_name", "check_out"], name="booking_name"),
         ]

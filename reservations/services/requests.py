@@ -9,7 +9,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
-from reservations.domain import stored
+from reservations.domain import carry_over, stored
 from reservations.domain.errors import (
     BookingBusy,
     Invalid,
@@ -41,6 +41,8 @@ class Caller:
     channel: Channel
     key: str
     user: User | None = None
+    # All that the request said, if that is more than the guest and the stay. A repeat must say the same.
+    said: str = ""
 
     def __post_init__(self) -> None:
         raise_if_any(text_problems("key", self.key, MAX_KEY_LENGTH))
@@ -59,7 +61,7 @@ def book(
     concessions: Concessions = NO_CONCESSIONS,
 ) -> Booking:
     """Returns the booking as soon as it is stored; the saga settles it, sold out or not."""
-    fingerprint = _fingerprint(Kind.BOOK, guest, stay, concessions.agreed_total)
+    fingerprint = _fingerprint(Kind.BOOK, caller.said, guest, stay, concessions.agreed_total)
     with locks.key_locked(hotel.pk, caller.key):
         if earlier := _sent_before(hotel.pk, caller, fingerprint):
             return earlier
@@ -94,9 +96,12 @@ def amend(
     version: int | None = None,
     shown_total: Decimal | None = None,
     concessions: Concessions = NO_CONCESSIONS,
+    unsaid: carry_over.Unsaid | None = None,
 ) -> Booking:
     """`stay` is the whole stay as it should be. `version` is the one that the caller looked at."""
-    fingerprint = _fingerprint(Kind.AMEND, booking.reference, guest, stay, concessions.agreed_total)
+    fingerprint = _fingerprint(
+        Kind.AMEND, caller.said, booking.reference, guest, stay, concessions.agreed_total
+    )
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
             return earlier
@@ -106,7 +111,12 @@ def amend(
         guest = guests.checked(guest, caller.channel)
         quote = quotes.quote(booking.hotel, stay, caller.channel, amending=booking, concessions=concessions)
         _require_price(shown_total, quote.total)
-        steps = quote.stay.steps() | bookings.stay_of(booking).steps()
+        sold = bookings.stay_of(booking)
+        if unsaid:
+            guest = carry_over.guest_with(unsaid, guest, bookings.guest_of(booking))
+            served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
+            quote = Quote(carry_over.stay_with(unsaid, stay, quote.stay, sold, served_at), quote.lines)
+        steps = quote.stay.steps() | sold.steps()
         _start(booking, Kind.AMEND, caller, fingerprint, steps, **_target(guest, quote))
         return booking
 
@@ -120,7 +130,7 @@ def cancel(
     waive_fee: bool = False,
 ) -> Booking:
     """A booking that is already cancelled, or was never made, comes back unchanged."""
-    fingerprint = _fingerprint(Kind.CANCEL, booking.reference)
+    fingerprint = _fingerprint(Kind.CANCEL, caller.said, booking.reference)
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
             return earlier

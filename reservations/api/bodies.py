@@ -1,0 +1,127 @@
+"""What callers send. Only shapes are checked here; the services judge the meaning."""
+
+import datetime as dt
+from typing import Literal
+
+from pydantic import ConfigDict, Field
+
+from reservations.api.values import Amount, Date, Sitting, Strict, Text
+from reservations.domain.carry_over import Unsaid
+from reservations.domain.stay import MAX_CARS, MAX_ROOMS, Dinner, Guest, ParkingClaim, RoomClaim, Stay
+
+EXAMPLE_STAY = {
+    "guest": {"name": "Aiko Sato", "email": "aiko@example.com"},
+    "check_in": "2027-03-10",
+    "check_out": "2027-03-12",
+    "rooms": [{"room_type": "twin", "adults": 2, "child_ages": []}],
+    "dinners": [{"date": "2027-03-10", "menu": "kaiseki", "portions": 2}],
+    "parking": [{"space_type": "standard", "cars": 1}],
+}
+
+
+class GuestRequest(Strict):
+    name: Text
+    email: Text
+    phone: Text | None = None
+    allergies: Text | None = None
+    notes: Text | None = None
+
+    def value(self) -> Guest:
+        return Guest(**self.model_dump(exclude_none=True))
+
+
+class UnitRequest(Strict):
+    check_in: Date | None = Field(None, description="The booking's own, unless given.")
+    check_out: Date | None = Field(None, description="The booking's own, unless given.")
+
+
+class RoomRequest(UnitRequest):
+    room_type: Text
+    adults: int
+    child_ages: list[int] = Field([], fail_fast=True)
+
+
+class DinnerRequest(Strict):
+    date: Date
+    menu: Text
+    portions: int
+    sitting: Sitting | None = Field(None, description="One of the menu's times, such as 18:30.")
+
+
+class ParkingRequest(UnitRequest):
+    space_type: Text
+    cars: int
+    plate: Text | None = None
+
+
+class StayRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE_STAY]})  # type: ignore[list-item]
+
+    check_in: Date
+    check_out: Date
+    rooms: list[RoomRequest] = Field(max_length=MAX_ROOMS)
+    dinners: list[DinnerRequest] = Field([], fail_fast=True)
+    parking: list[ParkingRequest] = Field([], max_length=MAX_CARS)
+    language: Literal["en", "ja"] | None = Field(None, description="Of the guest's mail; `en` unless given.")
+
+    def stay(self) -> Stay:
+        return Stay(
+            check_in=self.check_in,
+            check_out=self.check_out,
+            rooms=tuple(
+                RoomClaim(
+                    code=room.room_type,
+                    check_in=room.check_in or self.check_in,
+                    check_out=room.check_out or self.check_out,
+                    adults=room.adults,
+                    child_ages=tuple(room.child_ages),
+                )
+                for room in self.rooms
+            ),
+            dinners=tuple(
+                Dinner(
+                    code=dinner.menu,
+                    date=dinner.date,
+                    portions=dinner.portions,
+                    sitting=dt.time.fromisoformat(dinner.sitting) if dinner.sitting else None,
+                )
+                for dinner in self.dinners
+            ),
+            parking=tuple(
+                ParkingClaim(
+                    code=line.space_type,
+                    check_in=line.check_in or self.check_in,
+                    check_out=line.check_out or self.check_out,
+                    cars=line.cars,
+                    plate=line.plate or "",
+                )
+                for line in self.parking
+            ),
+        )
+
+
+class QuoteRequest(StayRequest):
+    guest: GuestRequest | None = Field(None, description="Not used, so that a booking's body can be quoted.")
+
+
+class BookingRequest(StayRequest):
+    guest: GuestRequest
+    expected_total: Amount | None = Field(None, description="Refuse the request if the total is another.")
+
+
+class AmendmentRequest(BookingRequest):
+    version: int | None = Field(None, description="Refuse the request if the booking has changed since.")
+
+    def unsaid(self) -> Unsaid:
+        return Unsaid(
+            guest_fields=frozenset(name for name, value in self.guest if value is None),
+            plates=frozenset(index for index, line in enumerate(self.parking) if line.plate is None),
+            sittings=frozenset(index for index, line in enumerate(self.dinners) if line.sitting is None),
+        )
+
+
+class CancellationRequest(Strict):
+    model_config = ConfigDict(json_schema_extra={"examples": [{}]})
+
+    version: int | None = Field(None, description="Refuse the request if the booking has changed since.")
+    expected_fee: Amount | None = Field(None, description="Refuse the request if the fee is another.")

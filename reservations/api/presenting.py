@@ -1,0 +1,107 @@
+"""Rows and quotes as replies."""
+
+import datetime as dt
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from reservations import models
+from reservations.api import replies
+from reservations.domain import cancellation, stored
+from reservations.domain.lines import Line
+from reservations.domain.money import rounded
+from reservations.domain.states import Channel
+from reservations.selectors.bookings import fee_if_cancelled_now, guest_of
+from reservations.selectors.listing import WholeBooking
+from reservations.services.requests import may_cancel
+
+
+def price(
+    total: Decimal,
+    currency: str,
+    lines: Iterable[Line | models.PriceLine],
+    tiers: list[cancellation.FeeTier],
+    check_in: dt.date,
+) -> dict[str, Any]:
+    return {
+        "total": _amount(total, currency),
+        "currency": currency,
+        "lines": [
+            {
+                "kind": line.kind,
+                "date": line.night,
+                "code": line.code,
+                "quantity": line.quantity,
+                "amount": _amount(line.amount, currency),
+                "tax": _amount(line.tax, currency),
+            }
+            for line in lines
+        ],
+        "cancellation_terms": [
+            {
+                "starts": tier.starts(check_in),
+                "percent": f"{tier.percent.normalize():f}",
+                "fee": _amount(
+                    cancellation.fee(tiers, total, currency, check_in, tier.starts(check_in)), currency
+                ),
+            }
+            for tier in sorted(tiers, key=lambda tier: -tier.days_before)
+        ],
+    }
+
+
+def booking(whole: WholeBooking) -> replies.Booking:
+    row, operation = whole.booking, whole.operation
+    cancellable = may_cancel(row, Channel.API)
+    return replies.Booking.model_validate(
+        {
+            "reference": row.reference,
+            "status": row.status,
+            "operation": {
+                "kind": operation.kind,
+                "state": operation.state,
+                "reason": operation.reason or None,
+            },
+            "guest": vars(guest_of(row)),
+            "check_in": row.check_in,
+            "check_out": row.check_out,
+            **_stay(whole),
+            **price(
+                row.total, row.currency, row.lines.all(), stored.FEE_TIERS.load(row.fee_tiers), row.check_in
+            ),
+            "steps": [vars(entry) for entry in operation.ledger.all()],
+            "cancellation_fee": _amount(row.cancellation_fee, row.currency),
+            "fee_if_cancelled_now": _amount(fee_if_cancelled_now(row), row.currency) if cancellable else None,
+            "version": row.version,
+            "language": row.language,
+            "channel": row.channel,
+            "created_at": row.created_at,
+            "updated_at": row.updated_at,
+        }
+    )
+
+
+def _stay(whole: WholeBooking) -> dict[str, Any]:
+    return {
+        "rooms": [
+            {**vars(room), "room_type": room.type.code, "room": whole.room_names.get(room.slot)}
+            for room in whole.booking.rooms.all()
+        ],
+        "dinners": [
+            {
+                "date": dinner.night,
+                "menu": dinner.menu.code,
+                "portions": dinner.portions,
+                "sitting": dinner.sitting and f"{dinner.sitting:%H:%M}",
+            }
+            for dinner in whole.booking.dinners.all()
+        ],
+        "parking": [
+            {**vars(car), "space_type": car.type.code, "space": whole.space_names.get(car.slot), "cars": 1}
+            for car in whole.booking.cars.all()
+        ],
+    }
+
+
+def _amount(amount: Decimal, currency: str) -> str:
+    return f"{rounded(amount, currency):f}"

@@ -1,0 +1,126 @@
+"""What callers get back. Amounts are decimal strings with the currency's own decimals."""
+
+import datetime as dt
+
+from pydantic import BaseModel, Field
+
+from reservations.domain.lines import LineKind
+from reservations.domain.states import Action, Channel, Kind, Outcome, Reason, State, Status, Step
+
+
+class Night(BaseModel):
+    date: dt.date
+    rooms: dict[str, int]
+    dinners: dict[str, int]
+    parking: dict[str, int]
+
+
+class Availability(BaseModel):
+    nights: list[Night]
+
+
+class PriceLine(BaseModel):
+    kind: LineKind
+    date: dt.date
+    code: str = Field(description="Of what is sold, or the name of the tax.")
+    quantity: int
+    amount: str = Field(description="What the line adds to the total: zero for a tax that is included.")
+    tax: str
+
+
+class CancellationTerm(BaseModel):
+    starts: dt.date = Field(description="From this date on the hotel's clock.")
+    percent: str
+    fee: str
+
+
+class Quote(BaseModel):
+    total: str
+    currency: str
+    lines: list[PriceLine]
+    cancellation_terms: list[CancellationTerm]
+
+
+class Guest(BaseModel):
+    name: str
+    email: str
+    phone: str | None = Field(None, exclude_if=lambda text: not text)
+    allergies: str | None = Field(None, exclude_if=lambda text: not text)
+    notes: str | None = Field(None, exclude_if=lambda text: not text)
+
+
+class Room(BaseModel):
+    room_type: str
+    room: str | None = Field(description="The room now held. It may change until check-in.")
+    check_in: dt.date
+    check_out: dt.date
+    adults: int
+    child_ages: list[int]
+
+
+class Dinner(BaseModel):
+    date: dt.date
+    menu: str
+    portions: int
+    sitting: str | None
+
+
+class Parking(BaseModel):
+    space_type: str
+    space: str | None
+    check_in: dt.date
+    check_out: dt.date
+    cars: int = Field(description="Always 1: each car has a line of its own.")
+    plate: str
+
+
+class Operation(BaseModel):
+    kind: Kind
+    state: State
+    reason: Reason | None
+
+
+class LedgerRow(BaseModel):
+    step: Step
+    action: Action
+    outcome: Outcome
+
+
+class Booking(Quote):
+    reference: str
+    status: Status
+    operation: Operation = Field(description="The latest one.")
+    guest: Guest
+    check_in: dt.date
+    check_out: dt.date
+    rooms: list[Room]
+    dinners: list[Dinner]
+    parking: list[Parking]
+    steps: list[LedgerRow] = Field(description="The latest operation's, oldest first.")
+    cancellation_fee: str = Field(description="What was charged for cancelling.")
+    fee_if_cancelled_now: str | None = Field(description="Null unless the booking can be cancelled.")
+    version: int
+    language: str
+    channel: Channel
+    created_at: dt.datetime
+    updated_at: dt.datetime
+
+
+class Page(BaseModel):
+    bookings: list[Booking]
+    next_cursor: str | None = Field(description="Null on the last page.")
+    next_changed_since: dt.datetime = Field(description="Send as `changed_since` after the last page.")
+
+
+class FieldError(BaseModel):
+    field: str = Field(description="A path such as rooms.0.adults, a parameter or a header.")
+    detail: str
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    code: str | None = Field(None, description="For programs: stale_version, price_changed or key_reused.")
+    errors: list[FieldError] = []

@@ -1,0 +1,178 @@
+"""The API's addresses. Docstrings here are shown in the OpenAPI docs."""
+
+import json
+from http import HTTPStatus
+from typing import Annotated
+
+from django.db.models import QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from ninja import Body, Header, Query, Router
+
+from reservations.api import bodies, presenting, queries, replies
+from reservations.api.problems import KEY_HEADER, Rejection
+from reservations.api.values import Strict
+from reservations.domain.errors import Invalid, Problem, gettext_noop
+from reservations.domain.lines import Quote
+from reservations.domain.selling import SALE_HORIZON
+from reservations.domain.states import STOCK_STEPS, Channel
+from reservations.domain.stored import FEE_TIERS
+from reservations.domain.text import has_control_characters
+from reservations.models import Booking, Hotel
+from reservations.selectors import availability, changes, listing
+from reservations.selectors.catalogue import current_fee_tiers
+from reservations.selectors.snapshots import snapshot
+from reservations.services import quotes, requests
+
+router = Router(tags=["Bookings"])
+
+Key = Annotated[str, Header(alias=KEY_HEADER, min_length=1)]
+ACCEPTED = {202: replies.Booking}
+
+
+class KeyedRequest(HttpRequest):
+    auth: Hotel
+
+
+@router.get("/{slug}/availability", response=replies.Availability)
+def read_availability(request: KeyedRequest, slug: str, nights: Query[queries.Nights]) -> dict[str, object]:
+    """What is left on each night."""
+    nights.refuse_others(request)
+    most = SALE_HORIZON.days + 1
+    if not 0 < (nights.leaving - nights.first).days <= most:
+        raise Invalid(Problem("to", gettext_noop("Ask for 1 to %(most)s nights."), most=most))
+    with snapshot():
+        rooms, dinners, parking = (
+            availability.left_by_night(step, request.auth, nights.first, nights.leaving)
+            for step in STOCK_STEPS
+        )
+    return {
+        "nights": [
+            {"date": night, "rooms": rooms[night], "dinners": dinners[night], "parking": parking[night]}
+            for night in rooms
+        ]
+    }
+
+
+@router.post("/{slug}/quote", response=replies.Quote)
+def quote_a_stay(request: KeyedRequest, slug: str, key: Key, body: Body[bodies.QuoteRequest]) -> object:
+    """The price of a stay. It holds nothing, and does not say whether anything is left."""
+    with snapshot():
+        return _priced(request.auth, quotes.quote(request.auth, body.stay(), Channel.API), None)
+
+
+@router.post("/{slug}/bookings", response=ACCEPTED)
+def book(
+    request: KeyedRequest, response: HttpResponse, slug: str, key: Key, body: Body[bodies.BookingRequest]
+) -> replies.Booking:
+    """Records the request. Read the booking until `operation.state` is no longer `running`."""
+    booking = requests.book(
+        request.auth,
+        body.guest.value(),
+        body.stay(),
+        _caller(key, body),
+        language=body.language or "en",
+        shown_total=body.expected_total,
+    )
+    response["Location"] = reverse("api:read_booking", args=[slug, booking.reference])
+    return read_booking(request, slug, booking.reference)
+
+
+@router.get("/{slug}/bookings", response=replies.Page)
+def list_bookings(request: KeyedRequest, slug: str, search: Query[queries.Search]) -> replies.Page:
+    """Oldest first. To get the next page, send the same filters with `cursor`."""
+    search.refuse_others(request)
+    # Taken before the first page is read, so that it covers whatever changes while the caller pages.
+    place = queries.Place.at(search.cursor) if search.cursor else queries.Place(0, changes.settled_until())
+    found = listing.matching(
+        request.auth,
+        text=search.q,
+        status=search.status,
+        first=search.first,
+        leaving=search.leaving,
+        changed_since=search.changed_since,
+    )
+    rows = listing.read_whole(found.filter(pk__gt=place.after_id)[: search.limit + 1])
+    page = rows[: search.limit]
+    return replies.Page(
+        bookings=[presenting.booking(whole) for whole in page],
+        next_cursor=place._replace(after_id=page[-1].booking.pk).cursor() if len(rows) > len(page) else None,
+        next_changed_since=place.settled_until,
+    )
+
+
+@router.get("/{slug}/bookings/{reference}", response=replies.Booking)
+def read_booking(request: KeyedRequest, slug: str, reference: str) -> replies.Booking:
+    for whole in listing.read_whole(_called(request, reference)):
+        return presenting.booking(whole)
+    raise _no_such_booking()
+
+
+@router.post("/{slug}/bookings/{reference}/quote", response=replies.Quote)
+def quote_an_amendment(
+    request: KeyedRequest, slug: str, reference: str, key: Key, body: Body[bodies.QuoteRequest]
+) -> object:
+    """The booking's price after an amendment. Nights that are kept keep their price."""
+    with snapshot():
+        booking = _booking(request, reference)
+        quote = quotes.quote(request.auth, body.stay(), Channel.API, amending=booking)
+        return _priced(request.auth, quote, booking)
+
+
+@router.post("/{slug}/bookings/{reference}/amend", response=ACCEPTED)
+def amend(
+    request: KeyedRequest, slug: str, reference: str, key: Key, body: Body[bodies.AmendmentRequest]
+) -> replies.Booking:
+    """Send the whole stay as it should be. If it cannot be had, the booking stays as it was.
+
+    A phone, allergies, notes, plate or sitting that is left out is kept; an empty string clears it.
+    """
+    booking = _booking(request, reference)
+    if body.language not in (None, booking.language):
+        raise Invalid(Problem("language", gettext_noop("An amendment cannot change the language.")))
+    requests.amend(
+        booking,
+        body.guest.value(),
+        body.stay(),
+        _caller(key, body),
+        version=body.version,
+        shown_total=body.expected_total,
+        unsaid=body.unsaid(),
+    )
+    return read_booking(request, slug, reference)
+
+
+@router.post("/{slug}/bookings/{reference}/cancel", response=ACCEPTED)
+def cancel(
+    request: KeyedRequest, slug: str, reference: str, key: Key, body: Body[bodies.CancellationRequest]
+) -> replies.Booking:
+    """Cancelling a cancelled booking succeeds and changes nothing."""
+    booking = _booking(request, reference)
+    requests.cancel(booking, _caller(key, body), version=body.version, shown_fee=body.expected_fee)
+    return read_booking(request, slug, reference)
+
+
+def _caller(key: str, body: Strict) -> requests.Caller:
+    said = json.dumps(body.model_dump(exclude_defaults=True), default=str, sort_keys=True)
+    return requests.Caller(Channel.API, key, said=said)
+
+
+def _called(request: KeyedRequest, reference: str) -> QuerySet[Booking]:
+    if has_control_characters(reference):
+        raise _no_such_booking()
+    return request.auth.bookings.filter(reference=reference.upper())
+
+
+def _booking(request: KeyedRequest, reference: str) -> Booking:
+    for booking in _called(request, reference):
+        return booking
+    raise _no_such_booking()
+
+
+def _no_such_booking() -> Rejection:
+    return Rejection(HTTPStatus.NOT_FOUND, "reference", "This hotel has no such booking.")
+
+
+def _priced(hotel: Hotel, quote: Quote, amending: Booking | None) -> object:
+    tiers = FEE_TIERS.load(amending.fee_tiers) if amending else current_fee_tiers(hotel)
+    return presenting.price(quote.total, hotel.currency, quote.lines, tiers, quote.stay.check_in)

@@ -1,0 +1,23 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+
+from reservations.domain.errors import Invalid
+from reservations.management.hotels import hotel_named
+from reservations.services import api_keys
+
+
+class Command(BaseCommand):
+    help = "Makes an API key for one hotel and prints it, once."
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("name", help="Who or what will use the key.")
+        parser.add_argument("--hotel", required=True, metavar="SLUG")
+
+    def handle(self, *args: Any, name: str, hotel: str, **options: Any) -> None:
+        try:
+            _, secret = api_keys.issue(hotel_named(hotel), name)
+        except Invalid as error:
+            raise CommandError(error) from error
+        self.stderr.write("Keep this key now: it is not stored and cannot be shown again.", style_func=str)
+        self.stdout.write(secret)
