@@ -14,7 +14,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 
 from reservations.domain.states import Queue, Step
 from reservations.models import DeadLetter, Operation
-from reservations.services import dispatch
+from reservations.services import dispatch, mail_delivery
 from temporal_app import chores
 from temporal_app.client import policy
 from temporal_app.database import Threads
@@ -67,6 +67,11 @@ async def start_dead_letter(client: Client, letter: DeadLetter) -> Any:
     )
 
 
+async def start_mail(client: Client, sender: int) -> Any:
+    return await start_workflow(client, "mail", sender, id=f"mail-{sender}", queue=Queue.BACKGROUND)
+
+
+MAIL = Source("start sending mail", dispatch.MAIL, mail_delivery.senders_wanted, start_mail)
 OPERATIONS = Source("start operations", dispatch.OPERATIONS, dispatch.claim_operations, start_operation)
 DEAD_LETTERS = Source(
     "start dead letters", dispatch.DEAD_LETTERS, dispatch.claim_dead_letters, start_dead_letter

@@ -17,6 +17,7 @@ RELEASE = "release"
 SETTLE = "settle"
 OPEN_DEAD_LETTER = "open_dead_letter"
 RECORD_FAILED_RETRY = "record_failed_retry"
+SEND_DUE_MAIL = "send_due_mail"
 
 
 @dataclass(frozen=True)

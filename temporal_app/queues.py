@@ -6,9 +6,11 @@ from typing import Any
 
 from reservations.domain.states import Queue
 from temporal_app import dispatcher
+from temporal_app.activities.mail import MailActivities
 from temporal_app.activities.saga import SagaActivities
 from temporal_app.database import Threads
 from temporal_app.workflows.dead_letter import DeadLetterWorkflow
+from temporal_app.workflows.mail import MailWorkflow
 from temporal_app.workflows.operations import AmendWorkflow, BookWorkflow, CancelWorkflow
 
 
@@ -26,6 +28,13 @@ PLANS = {
         workflows=[BookWorkflow, AmendWorkflow, CancelWorkflow, DeadLetterWorkflow],
         activities=lambda threads: SagaActivities(threads).all(),
         sources=[dispatcher.OPERATIONS, dispatcher.DEAD_LETTERS],
+        slots=4,
+    ),
+    Queue.BACKGROUND: QueuePlan(
+        workflows=[MailWorkflow],
+        activities=lambda threads: MailActivities(threads).all(),
+        sources=[dispatcher.MAIL],
+        # One more than the mail's senders, so that a hung mail server holds up nothing else.
         slots=4,
     ),
 }

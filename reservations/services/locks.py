@@ -9,7 +9,7 @@ from django.db import connection, transaction
 from reservations.domain.errors import UnknownWork
 from reservations.models import Booking, Operation
 
-_KEYS, _HOTELS, _ALLOWANCES, _SETUPS = 1, 2, 9, 20
+_KEYS, _HOTELS, _ALLOWANCES, _SETUPS, _MAIL = 1, 2, 9, 20, 5
 
 # A frozen process loses its locks to the idle timeout before those who wait for it give up.
 _AS_SERVICES = """set_config('yado.writer', 'services', true),
@@ -78,6 +78,19 @@ def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
         except Operation.DoesNotExist:
             raise UnknownWork from None
         yield operation
+
+
+@contextmanager
+def mail_claimed(name: str) -> Iterator[bool]:
+    """Yields False if another sender has it. It needs no transaction, and ends with a sender that dies."""
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT pg_try_advisory_lock(%s, hashtext(%s))", [_MAIL, name])
+        (claimed,) = cursor.fetchone()
+        try:
+            yield claimed
+        finally:
+            if claimed:
+                cursor.execute("SELECT pg_advisory_unlock(%s, hashtext(%s))", [_MAIL, name])
 
 
 @contextmanager

@@ -15,7 +15,7 @@ from reservations.domain.states import Channel, Kind, State, Status
 from reservations.domain.text import has_control_characters, narrow
 from reservations.models import Booking, DeadLetter, Hotel, Mail, Operation
 from reservations.selectors.mail import alert_addresses, current_bookings
-from reservations.services import locks
+from reservations.services import dispatch, locks
 
 SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 TOPIC_OF_SUCCESS = {Kind.BOOK: Topic.CONFIRMATION, Kind.AMEND: Topic.CHANGE, Kind.CANCEL: Topic.CANCELLATION}
@@ -31,7 +31,7 @@ def mail_is_sent() -> bool:
 
 
 def tell_guest(operation: Operation) -> None:
-    """Call in the transaction that ends the operation."""
+    """Call in the transaction that ends the operation. Nothing is announced: the next poll finds it."""
     booking, now = operation.booking, timezone.now()
     if operation.channel == Channel.IMPORT or not booking.email:
         return
@@ -90,12 +90,15 @@ def resend_confirmation(booking: Booking, user: User) -> None:
         )
         if not just_asked.exists():
             _queue_for(booking, Topic.CONFIRMATION, user=user)
+            dispatch.announce(dispatch.MAIL)
 
 
 def retry(messages: QuerySet[Mail]) -> int:
     """Starts the schedule of tries afresh. Returns how many had failed and are now due."""
     failed = messages.filter(state__in=UNDELIVERED, attempts__gt=0)
-    return failed.update(state=Delivery.QUEUED, due_at=timezone.now(), attempts=0, failing_since=None)
+    count = failed.update(state=Delivery.QUEUED, due_at=timezone.now(), attempts=0, failing_since=None)
+    dispatch.announce(dispatch.MAIL)
+    return count
 
 
 def dismiss(messages: QuerySet[Mail], user: User) -> int:

@@ -1,0 +1,119 @@
+"""Sends the messages that are due. Any number of senders may run at once."""
+
+import datetime as dt
+import logging
+import smtplib
+from contextlib import suppress
+from functools import cache
+
+from django.core.mail import get_connection
+from django.core.mail.backends.base import BaseEmailBackend
+from django.utils import timezone
+
+from reservations.domain import dead_letters as schedule
+from reservations.domain.mail import STATEMENTS, Delivery
+from reservations.models import Hotel, Mail
+from reservations.selectors.mail import due
+from reservations.services import locks, mail_text
+from reservations.services.mail import close, mail_is_sent
+
+logger = logging.getLogger(__name__)
+
+SENDERS = 3
+# A message still there after this long means that a sender is hung, or behind.
+HELP_AFTER = dt.timedelta(seconds=3)
+BATCH = 100
+BATCH_TIME = dt.timedelta(seconds=5)
+
+
+def senders_wanted() -> range:
+    if not due().exists():
+        return range(0)
+    return range(SENDERS if due(for_at_least=HELP_AFTER).exists() else 1)
+
+
+def send_due() -> int:
+    """Takes one batch over one connection. Returns how many messages it tried."""
+
+    @cache
+    def hotel(pk: int) -> Hotel:
+        return Hotel.objects.prefetch_related("room_types", "menus", "space_types", "taxes").get(pk=pk)
+
+    server, tried, deadline = get_connection(), 0, timezone.now() + BATCH_TIME
+    try:
+        for pk, booking_id in due().values_list("pk", "booking")[:BATCH]:
+            with locks.mail_claimed(f"booking {booking_id}" if booking_id else f"mail {pk}") as claimed:
+                if claimed and (mail := _still_due(pk)):
+                    _try(mail, hotel(mail.hotel_id), server)
+                    tried += 1
+            if timezone.now() > deadline:
+                break
+    finally:
+        _hang_up(server)
+    return tried
+
+
+def _still_due(pk: int) -> Mail | None:
+    """Another sender may have dealt with it since the batch was read."""
+    found = Mail.objects.filter(pk=pk, state=Delivery.QUEUED, due_at__lte=timezone.now())
+    return found.select_related("booking", "operation").first()
+
+
+def _try(mail: Mail, hotel: Hotel, server: BaseEmailBackend) -> None:
+    row = Mail.objects.filter(pk=mail.pk)
+    try:
+        message = mail_text.compose(mail, hotel)
+        if message:
+            server.open()
+            server.send_messages([message])
+    except Exception as error:
+        _record_failure(mail, error)
+        _hang_up(server)
+        return
+    if message is None:
+        close(row, Delivery.NOT_NEEDED)
+        return
+    if mail.topic in STATEMENTS:
+        # It has overtaken any that waited for a person. Sent after this one, they would mislead.
+        close(Mail.objects.filter(booking=mail.booking_id, pk__lt=mail.pk), Delivery.NOT_NEEDED)
+    state = Delivery.SENT if mail_is_sent() else Delivery.SAVED
+    row.update(state=state, recipient=message.to[0], error="", closed_at=timezone.now())
+
+
+def _record_failure(mail: Mail, error: Exception) -> None:
+    now, (code, reply) = timezone.now(), _reply(error)
+    since = mail.failing_since or now
+    delay = None if code >= 500 else schedule.next_delay(mail.attempts, now - since)
+    # The server's reply may quote the guest's address, so the log has only its code.
+    logger.warning(
+        "Mail %s was not sent: %s %s",
+        mail.uuid,
+        type(error).__name__,
+        code or "",
+        exc_info=not isinstance(error, OSError),
+    )
+    Mail.objects.filter(pk=mail.pk, state=Delivery.QUEUED).update(
+        state=Delivery.WAITING if delay is None else Delivery.QUEUED,
+        attempts=mail.attempts + 1,
+        error="".join(filter(str.isprintable, reply.replace("\n", " ")))[:300],
+        failing_since=since,
+        due_at=now + (delay or dt.timedelta(0)),
+    )
+
+
+def _reply(error: Exception) -> tuple[int, str]:
+    """The SMTP code, or 0 if the server gave none, and words for staff."""
+    if isinstance(error, smtplib.SMTPRecipientsRefused):
+        error = smtplib.SMTPResponseException(*next(iter(error.recipients.values())))
+    if isinstance(error, smtplib.SMTPResponseException):
+        text = error.smtp_error
+        return (
+            error.smtp_code,
+            f"{error.smtp_code} {text if isinstance(text, str) else text.decode('latin-1')}",
+        )
+    return 0, f"{type(error).__name__}: {error}"
+
+
+def _hang_up(server: BaseEmailBackend) -> None:
+    with suppress(OSError):
+        server.close()

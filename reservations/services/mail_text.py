@@ -1,0 +1,103 @@
+"""Writes a queued message out.
+
+Anyone can type a stranger's address into the booking form, so nothing else that was typed is repeated here:
+no name, note, allergy or number plate.
+"""
+
+import datetime as dt
+import re
+from email.utils import format_datetime, formataddr
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import translation
+
+from reservations.domain import cancellation, stored
+from reservations.domain.lines import Quote
+from reservations.domain.mail import Topic
+from reservations.domain.states import Kind
+from reservations.models import Booking, Hotel, Mail
+from reservations.models.fields import in_reader_language
+from reservations.selectors import bookings
+from reservations.selectors.mail import current_bookings
+from reservations.selectors.summaries import summarise
+
+
+def compose(mail: Mail, hotel: Hotel) -> EmailMessage | None:
+    """None if there is no longer anyone to tell, or anything to say."""
+    recipient = mail.booking.email if mail.booking else mail.recipient
+    with translation.override(mail.language):
+        facts = _facts(mail, hotel) if recipient else None
+        if facts is None:
+            return None
+        address = in_reader_language(hotel.address, hotel.address_ja)
+        text = render_to_string(f"email/{mail.topic}.txt", {"hotel": hotel, "address": address, **facts})
+        sender_name = " ".join(hotel.local_name.split())
+    subject, _, body = text.strip().partition("\n\n")
+    return EmailMessage(
+        subject=" ".join(subject.split()),
+        body=re.sub(r"\n{3,}", "\n\n", body.strip()) + "\n",
+        from_email=formataddr((sender_name, _sender(hotel))),
+        to=[recipient],
+        reply_to=[hotel.email] if hotel.email else [],
+        # The same on every try, so that a mailbox can drop a repeat.
+        headers={
+            "Message-ID": f"<{mail.topic}.{mail.uuid}@{_domain()}>",
+            "Date": format_datetime(mail.created_at),
+            "Content-Language": mail.language,
+            "Auto-Submitted": "auto-generated",
+        },
+    )
+
+
+def _facts(mail: Mail, hotel: Hotel) -> dict[str, Any] | None:
+    if mail.booking:
+        return _about_booking(mail, mail.booking, hotel)
+    if mail.letter:
+        link = settings.PUBLIC_URL + reverse("admin:index")
+        return {"letter": mail.letter, "reference": mail.letter.operation.booking.reference, "link": link}
+    links = [(booking, _private_link(booking)) for booking in current_bookings(hotel, mail.recipient)]
+    return {"links": links} if links else None
+
+
+def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]:
+    operation = mail.operation
+    has_snapshot = operation is not None and operation.kind != Kind.CANCEL
+    quote = bookings.as_requested(operation) if operation and has_snapshot else bookings.as_sold(booking)
+    facts = {
+        "reference": booking.reference,
+        "currency": booking.currency,
+        "operation": operation,
+        "summary": summarise(hotel, quote),
+        "link": _private_link(booking),
+    }
+    if mail.topic in (Topic.CONFIRMATION, Topic.CHANGE):
+        facts |= _terms(booking, quote, mail.created_at.astimezone(hotel.now().tzinfo).date())
+    return facts
+
+
+def _terms(booking: Booking, quote: Quote, today: dt.date) -> dict[str, Any]:
+    """What cancelling costs on the day of the message, and from each later day on which that changes."""
+    tiers, check_in = stored.FEE_TIERS.load(booking.fee_tiers), quote.stay.check_in
+    days = sorted({max(today, tier.starts(check_in)) for tier in tiers})
+    fees = [(day, cancellation.fee(tiers, quote.total, booking.currency, check_in, day)) for day in days]
+    free_until = days[0] - dt.timedelta(days=1) if days and days[0] > today else None
+    return {"fees": fees, "free_until": free_until}
+
+
+def _private_link(booking: Booking) -> str:
+    return f"{settings.PUBLIC_URL}{reverse('guest:booking', args=[booking.token])}"
+
+
+def _sender(hotel: Hotel) -> str:
+    local, _, domain = (settings.MAIL_FROM or hotel.email or f"bookings@{_domain()}").rpartition("@")
+    return f"{local}@{domain.encode('idna').decode()}"
+
+
+def _domain() -> str:
+    host = urlsplit(settings.PUBLIC_URL).hostname or ""
+    return "localhost" if re.fullmatch(r"[\d.]*|.*:.*", host) else str(host.encode("idna").decode())

@@ -1,0 +1,33 @@
+"""Empties the mail queue."""
+
+from datetime import timedelta
+
+from temporalio import workflow
+from temporalio.common import RetryPolicy
+
+from temporal_app.workflows.calls import call
+
+with workflow.unsafe.imports_passed_through():
+    from temporal_app import messages
+
+# Keeps the history short. The dispatcher starts a new run while anything is due.
+MOST_BATCHES = 50
+# Longer than a batch whose last message waits out the timeout at every step of SMTP.
+BATCH_TIMEOUT = timedelta(minutes=5)
+# Each message's own schedule is in its row. These retries are for a lost worker or database.
+RETRIES = RetryPolicy(maximum_attempts=3)
+
+
+@workflow.defn(name="mail")
+class MailWorkflow:
+    @workflow.run
+    async def run(self, sender: int) -> int:
+        tried = 0
+        for _ in range(MOST_BATCHES):
+            batch = await call(messages.SEND_DUE_MAIL, sender, RETRIES, BATCH_TIMEOUT)
+            if not batch:
+                break
+            tried += batch
+            # Lets the next batch fill, since a batch costs Temporal the same whatever its size.
+            await workflow.sleep(0.5)
+        return tried
