@@ -1,0 +1,16 @@
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError
+
+from reservations.services import audits
+
+
+class Command(BaseCommand):
+    help = "Checks every invariant from the rows. Exits with 1, and says what is broken, unless all hold."
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        broken = [f"{result.hotel.slug}: {line}" for result in audits.run() for line in result.findings]
+        if broken:
+            self.stdout.write("\n".join(broken))
+            raise CommandError("The audit failed.")
+        self.stdout.write("Every invariant holds.")

@@ -1,0 +1,183 @@
+"""The invariants as SQL over the rows. They share no code with the services, so they can catch them out.
+
+Each query gives a row (hotel_id, what) for each breach, and nothing when its invariant holds.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+
+class Check(NamedTuple):
+    invariant: int
+    breach: str
+    sql: str
+
+
+_LIVE = "b.status IN ('confirmed', 'checked_in', 'checked_out')"
+_CANCELLING = """EXISTS (
+    SELECT FROM reservations_operation o
+    WHERE o.booking_id = b.id AND o.state = 'running' AND o.kind = 'cancel')"""
+
+
+def _row(step: str, action: str, outcome: str = "l.outcome") -> str:
+    return f"""EXISTS (SELECT FROM reservations_ledgerentry l
+        WHERE l.operation_id = o.id AND l.step = {step}
+          AND l.action = '{action}' AND l.outcome = {outcome})"""
+
+
+def _will_be_given_back(step: str) -> str:
+    """A running operation has yet to release this step, or an open dead letter will."""
+    return f"""(
+        EXISTS (SELECT FROM reservations_operation o
+            WHERE o.booking_id = b.id AND o.state = 'running' AND '{step}' = ANY(o.steps)
+              AND NOT {_row(f"'{step}'", "release")}
+              AND (o.kind <> 'book' OR {_row(f"'{step}'", "reserve", "'done'")}))
+        OR EXISTS (SELECT FROM reservations_deadletter d
+            JOIN reservations_operation o ON o.id = d.operation_id
+            WHERE o.booking_id = b.id AND d.step = '{step}' AND d.state <> 'resolved'))"""
+
+
+def _unit_checks(noun: str, step: str, lines: str) -> Iterator[Check]:
+    holds, units = f"reservations_{noun}hold", f"reservations_{noun}"
+    in_line = (
+        "h.booking_id = s.booking_id AND h.slot = s.slot AND h.night >= s.check_in AND h.night < s.check_out"
+    )
+    yield Check(
+        1,
+        f"A {noun} has two holders on one night",
+        f"""SELECT u.hotel_id, u.name || ' on ' || night FROM {units} u JOIN (
+            SELECT unit_id, night FROM {holds} GROUP BY 1, 2 HAVING count(*) > 1) twice ON unit_id = u.id""",
+    )
+    yield Check(
+        1,
+        f"A retired {noun} is booked for nights to come",
+        # The day after tomorrow in UTC is the future in every time zone.
+        f"""SELECT u.hotel_id, u.name || ' on ' || h.night FROM {holds} h JOIN {units} u ON u.id = h.unit_id
+            WHERE u.retired AND h.booking_id IS NOT NULL AND h.night > %(today)s + 1""",
+    )
+    yield Check(
+        2,
+        f"A booking does not hold one {noun} for each night that it was sold",
+        f"""SELECT b.hotel_id, b.reference FROM reservations_booking b JOIN (
+                SELECT s.booking_id FROM {lines} s LEFT JOIN {holds} h ON {in_line}
+                GROUP BY s.id
+                HAVING count(h.night) <> s.check_out - s.check_in OR count(DISTINCT h.night) <> count(h.night)
+            ) short ON short.booking_id = b.id
+            WHERE {_LIVE} AND NOT {_CANCELLING}""",
+    )
+    yield Check(
+        2,
+        f"A booking holds a {noun} of another type or hotel than it was sold",
+        # Staff may upgrade a guest who has arrived.
+        f"""SELECT DISTINCT b.hotel_id, b.reference || ' in ' || u.name
+            FROM {holds} h JOIN {lines} s ON {in_line}
+            JOIN {units} u ON u.id = h.unit_id AND u.type_id <> s.type_id
+            JOIN reservations_booking b ON b.id = h.booking_id
+            WHERE b.status = 'confirmed' OR u.hotel_id <> b.hotel_id""",
+    )
+    yield Check(
+        3,
+        f"A {noun} is held that nobody is owed and nothing will give back",
+        f"""SELECT b.hotel_id, b.reference || ' from ' || first FROM reservations_booking b JOIN (
+                SELECT h.booking_id, min(h.night) AS first FROM {holds} h
+                WHERE NOT EXISTS (
+                    SELECT FROM {lines} s JOIN reservations_booking b ON b.id = s.booking_id
+                    WHERE {in_line} AND {_LIVE})
+                GROUP BY 1
+            ) extra ON extra.booking_id = b.id
+            WHERE NOT {_will_be_given_back(step)}""",
+    )
+
+
+_DINNER_GAPS = f"""(
+    SELECT booking_id, night, sum(portions) AS surplus FROM (
+        SELECT booking_id, menu_id, night, portions FROM reservations_dinnerhold
+        UNION ALL
+        SELECT booking_id, menu_id, night, -portions
+        FROM reservations_bookeddinner JOIN reservations_booking b ON b.id = booking_id WHERE {_LIVE}
+    ) held_less_sold GROUP BY booking_id, menu_id, night HAVING sum(portions) <> 0
+) gap JOIN reservations_booking b ON b.id = gap.booking_id"""
+
+_OPERATIONS = "reservations_operation o JOIN reservations_booking b ON b.id = o.booking_id"
+_OPERATION = "o.hotel_id, b.reference || ' (' || o.kind || ')'"
+
+CHECKS = [
+    *_unit_checks("room", "room", "reservations_bookedroom"),
+    *_unit_checks("space", "parking", "reservations_bookedcar"),
+    Check(
+        1,
+        "More dinners are held than the evening has",
+        """SELECT m.hotel_id, m.code || ' on ' || night
+        FROM (SELECT menu_id, night, sum(portions) AS held FROM reservations_dinnerhold GROUP BY 1, 2) h
+        LEFT JOIN reservations_dinnerstock stock USING (menu_id, night)
+        JOIN reservations_menu m ON m.id = menu_id
+        WHERE held > coalesce(stock.portions, m.portions)""",
+    ),
+    Check(
+        2,
+        "A booking holds fewer dinners than it was sold",
+        f"""SELECT b.hotel_id, b.reference || ' on ' || night FROM {_DINNER_GAPS}
+        WHERE surplus < 0 AND NOT {_CANCELLING}""",
+    ),
+    Check(
+        3,
+        "Dinners are held that nobody is owed and nothing will give back",
+        f"""SELECT b.hotel_id, b.reference || ' on ' || night FROM {_DINNER_GAPS}
+        WHERE surplus > 0 AND NOT {_will_be_given_back("dinner")}""",
+    ),
+    Check(
+        4,
+        "A step is in the ledger twice",
+        f"""SELECT {_OPERATION} FROM {_OPERATIONS} WHERE o.id IN (
+            SELECT operation_id FROM reservations_ledgerentry
+            GROUP BY operation_id, step, action HAVING count(*) > 1)""",
+    ),
+    Check(
+        4,
+        "An operation went through, but the ledger lacks a step of it",
+        f"""SELECT {_OPERATION} FROM {_OPERATIONS} LEFT JOIN (
+            SELECT operation_id, array_agg(step) AS steps FROM reservations_ledgerentry
+            WHERE action <> 'release' AND outcome = 'done' GROUP BY 1
+        ) done ON done.operation_id = o.id
+        WHERE o.phase = 'committed' AND o.kind <> 'cancel' AND NOT coalesce(
+            'booking' = ANY(done.steps) AND (o.kind = 'amend' OR done.steps @> o.steps), false)""",
+    ),
+    Check(
+        4,
+        "An operation ended with a release that is in neither the ledger nor a dead letter",
+        f"""SELECT DISTINCT {_OPERATION} FROM {_OPERATIONS}, unnest(o.steps) AS due(step)
+        WHERE (o.state = 'failed' OR (o.state = 'succeeded' AND o.kind <> 'book'))
+          AND (o.state = 'succeeded' OR {_row("due.step", "reserve", "'done'")})
+          AND NOT {_row("due.step", "release")}
+          AND NOT EXISTS (SELECT FROM reservations_deadletter d
+              WHERE d.operation_id = o.id AND d.step = due.step AND d.state <> 'resolved')""",
+    ),
+    Check(
+        4,
+        "A booking's status is not what its operation came to",
+        f"""SELECT {_OPERATION} FROM {_OPERATIONS} WHERE CASE o.kind
+            WHEN 'book' THEN (b.status = 'pending') <> (o.state = 'running')
+                OR (b.status = 'rejected') <> (o.state = 'failed')
+            WHEN 'cancel' THEN o.state = 'succeeded' AND b.status <> 'cancelled' END""",
+    ),
+    Check(
+        5,
+        "An operation took stock or confirmed after it began to undo",
+        f"""SELECT {_OPERATION} FROM {_OPERATIONS} JOIN (
+            SELECT operation_id,
+                max(id) FILTER (WHERE action <> 'release' AND outcome = 'done') AS last_forward,
+                min(id) FILTER (WHERE action = 'release' OR outcome = 'refused') AS first_back,
+                bool_or(action = 'confirm' AND outcome = 'done') AS confirmed
+            FROM reservations_ledgerentry GROUP BY 1
+        ) l ON l.operation_id = o.id
+        WHERE last_forward > first_back OR (confirmed AND (o.phase = 'undoing' OR o.state = 'failed'))""",
+    ),
+    Check(
+        6,
+        "A booking's total is not the sum of its lines",
+        """SELECT b.hotel_id, b.reference FROM reservations_booking b LEFT JOIN (
+            SELECT booking_id, sum(amount) AS total FROM reservations_priceline GROUP BY 1
+        ) lines ON lines.booking_id = b.id
+        WHERE b.total <> coalesce(lines.total, 0)""",
+    ),
+]
