@@ -134,6 +134,11 @@ class Migration(migrations.Migration):
                 "verbose_name": "hotel",
                 "verbose_name_plural": "hotels",
                 "ordering": ["name", "id"],
+                "permissions": [
+                    ("view_kitchen_list", "Can view the kitchen list"),
+                    ("view_parking_list", "Can view the parking list"),
+                    ("view_housekeeping_list", "Can view the housekeeping list"),
+                ],
             },
         ),
         migrations.CreateModel(
@@ -211,6 +216,17 @@ class Migration(migrations.Migration):
                 ),
                 ("note", models.CharField(max_length=200, verbose_name="reason")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("key", models.CharField(blank=True, max_length=255)),
+                ("ended_at", models.DateTimeField(null=True)),
+                (
+                    "ended_by",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
                 (
                     "hotel",
                     models.ForeignKey(
@@ -858,7 +874,7 @@ class Migration(migrations.Migration):
                 "verbose_name": "e-mail message",
                 "verbose_name_plural": "e-mail messages",
                 "ordering": ["id"],
-                "default_permissions": ["view", "change"],
+                "default_permissions": [],
             },
         ),
         migrations.CreateModel(

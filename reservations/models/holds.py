@@ -22,6 +22,10 @@ class Block(models.Model):
     note = models.CharField(_("reason"), max_length=200)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     created_at = models.DateTimeField(default=timezone.now)
+    # Of the form that asked for it, which may be sent twice.
+    key = models.CharField(max_length=255, blank=True)
+    ended_at = models.DateTimeField(null=True)
+    ended_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
 
     def __str__(self) -> str:
         return self.note

@@ -47,6 +47,11 @@ class Hotel(Described):
         verbose_name = _("hotel")
         verbose_name_plural = _("hotels")
         ordering = ["name", "id"]
+        permissions = [
+            ("view_kitchen_list", "Can view the kitchen list"),
+            ("view_parking_list", "Can view the parking list"),
+            ("view_housekeeping_list", "Can view the housekeeping list"),
+        ]
 
     def now(self) -> dt.datetime:
         return timezone.now().astimezone(ZoneInfo(self.time_zone))

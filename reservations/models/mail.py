@@ -62,7 +62,7 @@ class Mail(models.Model):
     class Meta:
         verbose_name = _("e-mail message")
         verbose_name_plural = _("e-mail messages")
-        default_permissions = ["view", "change"]
+        default_permissions = []
         ordering = ["id"]
         indexes = [
             models.Index(

@@ -2,6 +2,7 @@
 
 import datetime as dt
 
+from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Lower
@@ -11,8 +12,14 @@ from reservations.domain.mail import Delivery
 from reservations.domain.states import Status
 from reservations.models import Booking, Hotel, Mail
 
+SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 # Failures within the first half minute usually pass before anyone could act on them.
 QUICK_TRIES = 4
+
+
+def mail_is_sent() -> bool:
+    """False when there is no mail server, and messages are only written to files."""
+    return bool(settings.EMAIL_BACKEND == SMTP_BACKEND)
 
 
 def due(*, for_at_least: dt.timedelta = dt.timedelta(0)) -> QuerySet[Mail]:

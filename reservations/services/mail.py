@@ -15,19 +15,14 @@ from reservations.domain.states import Channel, Kind, State, Status
 from reservations.domain.text import has_control_characters, narrow
 from reservations.models import Booking, DeadLetter, Hotel, Mail, Operation
 from reservations.selectors.mail import alert_addresses, current_bookings
+from reservations.selectors.mail import mail_is_sent as mail_is_sent
 from reservations.services import dispatch, locks
 
-SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 TOPIC_OF_SUCCESS = {Kind.BOOK: Topic.CONFIRMATION, Kind.AMEND: Topic.CHANGE, Kind.CANCEL: Topic.CANCELLATION}
 # Whoever is still waiting for an answer sees it within this time.
 TIME_TO_SEE = dt.timedelta(minutes=1)
 LINKS_INTERVAL = dt.timedelta(minutes=10)
 RESEND_INTERVAL = dt.timedelta(minutes=1)
-
-
-def mail_is_sent() -> bool:
-    """False when there is no mail server, and messages are only written to files."""
-    return bool(settings.EMAIL_BACKEND == SMTP_BACKEND)
 
 
 def tell_guest(operation: Operation) -> None:

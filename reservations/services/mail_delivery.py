@@ -13,9 +13,9 @@ from django.utils import timezone
 from reservations.domain import dead_letters as schedule
 from reservations.domain.mail import STATEMENTS, Delivery
 from reservations.models import Hotel, Mail
-from reservations.selectors.mail import due
+from reservations.selectors.mail import due, mail_is_sent
 from reservations.services import locks, mail_text
-from reservations.services.mail import close, mail_is_sent
+from reservations.services.mail import close
 
 logger = logging.getLogger(__name__)
 
