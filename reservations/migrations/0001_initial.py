@@ -3,6 +3,7 @@ import uuid
 from decimal import Decimal
 
 import django.contrib.postgres.fields
+import django.contrib.postgres.indexes
 import django.core.validators
 import django.db.models.deletion
 import django.db.models.functions.text
@@ -295,6 +296,13 @@ class Migration(migrations.Migration):
                 ("phone", models.CharField(blank=True, max_length=40, verbose_name="phone")),
                 ("allergies", models.TextField(blank=True, max_length=1000, verbose_name="allergies")),
                 ("notes", models.TextField(blank=True, max_length=4000, verbose_name="notes")),
+                ("search_text", models.TextField(default="", editable=False)),
+                (
+                    "search_hashes",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.SmallIntegerField(), default=list, editable=False, size=None
+                    ),
+                ),
                 ("check_in", models.DateField(verbose_name="check-in")),
                 ("check_out", models.DateField(verbose_name="check-out")),
                 ("currency", models.CharField(max_length=3, verbose_name="currency")),
@@ -335,6 +343,77 @@ class Migration(migrations.Migration):
             options={
                 "verbose_name": "booking",
                 "verbose_name_plural": "bookings",
+            },
+        ),
+        migrations.CreateModel(
+            name="AccountEntry",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                (
+                    "kind",
+                    models.CharField(
+                        choices=[("payment", "Payment"), ("refund", "Refund"), ("charge", "Extra charge")],
+                        max_length=7,
+                        verbose_name="kind",
+                    ),
+                ),
+                (
+                    "method",
+                    models.CharField(
+                        blank=True,
+                        choices=[
+                            ("cash", "Cash"),
+                            ("card", "Card"),
+                            ("transfer", "Bank transfer"),
+                            ("other", "Other"),
+                        ],
+                        max_length=8,
+                        verbose_name="method",
+                    ),
+                ),
+                ("amount", models.DecimalField(decimal_places=3, max_digits=21, verbose_name="amount")),
+                ("taxes", models.JSONField(default=list)),
+                ("note", models.CharField(blank=True, max_length=200, verbose_name="note")),
+                ("key", models.CharField(max_length=255)),
+                ("created_at", models.DateTimeField(db_index=True, default=django.utils.timezone.now)),
+                (
+                    "reverses",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="reversal",
+                        to="reservations.accountentry",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                (
+                    "booking",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="entries",
+                        to="reservations.booking",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "payment or charge",
+                "verbose_name_plural": "payments and charges",
+                "ordering": ["id"],
+                "default_permissions": ["add"],
             },
         ),
         migrations.CreateModel(
@@ -727,6 +806,7 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("waiting", models.BooleanField(default=False)),
+                ("dismissed", models.BooleanField(default=False)),
                 (
                     "created_at",
                     models.DateTimeField(default=django.utils.timezone.now, verbose_name="requested"),
@@ -1015,6 +1095,64 @@ class Migration(migrations.Migration):
             ],
             options={
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="Receipt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("number", models.PositiveIntegerField()),
+                ("recipient", models.CharField(blank=True, max_length=200, verbose_name="made out to")),
+                ("language", models.CharField(max_length=8)),
+                ("statement", models.JSONField()),
+                ("key", models.CharField(max_length=255)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                (
+                    "booking",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="receipts",
+                        to="reservations.booking",
+                    ),
+                ),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="receipts",
+                        to="reservations.hotel",
+                    ),
+                ),
+                (
+                    "replaces",
+                    models.OneToOneField(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="replacement",
+                        to="reservations.receipt",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "receipt",
+                "verbose_name_plural": "receipts",
+                "ordering": ["id"],
+                "default_permissions": ["add"],
             },
         ),
         migrations.CreateModel(
@@ -1643,10 +1781,35 @@ class Migration(migrations.Migration):
             model_name="booking",
             index=models.Index(fields=["folded_name", "check_out"], name="booking_name"),
         ),
+        migrations.AddIndex(
+            model_name="booking",
+            index=models.Index(fields=["hotel", "status", "check_in"], name="booking_status"),
+        ),
+        migrations.AddIndex(
+            model_name="booking",
+            index=django.contrib.postgres.indexes.GinIndex(
+                fields=["search_hashes"], gin_pending_list_limit=128, name="booking_search"
+            ),
+        ),
         migrations.AddConstraint(
             model_name="booking",
             constraint=models.CheckConstraint(
                 condition=models.Q(("check_in__lt", models.F("check_out"))), name="booking_has_a_night"
+            ),
+        ),
+        migrations.AddConstraint(
+            model_name="accountentry",
+            constraint=models.UniqueConstraint(fields=("booking", "key"), name="one_entry_a_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="accountentry",
+            constraint=models.CheckConstraint(
+                condition=models.Q(
+                    models.Q(("amount__gt", 0), ("reverses__isnull", True)),
+                    models.Q(("amount__lt", 0), ("reverses__isnull", False)),
+                    _connector="OR",
+                ),
+                name="only_a_reversal_is_negative",
             ),
         ),
         migrations.AddConstraint(
@@ -1675,6 +1838,14 @@ class Migration(migrations.Migration):
             model_name="dinnerhold",
             constraint=models.UniqueConstraint(
                 fields=("menu", "night", "booking"), name="one_dinner_hold_an_evening"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="operation",
+            index=models.Index(
+                condition=models.Q(("dismissed", False), ("reason", "system_error")),
+                fields=["hotel"],
+                name="operation_errors",
             ),
         ),
         migrations.AddConstraint(
@@ -1712,6 +1883,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="deadletter",
             constraint=models.UniqueConstraint(fields=("operation", "step"), name="one_dead_letter_a_step"),
+        ),
+        migrations.AddConstraint(
+            model_name="receipt",
+            constraint=models.UniqueConstraint(fields=("hotel", "number"), name="receipt_number_once"),
         ),
         migrations.AddIndex(
             model_name="roomhold",
@@ -1768,6 +1943,20 @@ class Migration(migrations.Migration):
             model_name="rate",
             constraint=models.CheckConstraint(
                 condition=models.Q(("price__gte", 0)), name="rate_price_not_negative"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="bookedroom",
+            index=models.Index(fields=["check_out", "check_in"], name="room_departures"),
+        ),
+        migrations.AddIndex(
+            model_name="bookedroom",
+            index=models.Index(fields=["check_in"], name="room_arrivals"),
+        ),
+        migrations.AddIndex(
+            model_name="bookedroom",
+            index=models.Index(
+                condition=models.Q(("state", "in_house")), fields=["type"], name="room_in_house"
             ),
         ),
         migrations.AddConstraint(

@@ -1,3 +1,4 @@
+from reservations.models.accounts import AccountEntry, Receipt
 from reservations.models.api_keys import ApiKey
 from reservations.models.audits import AuditResult
 from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, BookingEvent, PriceLine
@@ -23,6 +24,7 @@ __all__ = [
     "ROOMS",
     "SPACES",
     "UNIT_KINDS",
+    "AccountEntry",
     "ApiKey",
     "AuditResult",
     "Block",
@@ -44,6 +46,7 @@ __all__ = [
     "Operation",
     "PriceLine",
     "Rate",
+    "Receipt",
     "Room",
     "RoomHold",
     "RoomPhoto",

@@ -4,6 +4,7 @@ from decimal import Decimal
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
+from django.contrib.postgres.indexes import GinIndex
 from django.db import models
 from django.db.models import F, Q
 from django.db.models.functions import Lower
@@ -36,6 +37,9 @@ class Booking(models.Model):
     phone = models.CharField(_("phone"), max_length=40, blank=True)
     allergies = models.TextField(_("allergies"), max_length=1000, blank=True)
     notes = models.TextField(_("notes"), max_length=4000, blank=True)
+    # See `domain.search`.
+    search_text = models.TextField(default="", editable=False)
+    search_hashes = ArrayField(models.SmallIntegerField(), default=list, editable=False)
 
     check_in = models.DateField(_("check-in"))
     check_out = models.DateField(_("check-out"))
@@ -63,6 +67,9 @@ class Booking(models.Model):
             models.Index(fields=["hotel", "updated_at"], name="booking_changes"),
             models.Index(Lower("email"), "check_out", name="booking_email"),
             models.Index(fields=["folded_name", "check_out"], name="booking_name"),
+            models.Index(fields=["hotel", "status", "check_in"], name="booking_status"),
+            # Every search reads through the pending list, so it is kept short.
+            GinIndex(fields=["search_hashes"], name="booking_search", gin_pending_list_limit=128),
         ]
 
     def __str__(self) -> str:
@@ -96,6 +103,11 @@ class BookedRoom(BookedUnit):
 
     class Meta(BookedUnit.Meta):
         default_related_name = "rooms"
+        indexes = [
+            models.Index(fields=["check_out", "check_in"], name="room_departures"),
+            models.Index(fields=["check_in"], name="room_arrivals"),
+            models.Index(fields=["type"], condition=Q(state=RoomState.IN_HOUSE.value), name="room_in_house"),
+        ]
 
     def __str__(self) -> str:
         return f"{self.type} {self.check_in} – {self.check_out}"

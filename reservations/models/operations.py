@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.domain.states import LetterState, Phase, State
+from reservations.domain.states import LetterState, Phase, Reason, State
 from reservations.models import labels
 from reservations.models.bookings import Booking
 from reservations.models.fields import MONEY
@@ -42,6 +42,8 @@ class Operation(models.Model):
     reason = models.CharField(_("reason"), max_length=15, choices=labels.REASONS, blank=True)
     # Its current step is waiting for stock that another operation may give back.
     waiting = models.BooleanField(default=False)
+    # Staff have seen that it ended in a system error.
+    dismissed = models.BooleanField(default=False)
     created_at = models.DateTimeField(_("requested"), default=timezone.now)
     dispatched_at = models.DateTimeField(null=True)
     settled_at = models.DateTimeField(_("settled"), null=True)
@@ -55,6 +57,13 @@ class Operation(models.Model):
             models.UniqueConstraint(
                 fields=["booking"], condition=Q(state=State.RUNNING.value), name="one_running_operation"
             ),
+        ]
+        indexes = [
+            models.Index(
+                fields=["hotel"],
+                condition=Q(reason=Reason.SYSTEM_ERROR.value, dismissed=False),
+                name="operation_errors",
+            )
         ]
 
     def __str__(self) -> str:

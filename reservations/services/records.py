@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from reservations.domain.lines import Quote
+from reservations.domain.search import searchable
 from reservations.domain.states import RoomState
 from reservations.domain.stay import Guest
 from reservations.domain.text import fold
@@ -13,7 +14,8 @@ from reservations.models import BookedCar, BookedDinner, BookedRoom, Booking, Bo
 
 
 def guest_columns(guest: Guest) -> dict[str, Any]:
-    return {**vars(guest), "folded_name": fold(guest.name)}
+    text, hashes = searchable(guest.name, guest.email, guest.phone)
+    return {**vars(guest), "folded_name": fold(guest.name), "search_text": text, "search_hashes": hashes}
 
 
 def stay_columns(quote: Quote) -> dict[str, Any]:

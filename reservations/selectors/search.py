@@ -1,0 +1,19 @@
+"""Bookings by name, phone, e-mail or reference."""
+
+from django.db.models import Q, QuerySet
+
+from reservations.domain import search
+from reservations.models import Booking
+
+
+def matching(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
+    """Ignores case, accents, character width and punctuation. A blank query matches all."""
+    words = search.words(query)
+    if not words:
+        return bookings.none() if query.strip() else bookings
+    found = Q(
+        *(Q(search_text__contains=word) for word in words), search_hashes__contains=search.hashes(words)
+    )
+    if start := search.reference_start(query):
+        found |= Q(reference__startswith=start)
+    return bookings.filter(found)
