@@ -81,9 +81,7 @@ def _placed(
         .annotate(nights=ArrayAgg("night", order_by="night"), any_pinned=BoolOr("pinned"))
         .order_by("booking_id", "slot", "unit_id")
     )
-    arrived = arrived_slots(
-        kind, today, booking__check_out__gte=start, booking__check_in__lte=min(end, today)
-    )
+    arrived = arrived_slots(kind, today, booking__check_out__gte=start, booking__check_in__lte=end)
     for booking_id, slot, unit_id, nights, pinned in rows:
         stays_put = pinned or booking_id is None or (booking_id, slot) in arrived
         for first, leaving in runs(nights):

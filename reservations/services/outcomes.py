@@ -12,8 +12,8 @@ from reservations.services import mail, records
 def begin_undoing(operation: Operation, reason: Reason) -> None:
     """Does nothing once the operation has committed or turned back, so the first reason stands."""
     if operation.phase == Phase.TAKING:
-        operation.phase, operation.reason = Phase.UNDOING, reason
-        operation.save(update_fields=["phase", "reason"])
+        operation.phase, operation.reason, operation.waiting = Phase.UNDOING, reason, False
+        operation.save(update_fields=["phase", "reason", "waiting"])
 
 
 def finish(operation: Operation) -> None:

@@ -21,9 +21,11 @@ def settle(operation_id: UUID | str) -> Reason | None:
 
 def _unreleased(operation: Operation) -> list[Step]:
     rows = {(row.step, row.action): row.outcome for row in operation.ledger.all()}
+    # A reserve that found nothing to take may have adopted what an earlier dead letter still held.
+    took = (Outcome.DONE, Outcome.NOTHING)
     return [
         Step(step)
         for step in operation.steps
-        if (operation.phase == Phase.COMMITTED or rows.get((step, Action.RESERVE)) == Outcome.DONE)
+        if (operation.phase == Phase.COMMITTED or rows.get((step, Action.RESERVE)) in took)
         and (step, Action.RELEASE) not in rows
     ]

@@ -8,9 +8,10 @@ from django.utils import timezone
 from reservations.domain import stored
 from reservations.domain.errors import Refused, StockBusy
 from reservations.domain.states import Action, Kind, LetterState, Outcome, Phase, Reason, State, Step
+from reservations.domain.stay import Stay
 from reservations.models import UNIT_KINDS, Operation
 from reservations.selectors import bookings, entitlement
-from reservations.services import ledger, locks, outcomes, records, stock, units
+from reservations.services import ledger, locks, outcomes, records, reseating, stock
 
 
 def reserve(operation_id: UUID | str, step: Step, *, may_wait: bool = False) -> Outcome:
@@ -68,13 +69,17 @@ def _mark_waiting(operation: Operation, waiting: bool) -> None:
 
 
 def _commit(operation: Operation) -> None:
-    booking, stay = operation.booking, stored.STAY.load(operation.stay)
-    if not all(stock.holds_all(step, booking, stay) for step in stay.steps()):
-        outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
+    booking = operation.booking
+    try:
+        with transaction.atomic():
+            _secure(operation, stored.STAY.load(operation.stay))
+    except Refused as refusal:
+        outcomes.begin_undoing(operation, refusal.reason)
         ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.REFUSED)
         return
     ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
     operation.phase = Phase.COMMITTED
+    _mark_waiting(operation, False)
     if operation.kind == Kind.BOOK:
         outcomes.finish(operation)
         return
@@ -83,12 +88,19 @@ def _commit(operation: Operation) -> None:
     records.update(booking, **records.guest_columns(stored.GUEST.load(operation.guest)))
 
 
+def _secure(operation: Operation, stay: Stay) -> None:
+    """Raises Refused unless the booking now holds the whole stay."""
+    if operation.kind == Kind.AMEND:
+        for step, kind in UNIT_KINDS.items():
+            if ledger.recorded(operation, step, Action.RESERVE):
+                reseating.reseat(kind, operation.booking, stay)
+    if not all(stock.holds_all(step, operation.booking, stay) for step in stay.steps()):
+        raise Refused(Reason.SYSTEM_ERROR)
+
+
 def _give_back(operation: Operation, step: Step) -> Outcome:
     outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
     gave_back = stock.give_back_surplus(step, operation.booking)
-    undoing_amendment = operation.kind == Kind.AMEND and operation.phase == Phase.UNDOING
-    if undoing_amendment and operation.state == State.RUNNING and step in UNIT_KINDS:
-        units.move_back(UNIT_KINDS[step], operation.booking, operation.created_at)
     operation.dead_letters.filter(step=step).update(
         state=LetterState.RESOLVED, resolved_at=timezone.now(), next_attempt_at=None
     )

@@ -1,19 +1,22 @@
 """The three kinds of stock behind one set of verbs. The caller holds the hotel's lock."""
 
-from reservations.domain.states import Step
+from reservations.domain.states import HOLDING, Step
 from reservations.domain.stay import Stay
 from reservations.models import UNIT_KINDS, Booking
 from reservations.selectors import entitlement
-from reservations.services import dinners, units
+from reservations.services import dinners, reseating, units
 
 
 def take(step: Step, booking: Booking, stay: Stay) -> bool:
-    return dinners.take(booking, stay) if step == Step.DINNER else units.take(UNIT_KINDS[step], booking, stay)
+    if step == Step.DINNER:
+        return dinners.take(booking, stay)
+    take_units = reseating.take_difference if booking.status in HOLDING else units.take
+    return take_units(UNIT_KINDS[step], booking, stay)
 
 
 def give_back_surplus(step: Step, booking: Booking) -> bool:
     """Leaves the booking with exactly what it is owed, so it is right however late or often it runs."""
-    owed = entitlement.owed(booking)
+    owed = entitlement.owed(booking, step)
     if step == Step.DINNER:
         return dinners.keep_only(booking, owed)
     return units.keep_only(UNIT_KINDS[step], booking, owed)

@@ -7,7 +7,7 @@ from typing import Any
 
 from reservations.domain.errors import Refused
 from reservations.domain.packing import Span
-from reservations.domain.states import SOLD_OUT, Status
+from reservations.domain.states import HOLDING, SOLD_OUT
 from reservations.domain.stay import Claim, Stay, nights_between
 from reservations.models import Booking, UnitKind
 from reservations.selectors import placement
@@ -37,7 +37,7 @@ def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
 
 def keep_only(kind: UnitKind, booking: Booking, stays: Sequence[Stay]) -> bool:
     """Gives back all that none of the stays needs. False if that is nothing."""
-    needed = _slot_nights(kind, stays)
+    needed = slot_nights(kind, stays)
     holds = kind.holds.objects.filter(booking=booking).values_list("pk", "slot", "night")
     surplus = [pk for pk, slot, night in holds if (slot, night) not in needed]
     kind.holds.objects.filter(pk__in=surplus).delete()
@@ -45,7 +45,7 @@ def keep_only(kind: UnitKind, booking: Booking, stays: Sequence[Stay]) -> bool:
 
 
 def holds_all(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
-    return _slot_nights(kind, [stay]) <= set(
+    return slot_nights(kind, [stay]) <= set(
         kind.holds.objects.filter(booking=booking).values_list("slot", "night")
     )
 
@@ -64,25 +64,10 @@ def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int
     return unit_id
 
 
-def move_back(kind: UnitKind, booking: Booking, since: dt.datetime) -> None:
-    """Returns stays that a refused amendment moved to where they were, if that is still free."""
-    for event in booking.events.filter(kind="moved", created_at__gte=since, details__step=kind.step):
-        holds = kind.holds.objects.filter(
-            booking=booking, slot=event.details["slot"], unit__name=event.details["to"]
-        )
-        nights = sorted(holds.values_list("night", flat=True))
-        if event.details["cause"] == "amendment" and nights:
-            now_in = holds[0].unit
-            free = placement.free_units(kind, now_in.type_id, nights[0], nights[-1] + ONE_DAY)
-            if before := free.filter(name=event.details["from"]).first():
-                holds.update(unit=before)
-                event.delete()
-
-
 def record_move(
     kind: UnitKind, booking: Booking, slot: int, from_id: int, to_id: int, cause: str, user: Any = None
 ) -> None:
-    if booking.status != Status.PENDING and from_id != to_id:
+    if booking.status in HOLDING and from_id != to_id:
         names = dict(kind.units.objects.filter(pk__in=[from_id, to_id]).values_list("pk", "name"))
         details = {
             "step": kind.step,
@@ -95,7 +80,7 @@ def record_move(
         records.update(booking)
 
 
-def _slot_nights(kind: UnitKind, stays: Iterable[Stay]) -> set[tuple[int, dt.date]]:
+def slot_nights(kind: UnitKind, stays: Iterable[Stay]) -> set[tuple[int, dt.date]]:
     return {
         (claim.slot, night) for stay in stays for claim in stay.claims(kind.step) for night in claim.nights
     }
@@ -115,7 +100,7 @@ def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
 
 
 def _extend(kind: UnitKind, booking: Booking, claim: Claim) -> None:
-    """Holds the old nights and the new in one unit, so that either stay is whole."""
+    """Adds nights to a line, which changes unit only if it may and must."""
     holds = kind.holds.objects.filter(booking=booking, slot=claim.slot)
     held = list(holds.select_related("unit").order_by("night"))
     head, tail, today = held[0], held[-1], booking.hotel.today()

@@ -1,0 +1,75 @@
+"""An amendment's rooms and spaces. The caller holds the hotel's lock.
+
+Until the switch nobody is moved: the booking only adds the nights that it is short of, in whatever units
+are free. So a refused change leaves no trace, and the old stay and the new need never fit side by side.
+"""
+
+import datetime as dt
+from itertools import pairwise
+from typing import Any
+
+from django.db import transaction
+
+from reservations.domain.stay import Claim, Stay, demand
+from reservations.models import Booking, UnitKind
+from reservations.selectors import availability
+from reservations.selectors.bookings import stay_of
+from reservations.services import units
+
+# A booking's holds, by slot and night.
+Holds = dict[tuple[int, dt.date], Any]
+
+
+def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
+    """Raises Refused if the new stay would not fit in place of the old. False if it needs no more."""
+    with transaction.atomic():
+        reseat(kind, booking, stay)
+        planned = _holds(kind, booking)
+        transaction.set_rollback(True)
+    missing = demand(stay, kind.step) - availability.held(kind.step, booking.hotel_id, booking=booking)
+    if not missing:
+        return False
+    held, added = _holds(kind, booking), []
+    nights = {night for _, night in missing}
+    occupied = kind.holds.objects.filter(unit__hotel_id=booking.hotel_id, night__in=nights)
+    taken = set(occupied.values_list("unit_id", "night"))
+    on_sale = kind.units.objects.filter(hotel_id=booking.hotel_id, retired=False)
+    for claim in stay.claims(kind.step):
+        of_type = list(on_sale.filter(type__code=claim.code).values_list("pk", flat=True))
+        for night in claim.nights:
+            if missing[claim.code, night] and (claim.slot, night) not in held:
+                plan = planned[claim.slot, night]
+                # The plan fits, so each night has a unit to spare even with nobody moved.
+                unit_id = next(unit for unit in (plan.unit_id, *of_type) if (unit, night) not in taken)
+                pinned = plan.pinned and unit_id == plan.unit_id
+                added.append(
+                    kind.holds(booking=booking, slot=claim.slot, night=night, unit_id=unit_id, pinned=pinned)
+                )
+                taken.add((unit_id, night))
+                missing[claim.code, night] -= 1
+    kind.holds.objects.bulk_create(added)
+    return True
+
+
+def reseat(kind: UnitKind, booking: Booking, stay: Stay) -> None:
+    """Gives each line of the new stay one unit, moving whom it must. Call it inside a savepoint."""
+    held, sold = _holds(kind, booking), units.slot_nights(kind, [stay_of(booking)])
+    if all(_is_whole(claim, held, sold) for claim in stay.claims(kind.step)):
+        return
+    kept = sold & units.slot_nights(kind, [stay])
+    kind.holds.objects.filter(pk__in=[hold.pk for key, hold in held.items() if key not in kept]).delete()
+    units.take(kind, booking, stay)
+
+
+def _holds(kind: UnitKind, booking: Booking) -> Holds:
+    return {(hold.slot, hold.night): hold for hold in kind.holds.objects.filter(booking=booking)}
+
+
+def _is_whole(claim: Claim, held: Holds, sold: set[tuple[int, dt.date]]) -> bool:
+    keys = [(claim.slot, night) for night in claim.nights]
+    if not all(key in held for key in keys):
+        return False
+    if claim.unit and sold.isdisjoint(keys) and not all(held[key].pinned for key in keys):
+        return False
+    # Staff may have moved a guest in mid-stay, and that change of room stands.
+    return all(held[a].unit_id == held[b].unit_id or {a, b} <= sold for a, b in pairwise(keys))
