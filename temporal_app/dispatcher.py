@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from datetime import timedelta
 from typing import Any
 
+from django.utils import timezone
 from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy
 
@@ -57,13 +58,15 @@ async def start_operation(client: Client, operation: Operation) -> Any:
 
 async def start_dead_letter(client: Client, letter: DeadLetter) -> Any:
     release = Release(str(letter.operation.uuid), Step(letter.step))
+    # A signal sent while Temporal was away is lost, and shows as a try that is overdue.
+    overdue = letter.next_attempt_at is not None and letter.next_attempt_at <= timezone.now()
     return await start_workflow(
         client,
         "dead_letter",
         FailedRelease(release),
         id=release.dead_letter_workflow_id,
         queue=Queue.BOOKINGS,
-        start_signal="retry_now" if letter.signal_due else None,
+        start_signal="retry_now" if letter.signal_due or overdue else None,
     )
 
 

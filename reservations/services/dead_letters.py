@@ -10,10 +10,10 @@ from django.utils import timezone
 from reservations.domain import dead_letters as schedule
 from reservations.domain.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.domain.mail import Topic
-from reservations.domain.states import Action, Kind, LetterState, State, Step
+from reservations.domain.states import Action, Kind, LetterState, Reason, State, Step
 from reservations.domain.validation import text_problems
 from reservations.models import DeadLetter, Operation
-from reservations.services import dispatch, ledger, locks, mail, steps
+from reservations.services import dispatch, ledger, locks, mail, outcomes, steps
 
 logger = logging.getLogger(__name__)
 MAX_NOTE_LENGTH = 1000
@@ -22,10 +22,9 @@ MAX_NOTE_LENGTH = 1000
 def take_over(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
     """Makes sure the letter exists. Returns the wait before its next try, or None if there is none."""
     with locks.operation_locked(operation_id) as operation:
-        confirmed = operation.kind == Kind.BOOK and operation.state == State.SUCCEEDED
-        if confirmed or ledger.recorded(operation, step, Action.RELEASE):
+        letter = _letter_if_needed(operation, step)
+        if letter is None:
             return None
-        letter = open_letter(operation, step)
         if error and not letter.error:
             letter.error = error[:100]
             letter.save(update_fields=["error"])
@@ -48,7 +47,9 @@ def open_letter(operation: Operation, step: Step) -> DeadLetter:
 def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
     """Returns the wait before the next try, or None once the letter waits for a person."""
     with locks.operation_locked(operation_id) as operation:
-        letter = operation.dead_letters.get(step=step)
+        letter = _letter_if_needed(operation, step)
+        if letter is None:
+            return None
         if letter.state == LetterState.RETRYING:
             now = timezone.now()
             letter.attempts += 1
@@ -80,6 +81,15 @@ def settle_by_hand(letter: DeadLetter, user: User, note: str) -> None:
         if still_open.update(resolved_by=user, note=note, signal_due=True):
             steps.release(letter.operation.uuid, Step(letter.step))
             dispatch.announce(dispatch.DEAD_LETTERS)
+
+
+def _letter_if_needed(operation: Operation, step: Step) -> DeadLetter | None:
+    confirmed = operation.kind == Kind.BOOK and operation.state == State.SUCCEEDED
+    if confirmed or ledger.recorded(operation, step, Action.RELEASE):
+        return None
+    # No release may have got through, and a late confirm must not sell what the letter is to give back.
+    outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
+    return open_letter(operation, step)
 
 
 def _wait(letter: DeadLetter) -> dt.timedelta | None:
