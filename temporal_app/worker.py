@@ -2,9 +2,10 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
 from contextlib import AsyncExitStack, asynccontextmanager
 from datetime import timedelta
+from typing import TypeVar
 
 from django.conf import settings
 from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
@@ -12,6 +13,7 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 
 from reservations.domain.states import Queue
+from reservations.selectors.workers import worker_is_alive
 from reservations.services import dispatch
 from temporal_app import chores, dispatcher
 from temporal_app.client import connect
@@ -19,6 +21,8 @@ from temporal_app.database import Threads
 from temporal_app.queues import PLANS
 
 logger = logging.getLogger(__name__)
+Result = TypeVar("Result")
+
 DRAIN_TIMEOUT = timedelta(seconds=10)
 REPORT_SECONDS = 3
 
@@ -48,45 +52,51 @@ async def working(client: Client, queue: Queue) -> AsyncIterator[None]:
 
 
 async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
-    client = await _connect_patiently(stop)
-    if client is None:
-        return
     threads = Threads("dispatcher", 2)
 
-    async def report() -> None:
+    async def report(client: Client) -> None:
         await _check(client)
         await threads.run(dispatch.report_alive, list(queues))
 
     async with AsyncExitStack() as stack:
         stack.callback(threads.close)
+        await _wait_for("the database", lambda: threads.run(worker_is_alive), stop)
+        client = await _wait_for(f"Temporal at {settings.TEMPORAL_ADDRESS}", _connect, stop)
+        if client is None:
+            return
         for queue in queues:
             await stack.enter_async_context(working(client, queue))
         loops = asyncio.gather(
             dispatcher.run(client, threads, [source for queue in queues for source in PLANS[queue].sources]),
-            chores.repeat("reach both Temporal and the database", report, REPORT_SECONDS),
+            chores.repeat("reach both Temporal and the database", lambda: report(client), REPORT_SECONDS),
         )
         stack.push_async_callback(lambda: asyncio.gather(loops, return_exceptions=True))
         stack.callback(loops.cancel)
         logger.info("Working on %s", " and ".join(queues))
         await stop.wait()
+        logger.info("Stopping, once the steps in hand have finished")
 
 
-async def _connect_patiently(stop: asyncio.Event) -> Client | None:
+async def _wait_for(
+    service: str, reach: Callable[[], Awaitable[Result]], stop: asyncio.Event
+) -> Result | None:
+    """Says once what is missing, and tries until it is there. None if told to stop first."""
     told = False
     while not stop.is_set():
         try:
-            client = await connect()
-            await _check(client)
+            return await reach()
         except Exception as error:
             if not told:
-                logger.warning(
-                    "Waiting for Temporal at %s: %s", settings.TEMPORAL_ADDRESS, chores.first_line(error)
-                )
+                logger.warning("Waiting for %s: %s", service, chores.first_line(error))
             told = True
             await asyncio.sleep(0.3)
-        else:
-            return client
     return None
+
+
+async def _connect() -> Client:
+    client = await connect()
+    await _check(client)
+    return client
 
 
 async def _check(client: Client) -> None:

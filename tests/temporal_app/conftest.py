@@ -1,0 +1,16 @@
+import pytest
+
+from tests.temporal_app.harness import Faults, Workflows
+
+
+@pytest.fixture
+def faults(monkeypatch, settings):
+    settings.SAGA_FIRST_RETRY_SECONDS = 0.01
+    faults = Faults(monkeypatch)
+    yield faults
+    faults.close()
+
+
+@pytest.fixture
+def workflows(temporal_address):
+    return Workflows()
