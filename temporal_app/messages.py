@@ -11,6 +11,7 @@ from temporalio.common import RetryPolicy
 from reservations.domain.states import Reason, Step
 
 # Activities go by name, so that workflows need not import Django.
+AUDIT = "audit"
 RESERVE = "reserve"
 CONFIRM = "confirm"
 RELEASE = "release"

@@ -15,7 +15,7 @@ from temporalio.worker import Worker
 from reservations.domain.states import Queue
 from reservations.selectors.workers import worker_is_alive
 from reservations.services import dispatch
-from temporal_app import chores, dispatcher
+from temporal_app import chores, dispatcher, schedules
 from temporal_app.client import connect
 from temporal_app.database import Threads
 from temporal_app.queues import PLANS
@@ -67,6 +67,7 @@ async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
         for queue in queues:
             await stack.enter_async_context(working(client, queue))
         loops = asyncio.gather(
+            schedules.keep(client, queues),
             dispatcher.run(client, threads, [source for queue in queues for source in PLANS[queue].sources]),
             chores.repeat("reach both Temporal and the database", lambda: report(client), REPORT_SECONDS),
         )

@@ -5,6 +5,9 @@ from collections.abc import Iterable
 from decimal import Decimal
 from typing import Any
 
+from django.conf import settings
+from django.urls import reverse
+
 from reservations import models
 from reservations.api import replies
 from reservations.domain import cancellation, stored
@@ -72,6 +75,7 @@ def booking(whole: WholeBooking) -> replies.Booking:
             "steps": [vars(entry) for entry in operation.ledger.all()],
             "cancellation_fee": _amount(row.cancellation_fee, row.currency),
             "fee_if_cancelled_now": _amount(fee_if_cancelled_now(row), row.currency) if cancellable else None,
+            "guest_url": settings.PUBLIC_URL + reverse("guest:booking", args=[row.token]),
             "version": row.version,
             "language": row.language,
             "channel": row.channel,

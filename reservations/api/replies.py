@@ -99,6 +99,7 @@ class Booking(Quote):
     steps: list[LedgerRow] = Field(description="The latest operation's, oldest first.")
     cancellation_fee: str = Field(description="What was charged for cancelling.")
     fee_if_cancelled_now: str | None = Field(description="Null unless the booking can be cancelled.")
+    guest_url: str = Field(description="The guest's private page. Whoever has it can change the booking.")
     version: int
     language: str
     channel: Channel

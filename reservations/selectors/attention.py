@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from reservations.models import Booking, Hotel
+from reservations.models import AuditResult, Booking, Hotel
 from reservations.selectors.workers import worker_is_alive
 
 
@@ -42,8 +42,23 @@ def _no_worker(hotel: Hotel) -> Iterator[Item]:
         )
 
 
+def _failed_audit(hotel: Hotel) -> Iterator[Item]:
+    for result in AuditResult.objects.filter(hotel=hotel).exclude(findings=[]):
+        yield Item(
+            title=_("The hourly check found a fault in the records"),
+            details=(
+                _(
+                    "Show this to whoever looks after the server. The notice goes once a check passes."
+                ),
+                *result.findings,
+            ),
+            urgent=True,
+        )
+
+
 SOURCES: list[Callable[[Hotel], Iterable[Item]]] = [
     _no_worker,
+    _failed_audit,
 ]
 
 

@@ -15,20 +15,15 @@ SHOWN_LENGTH = 12
 
 def issue(hotel: Hotel, name: str) -> tuple[ApiKey, str]:
     """Returns the row and the key, which cannot be had again."""
-    name = checked_name(name)
+    name = name.strip()
+    raise_if_any(text_problems("name", name, MAX_NAME_LENGTH))
+    if not name:
+        raise Invalid(Problem("name", gettext_noop("Give the key a name.")))
     secret = f"yado_{secrets.token_hex(24)}"
     row = ApiKey.objects.create(
         hotel=hotel, name=name, beginning=secret[:SHOWN_LENGTH], digest=_digest(secret)
     )
     return row, secret
-
-
-def checked_name(name: str) -> str:
-    name = name.strip()
-    raise_if_any(text_problems("name", name, MAX_NAME_LENGTH))
-    if not name:
-        raise Invalid(Problem("name", gettext_noop("Give the key a name.")))
-    return name
 
 
 def hotel_opened_by(secret: str) -> Hotel | None:

@@ -16,6 +16,7 @@ def test_a_request_is_acknowledged_as_pending_and_then_confirmed(api):
     booking = api.settle(reply)
     assert api.client.get(reply["Location"]).json() == booking
     assert booking["operation"] == {"kind": "book", "state": "succeeded", "reason": None}
+    assert booking["guest_url"].endswith(f"/booking/{Booking.objects.get().token}/")
     assert booking["guest"] == {"name": "Aiko Sato", "email": "aiko@example.com"}
     assert (booking["total"], booking["rooms"][0]["room"], booking["parking"][0]["space"]) == (
         "27000",

@@ -1,7 +1,9 @@
 import io
 
 import pytest
+from django.contrib.auth.models import Permission, User
 from django.core.management import CommandError, call_command
+from django.urls import reverse
 
 from reservations.models import ApiKey
 from tests.api.calling import Api, fields_named
@@ -50,3 +52,24 @@ def test_a_key_opens_nothing_of_another_hotel(api):
     assert fields_named(other.client.get(api.base + path), 404) == ["slug"]
     assert fields_named(other.get(path), 404) == fields_named(other.post(f"{path}/cancel", {}), 404)
     assert other.get("/bookings").json()["bookings"] == []
+
+
+def test_the_admin_shows_a_new_key_once_and_revokes_it(api, admin_client):
+    page = reverse("admin:api_keys")
+    secret = admin_client.post(page, {"name": "<b>Channel"}).context["secret"]
+    later = admin_client.get(page).content.decode()
+    assert status_with(api, secret) == 200
+    assert secret not in later and secret[:12] in later and "&lt;b&gt;Channel" in later
+    admin_client.post(reverse("admin:revoke_api_key", args=[ApiKey.objects.latest("id").pk]))
+    assert status_with(api, secret) == 401
+    assert admin_client.post(page, {"name": "a\x07"}).context["form"].errors["name"]
+
+
+def test_staff_need_the_permission_and_reach_only_their_own_hotels_keys(api, client):
+    clerk = User.objects.create_user("clerk", is_staff=True)
+    make_hotel().staff.add(clerk)
+    client.force_login(clerk)
+    assert client.post(reverse("admin:api_keys"), {"name": "Mine"}).status_code == 403
+    clerk.user_permissions.add(Permission.objects.get(codename="change_apikey"))
+    assert list(client.get(reverse("admin:api_keys")).context["keys"]) == []
+    assert client.post(reverse("admin:revoke_api_key", args=[api.key.pk])).status_code == 404
