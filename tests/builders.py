@@ -4,13 +4,13 @@ import datetime as dt
 import uuid
 from decimal import Decimal
 
-from reservations.domain.errors import Refused
-from reservations.domain.states import STOCK_STEPS, Channel, Kind, State, Step
+from reservations.domain.states import STOCK_STEPS, Channel
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.models import Hotel, Menu, Room, RoomType, Space, SpaceType
 from reservations.selectors import availability
 from reservations.selectors.bookings import latest_operation
-from reservations.services import requests, settling, steps
+from reservations.services import requests
+from reservations.services.in_process import run_saga
 
 GUEST = Guest(name="Aiko Sato", email="aiko@example.com")
 FIRST_DAY = dt.datetime.now(dt.UTC).date() + dt.timedelta(days=30)
@@ -60,28 +60,6 @@ def request_amendment(booking, wanted, *, guest=GUEST, channel=Channel.API, **op
 
 def request_cancellation(booking, *, channel=Channel.API, **options):
     return latest_operation(requests.cancel(booking, caller(channel), **options))
-
-
-def run_saga(operation):
-    """Takes the steps that the workflow would, in this thread. Returns the booking afterwards."""
-    to_release = [Step(step) for step in operation.steps]
-    if operation.kind != Kind.CANCEL:
-        for count, step in enumerate(to_release, 1):
-            try:
-                steps.reserve(operation.uuid, step)
-            except Refused:
-                to_release = to_release[:count]
-                break
-        else:
-            steps.confirm(operation.uuid)
-    operation.refresh_from_db()
-    if operation.state == State.RUNNING:
-        for step in reversed(to_release):
-            steps.release(operation.uuid, step)
-        settling.settle(operation.uuid)
-    operation.refresh_from_db()
-    operation.booking.refresh_from_db()
-    return operation.booking
 
 
 def book(hotel, wanted=None, **options):

@@ -1,5 +1,7 @@
+from django.apps import apps
 from django.conf import settings
 from django.db import models
+from django.db.models.options import Options
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -41,5 +43,6 @@ class SetupChange(models.Model):
         return f"{self.get_action_display()} {self.subject_meta.verbose_name} {self.name}".strip()
 
     @property
-    def subject_meta(self) -> "models.options.Options":
-        return self._meta.apps.get_model(self._meta.app_label, self.subject)._meta
+    def subject_meta(self) -> Options:
+        model: type[models.Model] = apps.get_model(self._meta.app_label, self.subject)
+        return model._meta

@@ -109,12 +109,12 @@ class _Loader:
         """Returns the rows that an earlier file brought and this one lacks."""
         stored = self._stored(model)
         candidates: defaultdict[Hashable, list[Any]] = defaultdict(list)
-        for row in stored:
-            candidates[_identity(row)].append(row)
+        for each in stored:
+            candidates[_identity(each)].append(each)
         kept_positions = []
         for position, entry in enumerate(self.file.entries[model]):
             entry, fixed = self._resolved(model, entry, position)
-            row = _take(candidates[_identity(model(**entry.values, **fixed))], fixed) or model()
+            row: Any = _take(candidates[_identity(model(**entry.values, **fixed))], fixed) or model()
             if row.pk and row.from_file and "position" in fixed:
                 kept_positions.append(row.position)
             if isinstance(row, Menu):

@@ -35,7 +35,7 @@ from reservations.services.hotel_file.tables import Entry, Problems, columns_of,
 from reservations.services.setup import checks, photos
 
 MAX_KILOBYTES = 1024
-MOST_ROWS = {Room: 5000, Space: 5000, Rate: 5000, DinnerStock: 20_000}
+MOST_ROWS: dict[type[Model], int] = {Room: 5000, Space: 5000, Rate: 5000, DinnerStock: 20_000}
 MOST_OTHER_ROWS = 200
 
 SECTIONS: dict[str, type[Model]] = {

@@ -28,7 +28,7 @@ class Entry:
 class Problems:
     found: list[Problem] = field(default_factory=list)
 
-    def add(self, where: str, template: str, **values: object) -> None:
+    def add(self, where: str, template: str, /, **values: object) -> None:
         self.found.append(Problem(where, template, **values))
 
     def add_all(self, where: str, problems: Iterable[Problem], key: str = "") -> None:

@@ -2,8 +2,9 @@
 
 import datetime as dt
 import re
+from collections.abc import Callable
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from babel.numbers import is_currency
 from django.contrib.postgres.fields import ArrayField
@@ -16,6 +17,8 @@ from reservations.domain.errors import Invalid, Problem, raise_if_any
 from reservations.domain.text import narrow
 from reservations.models.inventory import Unit
 from reservations.services.setup import checks
+
+Value = TypeVar("Value")
 
 _DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
 _WEEKDAYS = {
@@ -98,7 +101,7 @@ def _time(raw: object) -> dt.time:
     return _parsed(parse_time, str(raw), message)
 
 
-def _parsed(parse: Any, written: str, message: str) -> Any:
+def _parsed(parse: Callable[[str], Value | None], written: str, message: str) -> Value:
     try:
         value = parse(narrow(written))
     except ValueError:

@@ -15,7 +15,8 @@ from reservations.models import Hotel, Rate, RoomPhoto, SetupChange, SharingSupp
 from reservations.models.inventory import Offer
 from reservations.services import locks
 
-Action, Source = SetupChange.Action, SetupChange.Source
+Action = SetupChange.Action
+Source = SetupChange.Source
 
 _NOT_RECORDED = ("id", "hotel", "room_type", "image", "position")
 
@@ -99,7 +100,7 @@ def _values(row: Model | None) -> dict[str, Any]:
 
 def _worth_listing(row: Model, key: str) -> bool:
     column: Any = row._meta.get_field(key)
-    return column.is_relation or getattr(row, key) != column.get_default()
+    return bool(column.is_relation or getattr(row, key) != column.get_default())
 
 
 def _plain(value: object) -> str | bool | None:
