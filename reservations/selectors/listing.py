@@ -4,10 +4,9 @@ import datetime as dt
 from collections import defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Prefetch, QuerySet
 
 from reservations.domain.states import Status
-from reservations.domain.text import fold, narrow
 from reservations.models import (
     ROOMS,
     SPACES,
@@ -19,6 +18,7 @@ from reservations.models import (
     Operation,
     UnitKind,
 )
+from reservations.selectors import search
 from reservations.selectors.snapshots import snapshot
 
 
@@ -49,12 +49,7 @@ def matching(
         "updated_at__gte": changed_since,
     }
     found = hotel.bookings.filter(**{name: value for name, value in filters.items() if value})
-    if text := narrow(text):
-        named = Q(*(Q(folded_name__contains=word) for word in fold(text).split()))
-        found = found.filter(
-            named | Q(reference=text.upper()) | Q(email__icontains=text) | Q(phone__contains=text)
-        )
-    return found.order_by("id")
+    return search.matching(found, text).order_by("id")
 
 
 def read_whole(bookings: QuerySet[Booking]) -> list[WholeBooking]:
