@@ -2,12 +2,13 @@ PYTHON ?= python3
 BIN := .venv/bin
 MANAGE := $(BIN)/python manage.py
 
-.PHONY: help setup demo run test lint lock
+.PHONY: help setup demo run test chaos lint lock
 
 help:
 	@echo "make demo   serve a sample hotel"
 	@echo "make run    serve your own hotel"
 	@echo "make test   run the tests"
+	@echo "make chaos  book under crashes for a quarter of an hour, and judge the result"
 	@echo "make lint   check format, style, types, imports and migrations"
 	@echo "make setup  only create .venv"
 	@echo "make lock   pin the dependencies again (needs uv)"
@@ -31,6 +32,9 @@ run: setup
 
 test: setup
 	$(BIN)/python -m pytest
+
+chaos: setup
+	$(BIN)/python -m tests.chaos
 
 lint: setup
 	$(BIN)/ruff format --check .

@@ -1,0 +1,142 @@
+"""Break, heal, judge."""
+
+import time
+from collections import defaultdict
+from dataclasses import dataclass, field
+from random import Random
+
+from tests.chaos import inn, judge
+from tests.chaos.faults import KINDS, Faults
+from tests.chaos.traffic import Caller, Request, Traffic
+from tests.stack.running import Stack
+
+# A dead letter may still be on its way when the last guest has been answered.
+HEALING_SECONDS = 90
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    seed: int
+    # The faults of one round strike about a second apart. The next round waits for recovery.
+    rounds: list
+    # Bookings and cancellations; amendments come on top.
+    least_requests: int
+    most_seconds: int
+    clients: int = 16
+    # Past the timeouts of a heartbeat, a workflow task and an idle transaction; then past an attempt's too.
+    freezes: tuple = (12, 32)
+    audit_each_round: bool = False
+    settings: str = "hotel.settings"
+
+
+def long_plan(seed):
+    random = Random(seed)
+    rounds = [[kind] for kind in KINDS * 6] + [random.sample(KINDS, 3) for _ in range(4)]
+    random.shuffle(rounds)
+    return Plan(seed=seed, rounds=rounds, least_requests=2000, most_seconds=1800, audit_each_round=True)
+
+
+def short_plan(seed):
+    return Plan(seed=seed, rounds=[KINDS], least_requests=40, most_seconds=600, clients=8, freezes=(12,))
+
+
+def control_plan(seed):
+    """A worker that wakes late runs steps whose operation has ended, which is what the guard is for."""
+    rounds, settings = [[Faults.freeze_worker]] * 6, "tests.chaos.unguarded_settings"
+    return Plan(
+        seed=seed, rounds=rounds, least_requests=0, most_seconds=600, freezes=(14,), settings=settings
+    )
+
+
+@dataclass
+class Report:
+    requests: list[Request] = field(default_factory=list)
+    faults: int = 0
+    seconds: float = 0
+    # For each kind of round, the seconds from its last fault to recovery.
+    recoveries: dict = field(default_factory=lambda: defaultdict(list))
+    # From the client's record, and from the product's own audit.
+    violations: list[str] = field(default_factory=list)
+    failed_audits: list[str] = field(default_factory=list)
+
+
+def run(plan, folder, say=lambda line: None):
+    with Stack(folder, DJANGO_SETTINGS_MODULE=plan.settings) as stack:
+        stack.start("--workers", "2")
+        (stack.folder / "inn.toml").write_text(inn.HOTEL_FILE)
+        stack.manage("load_hotel", "inn.toml")
+        secret = stack.manage("create_api_key", "chaos", "--hotel", "inn").stdout.split()[-1]
+        return _Run(plan, stack, Caller(stack, secret), say).report()
+
+
+class _Run:
+    def __init__(self, plan, stack, caller, say):
+        self.plan, self.stack, self.caller, self.say = plan, stack, caller, say
+        self.random, self.found = Random(plan.seed), Report()
+        self.traffic = Traffic(caller, plan.seed, plan.clients)
+        self.faults = Faults(stack, self.random, plan.freezes)
+        self.began = time.monotonic()
+
+    def report(self):
+        with self.traffic:
+            try:
+                self._recover(self.began)
+                for number, kinds in enumerate(self.plan.rounds, 1):
+                    self._round(f"{number}/{len(self.plan.rounds)}", kinds)
+                self._wait(self._enough_requests)
+            except TimeoutError:
+                self.found.violations.append(f"out of time after {self.plan.most_seconds} s")
+            finally:
+                self.faults.wait_for_thaws()
+        self.found.requests, self.found.seconds = self.traffic.requests(), time.monotonic() - self.began
+        self.found.violations += self.traffic.complaints + self._verdict_once_healed()
+        self._audit()
+        return self.found
+
+    def _round(self, label, kinds):
+        for kind in kinds:
+            time.sleep(self.random.uniform(0.3, 1.5))
+            kind(self.faults)
+            self.found.faults += 1
+        seconds = self._recover(time.monotonic())
+        self.faults.wait_for_thaws()
+        names = [kind.__name__.replace("_", " ") for kind in kinds]
+        self.found.recoveries[names[0] if len(names) == 1 else "several at once"].append(seconds)
+        self.say(f"{label} {', '.join(names)}: recovered in {seconds:.1f} s")
+        if self.plan.audit_each_round:
+            self._audit()
+
+    def _recover(self, since):
+        """The seconds until all that was sent before the moment has settled, and one sent after it."""
+
+        def recovered():
+            requests = self.traffic.requests()
+            return all(one.outcome for one in requests if one.sent_at < since) and any(
+                one.outcome for one in requests if one.sent_at > since
+            )
+
+        self._wait(recovered)
+        return time.monotonic() - since
+
+    def _enough_requests(self):
+        return sum(one.kind != "amend" for one in self.traffic.requests()) >= self.plan.least_requests
+
+    def _wait(self, condition):
+        """A guest's complaint has already failed the run, and may never settle."""
+        while not (condition() or self.traffic.complaints):
+            if time.monotonic() > self.began + self.plan.most_seconds:
+                raise TimeoutError
+            time.sleep(0.1)
+
+    def _verdict_once_healed(self):
+        deadline = time.monotonic() + HEALING_SECONDS
+        while True:
+            wrong = judge.verdict(self.traffic.stories, list(self.caller.bookings()), self.caller.nights())
+            if not wrong or time.monotonic() > deadline:
+                return wrong
+            time.sleep(5)
+
+    def _audit(self):
+        done = self.stack.manage("audit", check=False)
+        if done.returncode:
+            self.found.failed_audits.append((done.stdout or done.stderr).strip())

@@ -1,0 +1,35 @@
+"""Takes the ledger guard out: a step no longer asks whether it, or its undo, has already run."""
+
+from contextlib import suppress
+
+from django.apps import AppConfig
+
+
+def remove_guard(patch=setattr):
+    from reservations.domain.errors import Refused
+    from reservations.domain.states import Phase
+    from reservations.domain.stored import STAY
+    from reservations.services import ledger, locks, steps, stock
+
+    guarded_take = steps._take
+
+    def record(operation, step, action, outcome):
+        operation.ledger.get_or_create(step=step, action=action, defaults={"outcome": outcome})
+        return outcome
+
+    def take(operation, step, *more):
+        if operation.phase != Phase.TAKING and operation.stay:
+            with suppress(Refused), locks.writing():
+                stock.take(step, operation.booking, STAY.load(operation.stay))
+        return guarded_take(operation, step, *more)
+
+    patch(ledger, "recorded", lambda *_: None)
+    patch(ledger, "record", record)
+    patch(steps, "_take", take)
+
+
+class Unguarded(AppConfig):
+    name = "tests.chaos"
+
+    def ready(self):
+        remove_guard()
