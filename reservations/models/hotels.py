@@ -7,7 +7,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.models.fields import Described, validate_currency, validate_time_zone
+from reservations.models.fields import Described, in_reader_language, validate_currency, validate_time_zone
 
 
 class Hotel(Described):
@@ -52,6 +52,10 @@ class Hotel(Described):
             ("view_parking_list", "Can view the parking list"),
             ("view_housekeeping_list", "Can view the housekeeping list"),
         ]
+
+    @property
+    def local_address(self) -> str:
+        return in_reader_language(self.address, self.address_ja)
 
     def now(self) -> dt.datetime:
         return timezone.now().astimezone(ZoneInfo(self.time_zone))

@@ -1,0 +1,54 @@
+"""What all guest pages have in common."""
+
+import datetime as dt
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.conf import settings
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils import translation
+from django.utils.cache import patch_cache_control
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_http_methods
+
+from reservations.models import Booking
+
+View = Callable[..., HttpResponse]
+LANGUAGE_KEPT_FOR = dt.timedelta(days=365)
+
+
+def guest_page(view: View) -> View:
+    """Any page switches language on `lang`, so that a half-filled form can do so too."""
+
+    @require_http_methods(["GET", "HEAD", "POST"])
+    @wraps(view)
+    def page(request: HttpRequest, **arguments: Any) -> HttpResponse:
+        language = request.POST.get("lang") or request.GET.get("lang") or ""
+        if chosen := language in dict(settings.LANGUAGES):
+            translation.activate(language)
+        response = view(request, **arguments)
+        if chosen:
+            response.set_cookie(
+                settings.LANGUAGE_COOKIE_NAME, language, max_age=LANGUAGE_KEPT_FOR, samesite="Lax"
+            )
+        # Not no-store: the back button must bring back the same form, with the same key.
+        patch_cache_control(response, private=True, no_cache=True)
+        return response
+
+    return page
+
+
+def private_page(view: View) -> View:
+    """A page behind a booking's link. The view gets the booking in place of the token."""
+
+    @never_cache
+    @guest_page
+    @wraps(view)
+    def page(request: HttpRequest, token: str) -> HttpResponse:
+        response = view(request, get_object_or_404(Booking.objects.select_related("hotel"), token=token))
+        response["X-Robots-Tag"] = "noindex, nofollow, noarchive"
+        return response
+
+    return page

@@ -1,0 +1,84 @@
+"""Making a booking."""
+
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.translation import get_language
+
+from reservations.domain.cancellation import FeeTier
+from reservations.domain.errors import Invalid, KeyReused
+from reservations.domain.states import Channel
+from reservations.domain.stay import Stay
+from reservations.domain.text import fold
+from reservations.guest import memory
+from reservations.guest.editor import Editor, new_key
+from reservations.guest.pages import guest_page
+from reservations.models import Booking, Hotel
+from reservations.selectors.catalogue import current_fee_tiers
+from reservations.services import allowances, requests
+from reservations.visitors import visitor_of
+
+
+class NewBooking(Editor):
+    def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
+        request, guest = self.request, self.form.guest
+        if not self._is_repeat():
+            if request.POST.get("terms", "") != self.terms:
+                return self.review(terms_changed=True)
+            if self._twin() and "another" not in request.POST:
+                return self.review(must_answer=True)
+        caller = requests.Caller(Channel.WEB, self.key)
+        with allowances.counted(self.hotel, "booking", self.key, visitor_of(request), guest.email):
+            booking = requests.book(
+                self.hotel, guest, stay, caller, language=get_language(), shown_total=shown_total
+            )
+        response = redirect("guest:booking", booking.token)
+        memory.remember(request, response, booking)
+        return response
+
+    def refused(self, refusal: Invalid) -> HttpResponse:
+        if not isinstance(refusal, KeyReused):
+            return super().refused(refusal)
+        # The guest went back and altered a form that was already sent, which makes it another booking.
+        self.key = new_key()
+        return self.review(sent_before=True)
+
+    def fee_tiers(self) -> list[FeeTier]:
+        return self._fee_tiers
+
+    def context(self) -> dict[str, Any]:
+        twin = None if self._is_repeat() else self._twin()
+        return {
+            "target": reverse("guest:book", args=[self.hotel.slug]),
+            "twin": twin,
+            # The browser may be a shared one, so its link is only for someone who gives the same address.
+            "twin_is_own": twin and fold(twin.email) == fold(self.form.guest.email),
+        }
+
+    @cached_property
+    def _fee_tiers(self) -> list[FeeTier]:
+        return current_fee_tiers(self.hotel)
+
+    def _is_repeat(self) -> bool:
+        return self.hotel.operations.filter(channel=Channel.WEB, key=self.key).exists()
+
+    def _twin(self) -> Booking | None:
+        stay = self.form.stay
+        return memory.booked_already(self.request, self.hotel, stay) if stay else None
+
+
+@guest_page
+def book(request: HttpRequest, slug: str) -> HttpResponse:
+    hotel = get_object_or_404(Hotel, slug=slug)
+    if request.method == "POST":
+        response = NewBooking(request, hotel, request.POST.dict()).answer()
+    elif "check_in" in request.GET:
+        response = NewBooking(request, hotel, request.GET.dict()).edit()
+    else:
+        response = redirect("guest:hotel", slug)
+    response["X-Robots-Tag"] = "noindex"
+    return response
