@@ -3,10 +3,18 @@
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from reservations import formats
+from reservations.domain.states import Kind, Reason, State, Status
 from reservations.models import AuditResult, Booking, Hotel
+from reservations.selectors import stuck
 from reservations.selectors.workers import worker_is_alive
+
+# Of one kind at a time; the rest appear as these are dealt with.
+MOST_SHOWN = 10
+_LIVE = (Status.CONFIRMED, Status.CHECKED_IN)
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,10 @@ class Remedy:
     args: tuple[int | str, ...] = ()
     posts: bool = True
     permission: str = "reservations.change_booking"
+
+    @property
+    def url(self) -> str:
+        return reverse(f"admin:{self.page}", args=self.args)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,18 +59,96 @@ def _failed_audit(hotel: Hotel) -> Iterator[Item]:
         yield Item(
             title=_("The hourly check found a fault in the records"),
             details=(
-                _(
-                    "Show this to whoever looks after the server. The notice goes once a check passes."
-                ),
+                _("Show this to whoever looks after the server. The notice goes once a check passes."),
                 *result.findings,
             ),
             urgent=True,
         )
 
 
+def _dead_letters(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+    letters = stuck.open_letters(hotel)
+    for letter in (letters.filter(operation__booking=only) if only else letters)[:MOST_SHOWN]:
+        yield Item(
+            title=stuck.headline(letter),
+            details=tuple(stuck.story(letter)),
+            booking=letter.operation.booking,
+            remedies=(
+                Remedy(_("Retry now"), "letter_retry", (letter.pk,)),
+                Remedy(_("Settle with a note"), "letter_settle", (letter.pk,), posts=False),
+            ),
+            urgent=True,
+        )
+
+
+def _system_errors(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+    failed = (only or hotel).operations.filter(
+        reason=Reason.SYSTEM_ERROR, dismissed=False, state=State.FAILED
+    )
+    for operation in failed.select_related("booking").defer("lines")[:MOST_SHOWN]:
+        is_new = operation.kind == Kind.BOOK
+        yield Item(
+            title=_("A booking failed on a system error")
+            if is_new
+            else _("A change failed on a system error"),
+            details=(
+                _("Nothing was booked.") if is_new else _("The booking is as it was before."),
+                _("It will not be tried again by itself. The guest may still want it."),
+            ),
+            booking=operation.booking,
+            remedies=(Remedy(_("Dismiss"), "error_dismiss", (operation.booking_id, operation.pk)),),
+        )
+
+
+def _lookalikes(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+    flagged = hotel.bookings.filter(
+        lookalike_of__isnull=False,
+        status__in=_LIVE,
+        lookalike_of__status__in=_LIVE,
+        check_out__gte=hotel.today(),
+    )
+    flagged = flagged.filter(pk=only.pk) if only else flagged
+    for booking in flagged.select_related("lookalike_of").order_by("check_in", "id")[:MOST_SHOWN]:
+        if other := booking.lookalike_of:
+            values = {
+                "reference": other.reference,
+                "first": formats.day(other.check_in),
+                "leaving": formats.day(other.check_out),
+            }
+            yield Item(
+                title=_("Possibly booked twice"),
+                details=(
+                    _("Booking %(reference)s, for %(first)s – %(leaving)s, has the same name or e-mail.")
+                    % values,
+                ),
+                booking=booking,
+                remedies=(
+                    Remedy(
+                        _("Open the other"),
+                        "reservations_booking_change",
+                        (other.pk,),
+                        posts=False,
+                        permission="reservations.view_booking",
+                    ),
+                    Remedy(_("Both are wanted"), "lookalike_dismiss", (booking.pk,)),
+                ),
+            )
+
+
+def about(booking: Booking) -> list[Item]:
+    return [
+        item
+        for source in (_dead_letters, _system_errors, _lookalikes)
+        for item in source(booking.hotel, booking)
+    ]
+
+
 SOURCES: list[Callable[[Hotel], Iterable[Item]]] = [
     _no_worker,
     _failed_audit,
+    _dead_letters,
+    _system_errors,
+    _lookalikes,
 ]
 
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from django.core.exceptions import ValidationError
 from django.core.validators import validate_email
 
+from reservations.domain.accounts import card_number_problems
 from reservations.domain.errors import Problem, gettext_noop, raise_if_any
 from reservations.domain.states import Channel
 from reservations.domain.stay import Guest
@@ -37,6 +38,8 @@ def checked(guest: Guest, channel: Channel) -> Guest:
 def _contact_problems(guest: Guest, channel: Channel) -> Iterator[Problem]:
     if not guest.name:
         yield Problem("guest.name", gettext_noop("Give the guest's name."))
+    if channel == Channel.DESK:
+        yield from card_number_problems("guest.notes", guest.notes)
     if guest.email or channel in (Channel.WEB, Channel.API):
         try:
             validate_email(guest.email)

@@ -6,8 +6,9 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from reservations.domain.lines import Quote
+from reservations.domain.movements import status_of
 from reservations.domain.search import searchable
-from reservations.domain.states import RoomState
+from reservations.domain.states import RoomState, Status
 from reservations.domain.stay import Guest
 from reservations.domain.text import fold
 from reservations.models import BookedCar, BookedDinner, BookedRoom, Booking, BookingEvent, PriceLine
@@ -39,7 +40,11 @@ def replace_stay(booking: Booking, quote: Quote) -> None:
     for rows in (booking.rooms, booking.dinners, booking.cars, booking.lines):
         rows.all().delete()
     write_lines(booking, quote, states)
-    update(booking, version=booking.version + 1, **stay_columns(quote))
+    columns = stay_columns(quote)
+    if booking.status == Status.CHECKED_IN:
+        # Dropping the last room that was still to come can leave only rooms that have gone.
+        columns["status"] = status_of(states.get(room.slot, RoomState.EXPECTED) for room in quote.stay.rooms)
+    update(booking, version=booking.version + 1, **columns)
 
 
 def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | None = None) -> None:

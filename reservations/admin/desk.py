@@ -1,0 +1,196 @@
+"""What a clerk does to a booking: arrivals, departures, cancelling and corrections."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_POST
+
+from reservations.admin.access import staff_user
+from reservations.admin.bookings import own_booking, page_of
+from reservations.admin.desk_forms import (
+    GuestForm,
+    caller_of,
+    explained,
+    new_key,
+    show_problems,
+    version_of,
+    whole_number,
+)
+from reservations.admin.pages import page, render
+from reservations.domain import typed
+from reservations.domain.errors import Invalid, StaleBooking
+from reservations.domain.movements import Movement, RoomOccupied
+from reservations.domain.states import Channel
+from reservations.models import Booking, Hotel
+from reservations.selectors import bookings
+from reservations.selectors.accounts import account_of
+from reservations.selectors.rooms import with_room_name
+from reservations.selectors.summaries import summarise
+from reservations.services import corrections, desk, requests
+
+CHANGE = "reservations.change_booking"
+VERBS = {
+    Movement.CHECK_IN: gettext_lazy("Check in"),
+    Movement.CHECK_OUT: gettext_lazy("Check out"),
+    Movement.NO_SHOW: gettext_lazy("Mark as a no-show"),
+}
+DONE = {
+    Movement.CHECK_IN: gettext_lazy("%(guest)s is checked in."),
+    Movement.CHECK_OUT: gettext_lazy("%(guest)s is checked out."),
+    Movement.NO_SHOW: gettext_lazy("%(guest)s is marked as a no-show."),
+}
+
+
+@contextmanager
+def refusals_shown(request: HttpRequest) -> Iterator[None]:
+    try:
+        yield
+    except Invalid as error:
+        messages.error(request, explained(error))
+
+
+def back_to(request: HttpRequest, booking: Booking) -> HttpResponse:
+    return redirect("admin:index" if request.POST.get("from") == "today" else page_of(booking))
+
+
+@page("reservations/booking/<int:pk>/movement/<slug:name>/", CHANGE)
+@require_POST
+def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> HttpResponse:
+    """Happens at once, unless there is something that the clerk should see first."""
+    if name not in tuple(Movement):
+        raise Http404
+    booking, movement, confirmed = own_booking(request, pk), Movement(name), "confirmed" in request.POST
+    choices = desk.Choices(
+        slots=[whole_number(slot) or 0 for slot in request.POST.getlist("slot")],
+        cars=[whole_number(slot) or 0 for slot in request.POST.getlist("car")],
+        even_if_occupied="even_if_occupied" in request.POST,
+        charge_unused_nights="charge_unused_nights" in request.POST,
+        waive_fee="waive_fee" in request.POST,
+    )
+    with refusals_shown(request):
+        caller, version = caller_of(request), version_of(request)
+        if not confirmed and not desk.sent_before(booking, caller):
+            requests.require_idle(booking, version)
+            if question := _ask_first(request, booking, movement, choices):
+                return question
+        try:
+            desk.record(booking, movement, caller, choices, version=version)
+        except RoomOccupied as error:
+            return _question(request, booking, movement, choices, occupied=explained(error))
+        messages.success(request, DONE[movement] % {"guest": booking.name})
+    return back_to(request, booking)
+
+
+def _ask_first(
+    request: HttpRequest, booking: Booking, movement: Movement, choices: desk.Choices
+) -> HttpResponse | None:
+    if movement == Movement.CHECK_IN:
+        return None
+    choices = replace(choices, slots=desk.chosen_slots(booking, movement, choices))
+    remaining, account = desk.what_remains(booking, movement, choices), account_of(booking)
+    if movement == Movement.CHECK_OUT and not remaining and not account.balance:
+        return None
+    whole_no_show = movement == Movement.NO_SHOW and not remaining
+    others_stay = remaining and remaining.stay.check_out > booking.hotel.today()
+    return _question(
+        request,
+        booking,
+        movement,
+        choices,
+        remaining=remaining and summarise(booking.hotel, remaining),
+        balance=account.balance + (remaining.total - booking.total if remaining else 0),
+        cars=booking.cars.select_related("type") if others_stay and booking.rooms.count() > 1 else (),
+        whole_no_show=whole_no_show,
+        fee=bookings.fee_if_cancelled_now(booking) if whole_no_show else None,
+    )
+
+
+def _question(
+    request: HttpRequest, booking: Booking, movement: Movement, choices: desk.Choices, **context: object
+) -> HttpResponse:
+    rooms = booking.rooms.filter(slot__in=desk.chosen_slots(booking, movement, choices)).select_related(
+        "type"
+    )
+    return render(
+        request,
+        "admin/desk/movement.html",
+        title=VERBS[movement],
+        booking=booking,
+        key=request.POST["key"],
+        rooms=with_room_name(rooms, booking.hotel.today()),
+        **context,
+    )
+
+
+@page("reservations/booking/<int:pk>/undo/<int:event>/", CHANGE)
+@require_POST
+def booking_undo(request: HttpRequest, hotel: Hotel, pk: int, event: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    with refusals_shown(request):
+        desk.undo(
+            get_object_or_404(booking.events, pk=event), caller_of(request), version=version_of(request)
+        )
+        messages.success(request, _("Undone."))
+    return back_to(request, booking)
+
+
+@page("reservations/booking/<int:pk>/cancel/", CHANGE)
+def booking_cancel(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    if request.method == "POST":
+        waive = "waive_fee" in request.POST
+        with refusals_shown(request):
+            shown = None if waive else typed.number(request.POST.get("fee", "")[:40])
+            requests.cancel(
+                booking, caller_of(request), version=version_of(request), shown_fee=shown, waive_fee=waive
+            )
+    elif requests.may_cancel(booking, Channel.DESK):
+        return render(
+            request,
+            "admin/desk/cancel.html",
+            title=_("Cancel the booking"),
+            booking=booking,
+            key=new_key(),
+            fee=bookings.fee_if_cancelled_now(booking),
+            account=account_of(booking),
+        )
+    return back_to(request, booking)
+
+
+@page("reservations/booking/<int:pk>/guest/", CHANGE)
+def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    form = GuestForm(request.POST or None, initial=vars(bookings.guest_of(booking)))
+    if form.is_valid():
+        try:
+            corrections.correct_guest(booking, form.guest(), caller_of(request), version=version_of(request))
+        except StaleBooking as error:
+            messages.error(request, explained(error))
+        except Invalid as error:
+            show_problems(form, error)
+        if not form.errors:
+            return back_to(request, booking)
+    return render(
+        request,
+        "admin/desk/small_form.html",
+        title=_("Correct the guest's details"),
+        booking=booking,
+        key=new_key(),
+        version=request.POST.get("version"),
+        form=form,
+        submit=_("Save"),
+    )
+
+
+@page("reservations/booking/<int:pk>/waive-fee/", CHANGE)
+@require_POST
+def booking_waive_fee(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    corrections.waive_fee(booking, staff_user(request))
+    return back_to(request, booking)

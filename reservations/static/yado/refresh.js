@@ -1,0 +1,18 @@
+// Follows a booking's running operation, and shows the whole page again once it has ended.
+async function follow(pause) {
+  try {
+    const response = await fetch(location.href);
+    if (response.status < 500) {
+      const page = new DOMParser().parseFromString(await response.text(), "text/html");
+      if (!page.getElementById("running")) return location.reload();
+      for (const id of ["running", "timeline"]) {
+        const [shown, fresh] = [document.getElementById(id), page.getElementById(id)];
+        if (shown.textContent !== fresh.textContent) shown.replaceWith(fresh);
+      }
+    }
+  } catch {
+    // The server is away for now; the request is stored, so keep asking.
+  }
+  setTimeout(follow, pause, Math.min(pause * 1.5, 3000));
+}
+setTimeout(follow, 150, 250);
