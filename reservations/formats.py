@@ -14,6 +14,11 @@ def money(amount: Decimal, currency: str) -> str:
     return format_currency(amount, currency, locale=_locale())
 
 
+def amount(amount: Decimal, currency: str) -> str:
+    """Without the currency's sign, for a table that names it once."""
+    return format_currency(amount, currency, "#,##0.00", locale=_locale())
+
+
 def date(day: dt.date) -> str:
     return format_date(day, locale=_locale())
 

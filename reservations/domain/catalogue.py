@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from reservations.domain.money import ZERO
+from reservations.domain.stay import nights_between
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
@@ -25,6 +26,10 @@ class RateRule:
     def covers(self, night: dt.date) -> bool:
         on_its_day = not self.weekdays or WEEKDAYS[night.weekday()] in self.weekdays
         return on_its_day and self.first_night <= night <= self.last_night
+
+    def nights(self) -> list[dt.date]:
+        span = nights_between(self.first_night, self.last_night + dt.timedelta(days=1))
+        return list(filter(self.covers, span))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -4,5 +4,6 @@ from reservations import formats
 
 register = template.Library()
 register.filter("money", formats.money)
+register.filter("amount", formats.amount)
 register.filter("day", formats.day)
 register.filter("full_day", formats.full_day)

@@ -13,7 +13,6 @@ from django.db.models import Model
 
 from reservations.domain.catalogue import RateRule
 from reservations.domain.errors import raise_if_any
-from reservations.domain.stay import nights_between
 from reservations.domain.text import fold
 from reservations.models import (
     CancellationTier,
@@ -217,8 +216,7 @@ class _Reader:
         rule = RateRule(first_night=first, last_night=last, weekdays=tuple(entry.values.get("weekdays", ())))
         self.entries[DinnerStock] += [
             Entry(entry.where, {"night": night, "portions": entry.values["portions"]}, entry.parent)
-            for night in [*nights_between(first, last), last]
-            if rule.covers(night)
+            for night in rule.nights()
         ]
 
     def _require_room_for(self, model: type[Model], more: int, most: int = MOST_OTHER_ROWS) -> None:

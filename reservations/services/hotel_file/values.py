@@ -15,7 +15,6 @@ from reservations.domain import typed
 from reservations.domain.catalogue import WEEKDAYS
 from reservations.domain.errors import Invalid, Problem, raise_if_any
 from reservations.domain.text import narrow
-from reservations.models.inventory import Unit
 from reservations.services.setup import checks
 
 Value = TypeVar("Value")
@@ -74,8 +73,7 @@ def _converted(column: models.Field, raw: object, currency: str) -> Any:
         if (choice := narrow(text(raw)).lower()) not in dict(column.flatchoices):
             raise wrong("Write %(choices)s.", choices=" or ".join(f'"{c}"' for c, _ in column.flatchoices))
         return choice
-    names_the_row = column.name in ("code", "slug") or issubclass(column.model, Unit)
-    return narrow(text(raw)) if names_the_row else text(raw)
+    return narrow(text(raw)) if checks.is_code(column) else text(raw)
 
 
 def _number(raw: object, currency: str | None) -> Decimal:

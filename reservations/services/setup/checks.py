@@ -13,15 +13,26 @@ from reservations.domain.errors import Problem, gettext_noop
 from reservations.domain.money import MAX_PRICE, is_price
 from reservations.domain.text import fold, has_control_characters
 from reservations.domain.validation import YEARS
-from reservations.models import Hotel, Rate, RoomType, SharingSupplement, Tax
+from reservations.models import CancellationTier, ChildBand, Hotel, Rate, RoomType, SharingSupplement, Tax
 from reservations.models.fields import MONEY
 from reservations.models.inventory import Offer, Unit
 
 RATE_SETTINGS = ("price", "min_nights", "closed_to_arrival", "stop_sell")
+_ONCE: dict[type[models.Model], tuple[str, ...]] = {
+    ChildBand: ("hotel", "max_age"),
+    CancellationTier: ("hotel", "days_before"),
+    SharingSupplement: ("room_type", "guests"),
+    Rate: ("room_type", "on_calendar", "first_night", "last_night", "weekdays", *RATE_SETTINGS, "priority"),
+}
 
 
 def is_money(column: models.Field) -> bool:
     return isinstance(column, models.DecimalField) and column.max_digits == MONEY["max_digits"]
+
+
+def is_code(column: models.Field) -> bool:
+    """Text that a row is looked up by, which is stored without full-width forms."""
+    return column.name in ("code", "slug") or (column.name == "name" and issubclass(column.model, Unit))
 
 
 def row_problems(row: models.Model, currency: str) -> list[Problem]:
@@ -70,6 +81,10 @@ def clash_problems(row: models.Model) -> Iterator[Problem]:
                 yield Problem("name", gettext_noop("%(name)s is already in use."), name=name)
     elif isinstance(row, Tax) and any(taxes_overlap(row, tax) for tax in others.filter(hotel=row.hotel)):
         yield charged_twice(row)
+    elif columns := _ONCE.get(type(row)):
+        same = {column: getattr(row, column) for column in columns}
+        if others.filter(**same).exists():
+            yield Problem(columns[-1], gettext_noop("There is already one like this."))
 
 
 def taxes_overlap(one: Tax, other: Tax) -> bool:

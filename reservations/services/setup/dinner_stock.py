@@ -15,6 +15,9 @@ from reservations.services.setup.protection import listed
 
 def set_portions(journal: Journal, menu: Menu, wanted: Mapping[dt.date, int | None]) -> None:
     """None gives an evening the menu's usual number again."""
+    if not (current := journal.hotel.menus.filter(pk=menu.pk).first()):
+        raise Invalid(Problem("", gettext_noop("%(name)s has just been removed."), name=menu.code))
+    menu = current
     own = {row.night: row.portions for row in menu.stock.all()}
     sold, today = _sold(menu), journal.hotel.today()
     differing = {night: portions for night, portions in wanted.items() if portions != own.get(night)}

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
 from django.db.models import Max, Model
 
 from reservations.domain.errors import Invalid, Problem, gettext_noop, raise_if_any
@@ -13,7 +15,20 @@ from reservations.models.inventory import Stock
 from reservations.selectors import usage
 from reservations.selectors.usage import AnyOffer, AnyUnit
 from reservations.services.setup import checks, dinner_stock, photos, protection
-from reservations.services.setup.journal import Action, Journal, name_of
+from reservations.services.setup.journal import Action, Journal, Source, editing, name_of
+
+
+def add_hotel(hotel: Hotel, user: User) -> None:
+    """Whoever adds a hotel works there."""
+    raise_if_any([*checks.row_problems(hotel, hotel.currency), *checks.clash_problems(hotel)])
+    try:
+        with transaction.atomic():
+            hotel.save()
+            hotel.staff.add(user)
+            with editing(hotel, Source.ADMIN, user) as journal:
+                journal.note_row(None, hotel)
+    except IntegrityError:
+        raise Invalid(Problem("slug", gettext_noop("%(name)s is already in use."), name=hotel.slug)) from None
 
 
 def save(journal: Journal, row: Model) -> None:

@@ -1,0 +1,167 @@
+"""What the set-up pages share: they write through the services, and show a refusal where it belongs."""
+
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from decimal import Decimal
+from functools import partial
+from typing import Any, ClassVar
+
+from django.contrib import admin, messages
+from django.db import transaction
+from django.db.models import Model, QuerySet
+from django.forms import ModelForm
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from reservations import formats
+from reservations.admin.access import HotelAdmin, HotelChoices, current_hotel, staff_user
+from reservations.admin.setup import fields
+from reservations.domain.errors import Invalid
+from reservations.models.inventory import Stock
+from reservations.services.setup import protection, rows
+from reservations.services.setup.journal import Journal, Source, editing
+
+
+def editing_for(request: HttpRequest) -> AbstractContextManager[Journal]:
+    hotel = current_hotel(request)
+    assert hotel
+    return editing(hotel, Source.ADMIN, staff_user(request))
+
+
+def percent(value: Decimal) -> str:
+    return f"{value.normalize():f}%"
+
+
+class TypedFields(HotelChoices):
+    def formfield_for_dbfield(self, db_field: Any, request: Any, **options: Any) -> Any:
+        if db_field.is_relation:
+            field: Any = super().formfield_for_dbfield(db_field, request, **options)
+            field.widget = getattr(field.widget, "widget", field.widget)  # without the pop-up buttons
+            return field
+        hotel = current_hotel(request)
+        currency = hotel.currency if hotel else ""
+        field = fields.field_for(db_field, currency) or super().formfield_for_dbfield(
+            db_field, request, **options
+        )
+        if hasattr(field.widget, "attrs") and "rows" in field.widget.attrs:
+            field.widget.attrs["rows"] = 3
+        return fields.checked_as(field, db_field, currency)
+
+
+class SetupAdmin(TypedFields, HotelAdmin):
+    change_form_template = "admin/setup/form.html"
+    change_list_template = "admin/setup/list.html"
+    delete_confirmation_template = delete_selected_confirmation_template = "admin/setup/remove.html"
+    # A sentence or two above the list and the form.
+    explanation: Any = ""
+
+    def store(self, journal: Journal, row: Any, form: ModelForm) -> None:
+        rows.save(journal, row)
+
+    def discard(self, journal: Journal, row: Any) -> None:
+        rows.remove(journal, row)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: Any) -> None:
+        with editing_for(request) as journal:
+            self.store(journal, obj, form)
+
+    def delete_model(self, request: HttpRequest, obj: Any) -> None:
+        self.delete_queryset(request, [obj])
+
+    def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
+        with editing_for(request) as journal:
+            for row in queryset:
+                self.discard(journal, row)
+
+    def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
+        """What would go, no counts, no further permissions, and why it cannot."""
+        refusals = [formats.explain(problem) for row in objs for problem in protection.removal_problems(row)]
+        return [self._fate(row) for row in objs], {}, set(), refusals
+
+    def _fate(self, row: Model) -> str:
+        if rows.is_kept_for_history(row):
+            return gettext("%(name)s: retired, and kept for its past bookings") % {"name": row}
+        if units := getattr(row, "units", None):
+            return " ".join([f"{row}:", protection.listed([unit.name for unit in units.all()])]).rstrip(": ")
+        return str(row)
+
+    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        """Only the services, under the lock, can say no for certain. Then the form comes back with why."""
+        try:
+            return super().changeform_view(request, *args, **kwargs)
+        except Invalid as refusal:
+            vars(request)["_refused"] = refusal.problems
+        for upload in request.FILES.values():
+            upload.seek(0)  # type: ignore[union-attr]
+        return super().changeform_view(request, *args, **kwargs)
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        form: Any = super().get_form(request, obj, change, **options)
+
+        class Answered(form):  # type: ignore[misc]
+            def clean(self) -> Any:
+                super().clean()
+                fields.show_on(self, vars(request).get("_refused", ()))
+                return self.cleaned_data
+
+            def _post_clean(self) -> None:
+                # The services check the same as the model's constraints, in words that staff can follow.
+                self.instance.validate_constraints = lambda exclude: None
+                super()._post_clean()
+
+        return Answered
+
+    def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
+        context["explanation"] = self.explanation
+        return super().render_change_form(request, context, *args, **kwargs)
+
+    def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
+        return _or_message(request, partial(super().delete_view, request, *args, **kwargs))
+
+    def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        title = str(self.opts.verbose_name_plural).capitalize()
+        context = {"explanation": self.explanation} | ({"title": title} if request.method == "GET" else {})
+        return _or_message(request, partial(super().changelist_view, request, context))
+
+
+class InService(admin.SimpleListFilter):
+    title, parameter_name = _("retired"), "retired"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Sequence[tuple[str, Any]] | Any:
+        return [("1", _("Retired"))] if model_admin.get_queryset(request).filter(retired=True) else []
+
+    def choices(self, changelist: Any) -> Any:
+        in_service, *others = super().choices(changelist)
+        return [{**in_service, "display": _("In service")}, *others]
+
+    def queryset(self, request: HttpRequest, queryset: QuerySet[Stock]) -> QuerySet[Stock]:
+        return queryset.filter(retired=bool(self.value()))
+
+
+class StockAdmin(SetupAdmin):
+    """Rooms, spaces, their types and menus. Retired ones are listed apart."""
+
+    list_filter: ClassVar[Any] = [InService]
+
+    def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return [*super().get_fields(request, obj), *(["position", "retired"] if obj else [])]
+
+    @admin.display(description=_("name"), ordering="name")
+    def local_name(self, row: Any) -> str:
+        return str(row)
+
+    @admin.display(description=_("price"), ordering="price")
+    def usual_price(self, row: Any) -> str:
+        return formats.money(row.price, row.hotel.currency)
+
+
+def _or_message(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
+    try:
+        with transaction.atomic():
+            return view()
+    except Invalid as refusal:
+        for problem in refusal.problems:
+            messages.error(request, formats.explain(problem))
+        return redirect(request.get_full_path())

@@ -1,0 +1,92 @@
+"""A month of prices, restrictions and dinner stock, and the forms that change them in bulk."""
+
+import datetime as dt
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.formats import date_format
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import ngettext
+
+from reservations.admin.access import staff_user
+from reservations.admin.navigation import Section
+from reservations.admin.pages import page, render
+from reservations.admin.setup.calendar_forms import NightsForm, PortionsForm, RatesForm
+from reservations.admin.setup.fields import show_on
+from reservations.domain.errors import Invalid
+from reservations.domain.stay import nights_between
+from reservations.domain.validation import YEARS
+from reservations.models import Hotel
+from reservations.selectors import rate_calendar
+from reservations.services.setup.journal import Source, editing
+
+
+@page("calendar/", "reservations.view_rate", menu=(Section.PRICES, _("Calendar")), position=10)
+def rates_calendar(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    first = (_day(request.GET.get("month", "") + "-01") or hotel.today()).replace(day=1)
+    leaving = (first + dt.timedelta(days=31)).replace(day=1)
+    forms: dict[str, NightsForm] = {}
+    for form_class in (RatesForm, PortionsForm):
+        name = str(form_class.prefix)
+        sent = request.POST.get("form") == name
+        if not request.user.has_perm(form_class.permission):
+            if sent:
+                raise PermissionDenied
+        elif not sent:
+            forms[name] = form_class(hotel, initial=_picked(request, name))
+        elif _applied(request, hotel, form := form_class(hotel, request.POST)):
+            nights = form.nights()
+            shown = first if nights[0] < leaving and first <= nights[-1] else nights[0]
+            return redirect(f"{request.path}?month={shown:%Y-%m}")
+        else:
+            forms[name] = form
+    return render(
+        request,
+        "admin/setup/calendar.html",
+        title=_("Calendar"),
+        month=first,
+        month_name=date_format(first, "YEAR_MONTH_FORMAT"),
+        previous=first - dt.timedelta(days=1),
+        next=leaving,
+        today=hotel.today(),
+        nights=nights_between(first, leaving),
+        room_rows=rate_calendar.room_rows(hotel, first, leaving),
+        menu_rows=rate_calendar.menu_rows(hotel, first, leaving),
+        forms=forms,
+        refused=any(form.errors for form in forms.values()),
+    )
+
+
+def _applied(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
+    if not form.is_valid():
+        return False
+    try:
+        with editing(hotel, Source.CALENDAR, staff_user(request)) as journal:
+            form.apply(journal)
+    except Invalid as refusal:
+        show_on(form, refusal.problems)
+        return False
+    count = len(form.nights())
+    messages.success(
+        request, ngettext("Saved %(count)s night.", "Saved %(count)s nights.", count) % {"count": count}
+    )
+    return True
+
+
+def _picked(request: HttpRequest, name: str) -> dict[str, Any]:
+    """Without JavaScript, a cell is a link that fills the form in."""
+    if name not in request.GET:
+        return {}
+    night = _day(request.GET.get("night", ""))
+    return {"offers": [request.GET[name]], "first_night": night, "last_night": night}
+
+
+def _day(text: str) -> dt.date | None:
+    try:
+        day = dt.date.fromisoformat(text)
+    except ValueError:
+        return None
+    return day if day.year in YEARS else None

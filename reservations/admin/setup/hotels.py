@@ -1,0 +1,72 @@
+import zoneinfo
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext_lazy as _
+
+from reservations.admin import access
+from reservations.admin.setup.base import SetupAdmin
+from reservations.admin.setup.fields import CodeField
+from reservations.models import Hotel
+from reservations.services.setup import rows
+
+
+def _time_zones() -> list[tuple[str, str]]:
+    names = sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
+    return [("", "---------"), *((name, name) for name in names)]
+
+
+class HotelForm(forms.ModelForm):
+    time_zone = forms.ChoiceField(label=_("Time zone"), choices=_time_zones)
+    currency = CodeField(label=_("Currency"), max_length=3, help_text=_("A code such as JPY or EUR."))
+
+    def clean_currency(self) -> str:
+        return str(self.cleaned_data["currency"]).upper()
+
+
+@admin.register(Hotel)
+class HotelDetailsAdmin(SetupAdmin):
+    position = 5
+    form = HotelForm
+    list_display = ["__str__", "slug", "time_zone", "currency"]
+    fieldsets = [
+        (None, {"fields": [("name", "name_ja"), "slug", "time_zone", "currency"]}),
+        (
+            _("What guests see"),
+            {
+                "fields": [
+                    "description",
+                    "description_ja",
+                    ("address", "address_ja"),
+                    ("phone", "email"),
+                    ("check_in_time", "check_out_time"),
+                ]
+            },
+        ),
+        (_("Dinner orders"), {"fields": ["dinner_cutoff", "dinner_cutoff_days"]}),
+        (
+            _("Limits on the booking form"),
+            {"fields": ["online_max_nights", "online_max_rooms", "online_max_cars", "online_extra_portions"]},
+        ),
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Hotel]:
+        return access.hotels_of(request.user)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
+        if hotel := super().get_object(request, object_id, from_field):
+            access.switch_to(request, hotel)
+        return hotel
+
+    def save_model(self, request: HttpRequest, obj: Hotel, form: Any, change: Any) -> None:
+        if change:
+            super().save_model(request, obj, form, change)
+        else:
+            rows.add_hotel(obj, access.staff_user(request))
+            access.switch_to(request, obj)

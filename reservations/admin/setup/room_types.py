@@ -1,0 +1,98 @@
+from typing import Any
+
+from django import forms
+from django.contrib import admin
+from django.http import HttpRequest
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
+
+from reservations.admin.setup.base import TypedFields, editing_for
+from reservations.admin.setup.fields import NamesField, as_field_errors
+from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
+from reservations.models import RoomPhoto, RoomType, SharingSupplement
+from reservations.services.setup import photos, rows
+
+
+class PhotoForm(forms.ModelForm):
+    upload = forms.FileField(
+        label=_("New picture"), widget=forms.FileInput({"accept": "image/jpeg,image/png,image/webp"})
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.fields["upload"].required = not self.instance.pk
+
+    def clean_upload(self) -> photos.Picture | None:
+        with as_field_errors():
+            return photos.prepared(upload) if (upload := self.cleaned_data["upload"]) else None
+
+
+class PartOfRoomType(TypedFields, admin.TabularInline):
+    """Whoever may change a room type may change these."""
+
+    extra = 1
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return request.user.has_perm("reservations.change_roomtype")
+
+    has_add_permission = has_delete_permission = has_change_permission
+
+
+class PhotoInline(PartOfRoomType):
+    model = RoomPhoto
+    form = PhotoForm
+    fields = ["preview", "upload", "position"]
+    readonly_fields = ["preview"]
+
+    @admin.display(description=_("photo"))
+    def preview(self, photo: RoomPhoto) -> str:
+        if not photo.image:
+            return ""
+        return format_html('<img class="preview" src="{}" alt="{}">', photo.image.url, photo.room_type)
+
+
+class SharingInline(PartOfRoomType):
+    model = SharingSupplement
+    fields = ["guests", "amount"]
+
+
+class RoomTypeForm(forms.ModelForm):
+    names = NamesField(label=_("Rooms to add"), help_text=NAMES_HELP, required=False)
+
+
+@admin.register(RoomType)
+class RoomTypeAdmin(UnitTypeAdmin):
+    position = 10
+    explanation = _("Guests book a room type. Its price applies on every night that no rate covers.")
+    form = RoomTypeForm
+    inlines = [SharingInline, PhotoInline]
+    list_display = ["local_name", "code", "usual_price", "per", "max_guests", "rooms"]
+    readonly_fields = ["rooms"]
+    fields = [
+        ("name", "name_ja"),
+        "code",
+        ("price", "per"),
+        "max_guests",
+        "rooms",
+        "names",
+        "description",
+        "description_ja",
+    ]
+
+    @admin.display(description=_("rooms"))
+    def rooms(self, row: RoomType) -> str:
+        return unit_names(row)
+
+    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: Any) -> None:
+        changed = formset.save(commit=False)
+        with editing_for(request) as journal:
+            for row in formset.deleted_objects:
+                rows.remove(journal, row)
+            for row, row_form in zip(changed, formset.saved_forms, strict=True):
+                if picture := row_form.cleaned_data.get("upload"):
+                    photos.store(journal.hotel, picture)
+                    row.image = picture.name_at(journal.hotel)
+                rows.save(journal, row)
