@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field, WithJsonSchema
 
 from reservations.api.values import Date, Moment, Text, written_as
 from reservations.domain.errors import Problem, gettext_noop, raise_if_any
+from reservations.domain.search import MAX_QUERY_LENGTH
 from reservations.domain.states import Status
 
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
@@ -56,7 +57,9 @@ class Nights(Parameters):
 
 class Search(Parameters):
     q: Text = Field(
-        "", max_length=254, description="A reference, or part of a name, e-mail address or phone."
+        "",
+        max_length=MAX_QUERY_LENGTH,
+        description="A reference, or part of a name, e-mail address or phone.",
     )
     status: Status | None = None
     first: Date | None = Field(None, alias="from", description="Has a night on or after this date.")
