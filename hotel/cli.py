@@ -19,6 +19,8 @@ def main() -> None:
             connection.ensure_connection()
             connection.close()
         execute_from_command_line(sys.argv)
+    except KeyboardInterrupt:
+        sys.exit(130)
     except StackError as error:
         sys.exit(str(error))
     except PermissionError as error:

@@ -190,6 +190,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "gunicorn.http.wsgi": {"level": "ERROR"},  # warns of every HEAD request
         "hotel": {"level": "INFO"},
         "reservations": {"level": "INFO"},
         "temporal_app": {"level": "INFO"},

@@ -1,17 +1,20 @@
 """Django's connection, as the commands that start, save and restore the database need it."""
 
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 from django.conf import settings
 from django.core.management import call_command
 from django.db import Error, OperationalError, connection
 
 from hotel.stack import ports
+from hotel.stack.errors import StackError
 from hotel.stack.folder import DataFolder
 from hotel.stack.postgres import Postgres
 
 MIGRATION_LOCK = 0x5941444F
+RESTART_SECONDS = 10
 
 
 def explain(error: Error) -> str:
@@ -28,7 +31,25 @@ def explain(error: Error) -> str:
     return f"Cannot use the PostgreSQL of {settings.DATA_DIR}: {cause}"
 
 
-def is_reachable() -> bool:
+@contextmanager
+def reached(folder: DataFolder) -> Iterator[None]:
+    """The database, whether `up` is running it, is about to restart it, or is not running at all."""
+    deadline = time.monotonic() + RESTART_SECONDS
+    with ExitStack() as held:
+        while settings.LOCAL_POSTGRES and not _connects():
+            try:
+                held.enter_context(folder.lock())
+            except StackError:
+                if time.monotonic() > deadline:
+                    break
+                time.sleep(0.5)
+            else:
+                held.enter_context(started(folder))
+                break
+        yield
+
+
+def _connects() -> bool:
     try:
         connection.ensure_connection()
     except OperationalError:

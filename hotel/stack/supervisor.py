@@ -5,7 +5,7 @@ import signal
 import time
 from dataclasses import dataclass
 from types import FrameType
-from typing import NoReturn, Self
+from typing import Self
 
 from hotel.stack.child import Child
 from hotel.stack.errors import StackError
@@ -70,8 +70,9 @@ class Supervisor:
             child.start()
             self.stages[-1].append(Watch(child, time.monotonic()))
 
-    def watch(self) -> NoReturn:
-        while True:
+    def watch(self) -> None:
+        # Python drops a KeyboardInterrupt that lands in a finaliser or a fork hook; the flag stays.
+        while not self.stopping:
             for stage in self.stages:
                 for watch in stage:
                     watch.tend()

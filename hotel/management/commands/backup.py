@@ -1,4 +1,3 @@
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
@@ -25,12 +24,9 @@ class Command(BaseCommand):
             raise StackError(f"{file} is not an ordinary file. Give a name such as yado-backup.zip.")
         if target.is_relative_to(folder.uploads.resolve()):
             raise StackError("A backup holds the secret key, so it cannot go among the uploads.")
-        with ExitStack() as held:
-            if settings.LOCAL_POSTGRES and not database.is_reachable():
-                if not folder.postgres.exists():
-                    raise StackError(f"{folder.path} has no database to back up. Is YADO_DATA_DIR right?")
-                held.enter_context(folder.lock())
-                held.enter_context(database.started(folder))
+        if settings.LOCAL_POSTGRES and not folder.postgres.exists():
+            raise StackError(f"{folder.path} has no database to back up. Is YADO_DATA_DIR right?")
+        with database.reached(folder):
             try:
                 save(target)
             except OSError as error:
