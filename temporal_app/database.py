@@ -41,7 +41,8 @@ class Threads:
         work = self.run(service, *args, **kwargs)
         try:
             while not (await asyncio.wait([work], timeout=HEARTBEAT_SECONDS))[0]:
-                activity.heartbeat()
+                if not activity.info().is_local:
+                    activity.heartbeat()
             return work.result()
         except BusinessError as error:
             raise to_temporal(error) from None
