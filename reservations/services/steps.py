@@ -10,7 +10,7 @@ from reservations.domain.errors import Refused, StockBusy
 from reservations.domain.states import Action, Kind, LetterState, Outcome, Phase, Reason, State, Step
 from reservations.domain.stay import Stay
 from reservations.models import UNIT_KINDS, Operation
-from reservations.selectors import bookings, entitlement
+from reservations.selectors import bookings, unsettled
 from reservations.services import ledger, locks, outcomes, records, reseating, stock
 
 
@@ -53,7 +53,7 @@ def _take(operation: Operation, step: Step, may_wait: bool) -> Outcome | None:
         with transaction.atomic():
             outcome = Outcome.DONE if stock.take(step, operation.booking, stay) else Outcome.NOTHING
     except Refused as refusal:
-        if may_wait and entitlement.may_fit_later(operation, step, stay):
+        if may_wait and unsettled.may_fit_later(operation, step, stay):
             _mark_waiting(operation, True)
             return None
         outcomes.begin_undoing(operation, refusal.reason)
