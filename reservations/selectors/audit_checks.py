@@ -68,12 +68,15 @@ def _unit_checks(noun: str, step: str, lines: str) -> Iterator[Check]:
     yield Check(
         2,
         f"A booking holds a {noun} of another type or hotel than it was sold",
-        # Staff may upgrade a guest who has arrived.
+        # Staff may upgrade a guest. Before arrival, the booking's history has to say so.
         f"""SELECT DISTINCT b.hotel_id, b.reference || ' in ' || u.name
             FROM {holds} h JOIN {lines} s ON {in_line}
             JOIN {units} u ON u.id = h.unit_id AND u.type_id <> s.type_id
             JOIN reservations_booking b ON b.id = h.booking_id
-            WHERE b.status = 'confirmed' OR u.hotel_id <> b.hotel_id""",
+            WHERE u.hotel_id <> b.hotel_id OR b.status = 'confirmed' AND NOT EXISTS (
+                SELECT FROM reservations_bookingevent e
+                WHERE e.booking_id = b.id AND e.kind = 'moved' AND e.details ->> 'cause' = 'upgrade'
+                  AND e.details ->> 'step' = '{step}' AND (e.details ->> 'slot')::integer = h.slot)""",
     )
     yield Check(
         3,

@@ -52,6 +52,7 @@ def quote(
     stay = validated(stay, catalogue, before)
     raise_if_any(_unknown_units(hotel, stay))
     stay = assign_slots(stay, before, _first_free_slot(amending) if amending else 1)
+    raise_if_any(_overfull_rooms(amending, stay) if amending else ())
     raise_if_any(_refusals(hotel, stay, before, catalogue, channel, concessions))
     return pricing.price(stay, catalogue, sold, concessions.agreed_total)
 
@@ -90,6 +91,17 @@ def _unknown_units(hotel: Hotel, stay: Stay) -> Iterator[Problem]:
             if claim.unit and not units.filter(name=claim.unit, type__code=claim.code).exists():
                 message = gettext_noop("There is no %(name)s of this type.")
                 yield Problem(path.format(index), message, name=claim.unit)
+
+
+def _overfull_rooms(booking: Booking, stay: Stay) -> Iterator[Problem]:
+    """Staff may have moved a party into a room that sleeps fewer than the type it was sold."""
+    holds = booking.room_holds.filter(night__gte=booking.hotel.today())
+    held = list(holds.values_list("slot", "unit__type__code", "unit__type__max_guests").distinct())
+    for index, room in enumerate(stay.rooms):
+        for slot, code, most in held:
+            if slot == room.slot and code != room.code and room.adults + len(room.child_ages) > most:
+                message = gettext_noop("This room sleeps at most %(most)s.")
+                yield Problem(f"rooms.{index}.adults", message, most=most)
 
 
 def _first_free_slot(booking: Booking) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 
 from django.db import transaction
 
-from reservations.domain.stay import Claim, Stay, demand
+from reservations.domain.stay import Claim, Stay
 from reservations.models import Booking, UnitKind
 from reservations.selectors import availability
 from reservations.selectors.bookings import stay_of
@@ -25,20 +25,25 @@ def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
     with transaction.atomic():
         reseat(kind, booking, stay)
         planned = _holds(kind, booking)
+        # Not the stay's own demand, since staff may have put a line in a unit of another type.
+        needed = availability.held(kind.step, booking.hotel_id, booking=booking)
         transaction.set_rollback(True)
-    missing = demand(stay, kind.step) - availability.held(kind.step, booking.hotel_id, booking=booking)
+    missing = needed - availability.held(kind.step, booking.hotel_id, booking=booking)
     if not missing:
         return False
     held, added = _holds(kind, booking), []
     nights = {night for _, night in missing}
     occupied = kind.holds.objects.filter(unit__hotel_id=booking.hotel_id, night__in=nights)
     taken = set(occupied.values_list("unit_id", "night"))
-    on_sale = kind.units.objects.filter(hotel_id=booking.hotel_id, retired=False)
+    in_hotel = kind.units.objects.filter(hotel_id=booking.hotel_id)
+    rows = list(in_hotel.values_list("pk", "type__code", "retired"))
+    code_of = {pk: code for pk, code, _ in rows}
     for claim in stay.claims(kind.step):
-        of_type = list(on_sale.filter(type__code=claim.code).values_list("pk", flat=True))
         for night in claim.nights:
-            if missing[claim.code, night] and (claim.slot, night) not in held:
-                plan = planned[claim.slot, night]
+            plan = planned[claim.slot, night]
+            code = code_of[plan.unit_id]
+            if missing[code, night] and (claim.slot, night) not in held:
+                of_type = [pk for pk, its_code, retired in rows if its_code == code and not retired]
                 # The plan fits, so each night has a unit to spare even with nobody moved.
                 unit_id = next(unit for unit in (plan.unit_id, *of_type) if (unit, night) not in taken)
                 pinned = plan.pinned and unit_id == plan.unit_id
@@ -46,7 +51,7 @@ def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
                     kind.holds(booking=booking, slot=claim.slot, night=night, unit_id=unit_id, pinned=pinned)
                 )
                 taken.add((unit_id, night))
-                missing[claim.code, night] -= 1
+                missing[code, night] -= 1
     kind.holds.objects.bulk_create(added)
     return True
 
