@@ -28,6 +28,10 @@ def day(day: dt.date) -> str:
     return format_skeleton("MMMEd", day, locale=_locale())
 
 
+def month_day(day: dt.date) -> str:
+    return format_skeleton("MMMd", day, locale=_locale())
+
+
 def full_day(day: dt.date) -> str:
     return format_skeleton("yMMMEd", day, locale=_locale())
 

@@ -52,3 +52,4 @@ def check_in(booking):
         booking.rooms.filter(pk=first.pk).update(state="in_house")
         booking.status = "checked_in"
         booking.save(update_fields=["status"])
+    return booking

@@ -125,6 +125,14 @@ def _moved(event: BookingEvent) -> Iterator[str]:
         yield _("So that another stay would fit")
     elif event.details["cause"] == "amendment":
         yield _("So that the new dates would fit")
+    elif event.details["cause"] == "repairs":
+        yield _("Because it was taken out of order")
+    elif event.details["cause"] == "upgrade":
+        yield _("Another type, at the price that was sold")
+
+
+def _pinned(event: BookingEvent) -> Iterator[str]:
+    yield (_("Pinned in %(unit)s") if event.kind == "pinned" else _("Unpinned in %(unit)s")) % event.details
 
 
 def _movement(event: BookingEvent) -> Iterator[str]:
@@ -180,6 +188,8 @@ def _unknown(event: BookingEvent) -> Iterator[str]:
 # Each yields a headline, then any details.
 TELLERS: dict[str, Callable[[BookingEvent], Iterator[str]]] = {
     "moved": _moved,
+    "pinned": _pinned,
+    "unpinned": _pinned,
     **dict.fromkeys(Movement, _movement),
     UNDONE: _undone,
     "guest_corrected": _guest_corrected,

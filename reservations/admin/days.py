@@ -1,0 +1,23 @@
+"""The day that a chart or a list is asked for."""
+
+import datetime as dt
+
+from django import forms
+from django.contrib import messages
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from reservations.domain.text import narrow
+from reservations.domain.validation import YEARS
+
+
+def chosen_day(request: HttpRequest, default: dt.date) -> dt.date:
+    try:
+        day: dt.date = forms.DateField(required=False).clean(narrow(request.GET.get("date", ""))) or default
+    except ValidationError:
+        day = dt.date.min
+    if day.year not in YEARS:
+        messages.warning(request, _("That is not a date that can be shown."))
+        return default
+    return day
