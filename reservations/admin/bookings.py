@@ -16,6 +16,7 @@ from reservations.admin.desk_forms import new_key, whole_number
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.domain import movements
+from reservations.domain.mail import Delivery
 from reservations.domain.movements import Movement
 from reservations.domain.states import HOLDING, Channel, Kind, State, Status
 from reservations.models import SPACES, BookedRoom, Booking, Hotel, Operation, labels
@@ -25,7 +26,7 @@ from reservations.selectors.rooms import with_room_name
 from reservations.selectors.summaries import summarise
 from reservations.selectors.timeline import timeline
 from reservations.selectors.workers import worker_is_alive
-from reservations.services import desk, requests
+from reservations.services import desk, mail, requests
 
 PAGE_SIZE = 50
 # Deeper than this, a search is quicker for the clerk and for the database.
@@ -98,7 +99,11 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
             return _back_to_the_form(request, operation)
     running = next((operation for operation in operations if operation.state == State.RUNNING), None)
     rooms = list(with_room_name(booking.rooms.select_related("type"), today))
+    held = hotel.rooms.filter(name__in=[room.room_name for room in rooms]).select_related("type")
+    held_types = {unit.name: unit.type for unit in held}
     for room in rooms:
+        if held_types.get(room.room_name, room.type) != room.type:
+            room.upgraded_to = held_types[room.room_name]
         room.open_to = [
             movement.value
             for movement in Movement
@@ -130,6 +135,8 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         attention=attention.about(booking),
         may_amend=not running and requests.may_amend(booking, Channel.DESK),
         may_cancel=not running and requests.may_cancel(booking, Channel.DESK),
+        mail=booking.mail.exclude(state=Delivery.NOT_NEEDED),
+        may_resend=mail.may_resend_confirmation(booking),
         last_asked=next(
             (op for op in operations if op.stay and (op.kind == Kind.BOOK or not op.reason)), None
         ),

@@ -7,13 +7,16 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from reservations import formats
+from reservations.domain.mail import Delivery
 from reservations.domain.states import Kind, Reason, State, Status
 from reservations.models import AuditResult, Booking, Hotel
-from reservations.selectors import stuck
+from reservations.selectors import mail, stuck
 from reservations.selectors.workers import worker_is_alive
 
 # Of one kind at a time; the rest appear as these are dealt with.
 MOST_SHOWN = 10
+# More stuck messages than this have one cause, and are one notice.
+MOST_MAIL_SHOWN = 3
 _LIVE = (Status.CONFIRMED, Status.CHECKED_IN)
 
 
@@ -135,6 +138,48 @@ def _lookalikes(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
             )
 
 
+def _stuck_mail(hotel: Hotel) -> Iterator[Item]:
+    failing = mail.stuck().filter(hotel=hotel).select_related("booking").order_by("-id")
+    messages = list(failing[: MOST_MAIL_SHOWN + 1])
+    if len(messages) > MOST_MAIL_SHOWN:
+        yield Item(
+            title=_("%(count)s e-mail messages could not be sent") % {"count": failing.count()},
+            details=(_("The last error was “%(error)s”.") % {"error": messages[0].error},),
+            remedies=(
+                Remedy(_("Retry them all"), "retry_all_mail"),
+                Remedy(_("See them"), "reservations_mail_changelist", posts=False),
+            ),
+        )
+        return
+    for message in messages:
+        values = {"topic": message.get_topic_display(), "address": message.recipient}
+        yield Item(
+            title=_("An e-mail to %(address)s could not be sent (%(topic)s)") % values,
+            details=(
+                _("The last error was “%(error)s”.") % {"error": message.error},
+                _("It will not be tried again by itself. If the address is wrong, correct it and retry.")
+                if message.state == Delivery.WAITING
+                else _("It will be tried again by itself."),
+            ),
+            booking=message.booking,
+            remedies=(
+                Remedy(_("Retry now"), "retry_mail", (message.pk,)),
+                Remedy(_("Dismiss"), "dismiss_mail", (message.pk,)),
+            ),
+        )
+
+
+def _no_mail_server(hotel: Hotel) -> Iterator[Item]:
+    if not mail.mail_is_sent():
+        yield Item(
+            title=_("Guests get no e-mail"),
+            details=(
+                _("No mail server is set, so messages are only saved in the data folder's mail/."),
+                _("Whoever looks after the server can set EMAIL_URL."),
+            ),
+        )
+
+
 def about(booking: Booking) -> list[Item]:
     return [
         item
@@ -149,6 +194,8 @@ SOURCES: list[Callable[[Hotel], Iterable[Item]]] = [
     _dead_letters,
     _system_errors,
     _lookalikes,
+    _stuck_mail,
+    _no_mail_server,
 ]
 
 
