@@ -1,17 +1,15 @@
 """Rows and quotes as replies."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
 
 from django.conf import settings
 from django.urls import reverse
 
-from reservations import models
 from reservations.api import replies
 from reservations.domain import cancellation, stored
-from reservations.domain.lines import Line
 from reservations.domain.money import rounded
 from reservations.domain.states import Channel
 from reservations.selectors.bookings import fee_if_cancelled_now, guest_of
@@ -22,7 +20,7 @@ from reservations.services.requests import may_cancel
 def price(
     total: Decimal,
     currency: str,
-    lines: Iterable[Line | models.PriceLine],
+    lines: Iterable[Mapping[str, Any]],
     tiers: list[cancellation.FeeTier],
     check_in: dt.date,
 ) -> dict[str, Any]:
@@ -31,12 +29,12 @@ def price(
         "currency": currency,
         "lines": [
             {
-                "kind": line.kind,
-                "date": line.night,
-                "code": line.code,
-                "quantity": line.quantity,
-                "amount": _amount(line.amount, currency),
-                "tax": _amount(line.tax, currency),
+                "kind": line["kind"],
+                "date": line["night"],
+                "code": line["code"],
+                "quantity": line["quantity"],
+                "amount": _amount(line["amount"], currency),
+                "tax": _amount(line["tax"], currency),
             }
             for line in lines
         ],
@@ -54,25 +52,19 @@ def price(
 
 
 def booking(whole: WholeBooking) -> replies.Booking:
-    row, operation = whole.booking, whole.operation
+    row, parts = whole
     cancellable = may_cancel(row, Channel.API)
     return replies.Booking.model_validate(
         {
+            **parts,
+            **price(
+                row.total, row.currency, parts["lines"], stored.FEE_TIERS.load(row.fee_tiers), row.check_in
+            ),
             "reference": row.reference,
             "status": row.status,
-            "operation": {
-                "kind": operation.kind,
-                "state": operation.state,
-                "reason": operation.reason or None,
-            },
             "guest": vars(guest_of(row)),
             "check_in": row.check_in,
             "check_out": row.check_out,
-            **_stay(whole),
-            **price(
-                row.total, row.currency, row.lines.all(), stored.FEE_TIERS.load(row.fee_tiers), row.check_in
-            ),
-            "steps": [vars(entry) for entry in operation.ledger.all()],
             "cancellation_fee": _amount(row.cancellation_fee, row.currency),
             "fee_if_cancelled_now": _amount(fee_if_cancelled_now(row), row.currency) if cancellable else None,
             "guest_url": settings.PUBLIC_URL + reverse("guest:booking", args=[row.token]),
@@ -85,27 +77,5 @@ def booking(whole: WholeBooking) -> replies.Booking:
     )
 
 
-def _stay(whole: WholeBooking) -> dict[str, Any]:
-    return {
-        "rooms": [
-            {**vars(room), "room_type": room.type.code, "room": whole.room_names.get(room.slot)}
-            for room in whole.booking.rooms.all()
-        ],
-        "dinners": [
-            {
-                "date": dinner.night,
-                "menu": dinner.menu.code,
-                "portions": dinner.portions,
-                "sitting": dinner.sitting and f"{dinner.sitting:%H:%M}",
-            }
-            for dinner in whole.booking.dinners.all()
-        ],
-        "parking": [
-            {**vars(car), "space_type": car.type.code, "space": whole.space_names.get(car.slot), "cars": 1}
-            for car in whole.booking.cars.all()
-        ],
-    }
-
-
-def _amount(amount: Decimal, currency: str) -> str:
-    return f"{rounded(amount, currency):f}"
+def _amount(amount: Decimal | str, currency: str) -> str:
+    return f"{rounded(Decimal(amount), currency):f}"

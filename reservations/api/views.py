@@ -175,4 +175,4 @@ def _no_such_booking() -> Rejection:
 
 def _priced(hotel: Hotel, quote: Quote, amending: Booking | None) -> object:
     tiers = FEE_TIERS.load(amending.fee_tiers) if amending else current_fee_tiers(hotel)
-    return presenting.price(quote.total, hotel.currency, quote.lines, tiers, quote.stay.check_in)
+    return presenting.price(quote.total, hotel.currency, map(vars, quote.lines), tiers, quote.stay.check_in)

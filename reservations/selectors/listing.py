@@ -1,35 +1,54 @@
-"""Finds bookings, and reads any number of them whole with a fixed number of queries."""
+"""Finds bookings, and reads them whole."""
 
 import datetime as dt
-from collections import defaultdict
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import JSONField, QuerySet
+from django.db.models.expressions import RawSQL
 
 from reservations.domain.states import Status
-from reservations.models import (
-    ROOMS,
-    SPACES,
-    BookedCar,
-    BookedDinner,
-    BookedRoom,
-    Booking,
-    Hotel,
-    Operation,
-    UnitKind,
-)
+from reservations.models import Booking, Hotel
 from reservations.selectors import search
-from reservations.selectors.snapshots import snapshot
 
 
-@dataclass(frozen=True)
-class WholeBooking:
-    """The booking's lines and the latest operation's ledger are already fetched. Names are by slot."""
+def _rows(
+    columns: str, tables: str, order: str, owner: str = "x.booking_id = reservations_booking.id"
+) -> str:
+    rows = f"SELECT {columns} FROM {tables} WHERE {owner} ORDER BY {order}"
+    return f"array_to_json(ARRAY(SELECT row_to_json(part) FROM ({rows}) part))"
 
+
+def _units(noun: str, lines: str, more: str) -> str:
+    # After a move in mid-stay, the later room or space.
+    held = f"""SELECT u.name FROM reservations_{noun}hold h JOIN reservations_{noun} u ON u.id = h.unit_id
+        WHERE h.booking_id = x.booking_id AND h.slot = x.slot ORDER BY h.night DESC LIMIT 1"""
+    columns = f"t.code AS {noun}_type, ({held}) AS {noun}, x.check_in, x.check_out, {more}"
+    return _rows(columns, f"{lines} x JOIN reservations_{noun}type t ON t.id = x.type_id", "x.slot")
+
+
+_DINNERS = _rows(
+    "x.night AS date, m.code AS menu, x.portions, to_char(x.sitting, 'HH24:MI') AS sitting",
+    "reservations_bookeddinner x JOIN reservations_menu m ON m.id = x.menu_id",
+    "x.night, x.id",
+)
+_LINES = _rows("kind, night, code, quantity, amount::text, tax::text", "reservations_priceline x", "x.id")
+_STEPS = _rows("step, action, outcome", "reservations_ledgerentry x", "x.id", "x.operation_id = o.id")
+# The "+ 0" keeps the planner from walking back through all operations to find an old booking's.
+_PARTS = f"""SELECT json_build_object(
+        'operation', json_build_object('kind', o.kind, 'state', o.state, 'reason', nullif(o.reason, '')),
+        'steps', {_STEPS},
+        'rooms', {_units("room", "reservations_bookedroom", "x.adults, x.child_ages")},
+        'dinners', {_DINNERS},
+        'parking', {_units("space", "reservations_bookedcar", "x.plate, 1 AS cars")},
+        'lines', {_LINES})::jsonb
+    FROM reservations_operation o
+    WHERE o.id = (SELECT max(id + 0) FROM reservations_operation WHERE booking_id = reservations_booking.id)"""
+
+
+class WholeBooking(NamedTuple):
     booking: Booking
-    operation: Operation
-    room_names: dict[int, str]
-    space_names: dict[int, str]
+    # As JSON: the latest operation and its steps, and the rooms, dinners, parking and price lines.
+    parts: dict[str, Any]
 
 
 def matching(
@@ -53,35 +72,6 @@ def matching(
 
 
 def read_whole(bookings: QuerySet[Booking]) -> list[WholeBooking]:
-    """From one snapshot, so that a step that commits meanwhile is seen entirely or not at all."""
-    with snapshot():
-        rows = list(
-            bookings.prefetch_related(
-                Prefetch("rooms", BookedRoom.objects.select_related("type")),
-                Prefetch("dinners", BookedDinner.objects.select_related("menu")),
-                Prefetch("cars", BookedCar.objects.select_related("type")),
-                "lines",
-            )
-        )
-        latest = (
-            Operation.objects.filter(booking__in=rows)
-            .only("booking_id", "kind", "state", "reason")
-            .order_by("booking_id", "-id")
-            .distinct("booking_id")
-            .prefetch_related("ledger")
-        )
-        operations = {operation.booking_id: operation for operation in latest}
-        rooms = _unit_names(ROOMS, rows)
-        spaces = _unit_names(SPACES, [row for row in rows if row.cars.all()])
-    return [WholeBooking(row, operations[row.pk], rooms[row.pk], spaces[row.pk]) for row in rows]
-
-
-def _unit_names(kind: UnitKind, bookings: list[Booking]) -> defaultdict[int, dict[int, str]]:
-    """After a move in mid-stay, the later room or space."""
-    holds = kind.holds.objects.filter(booking__in=bookings).order_by("booking_id", "slot", "-night")
-    names: defaultdict[int, dict[int, str]] = defaultdict(dict)
-    for booking_id, slot, name in holds.distinct("booking_id", "slot").values_list(
-        "booking_id", "slot", "unit__name"
-    ):
-        names[booking_id][slot] = name
-    return names
+    """One statement: a step that commits meanwhile is seen wholly or not at all, and polling is cheap."""
+    rows = bookings.annotate(parts=RawSQL(_PARTS, [], output_field=JSONField()))
+    return [WholeBooking(row, row.parts) for row in rows]

@@ -151,11 +151,12 @@ def test_a_booking_is_read_from_one_moment_though_an_amendment_commits_meanwhile
     waiting = [Operation.objects.get(state="running")]
 
     def commit_after_the_first_read(execute, sql, *rest):
-        if "reservations_bookedroom" in sql and waiting:
+        result = execute(sql, *rest)
+        if "reservations_booking" in sql and waiting:
             with ThreadPoolExecutor(1) as other:
                 other.submit(run_saga, waiting.pop()).result()
                 other.submit(lambda: connection.close())
-        return execute(sql, *rest)
+        return result
 
     with connection.execute_wrapper(commit_after_the_first_read):
         assert api.get(path).json() == before
