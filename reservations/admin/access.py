@@ -66,7 +66,7 @@ def path_to_hotel(model: type[models.Model]) -> str | None:
     if any(field.name == "hotel" for field in parents):
         return "hotel"
     for field in parents:
-        if not field.null and (rest := path_to_hotel(field.related_model)):
+        if not field.null and (rest := path_to_hotel(field.remote_field.model)):
             return f"{field.name}__{rest}"
     return None
 

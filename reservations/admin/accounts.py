@@ -8,10 +8,10 @@ from django.template.loader import render_to_string
 from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
-from django.views.decorators.http import require_POST
 
+from reservations import formats
 from reservations.admin.bookings import own_booking
-from reservations.admin.desk import back_to, refusals_shown
+from reservations.admin.desk import back_to, confirmation, refusals_shown
 from reservations.admin.desk_forms import EntryForm, caller_of, new_key, show_problems, typed_amount
 from reservations.admin.pages import page, render
 from reservations.domain.accounts import EntryKind, Method
@@ -76,11 +76,18 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
 
 
 @page("reservations/booking/<int:pk>/reverse/<int:entry>/", "reservations.add_accountentry")
-@require_POST
 def booking_reverse(request: HttpRequest, hotel: Hotel, pk: int, entry: int) -> HttpResponse:
     booking = own_booking(request, pk)
+    mistake = get_object_or_404(booking.entries, pk=entry)
+    if request.method != "POST":
+        values = {
+            "kind": mistake.get_kind_display(),
+            "amount": formats.money(mistake.amount, booking.currency),
+        }
+        consequence = _("%(kind)s, %(amount)s: this will no longer count, and stays in the history.") % values
+        return confirmation(request, booking, _("Reverse a mistake"), consequence)
     with refusals_shown(request):
-        accounts.reverse(get_object_or_404(booking.entries, pk=entry), caller_of(request))
+        accounts.reverse(mistake, caller_of(request))
     return back_to(request, booking)
 
 

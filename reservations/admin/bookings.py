@@ -23,6 +23,7 @@ from reservations.models import SPACES, BookedRoom, Booking, Hotel, Operation, l
 from reservations.selectors import attention, bookings, search
 from reservations.selectors.accounts import account_of, with_account
 from reservations.selectors.rooms import with_room_name
+from reservations.selectors.snapshots import snapshot
 from reservations.selectors.summaries import summarise
 from reservations.selectors.timeline import timeline
 from reservations.selectors.workers import worker_is_alive
@@ -87,6 +88,8 @@ def _narrowed(hotel: Hotel, shown: str, searching: bool) -> QuerySet[Booking]:
     "reservations/booking/<int:pk>/change/", "reservations.view_booking", name="reservations_booking_change"
 )
 @require_safe
+# Or an operation that ends between two reads would leave a pending booking on a page that never updates.
+@snapshot()
 def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
     hotel, today = booking.hotel, booking.hotel.today()

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
+from reservations import formats
 from reservations.admin.access import staff_user
 from reservations.admin.bookings import own_booking, page_of
 from reservations.admin.desk_forms import (
@@ -57,6 +58,19 @@ def refusals_shown(request: HttpRequest) -> Iterator[None]:
 
 def back_to(request: HttpRequest, booking: Booking) -> HttpResponse:
     return redirect("admin:index" if request.POST.get("from") == "today" else page_of(booking))
+
+
+def confirmation(request: HttpRequest, booking: Booking, title: str, consequence: str) -> HttpResponse:
+    """Asks before a step that has no undo."""
+    return render(
+        request,
+        "admin/desk/small_form.html",
+        title=title,
+        booking=booking,
+        key=new_key(),
+        explanation=[consequence],
+        submit=title,
+    )
 
 
 @page("reservations/booking/<int:pk>/movement/<slug:name>/", CHANGE)
@@ -189,8 +203,11 @@ def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
 
 
 @page("reservations/booking/<int:pk>/waive-fee/", CHANGE)
-@require_POST
 def booking_waive_fee(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
+    if request.method != "POST":
+        amount = formats.money(booking.cancellation_fee, booking.currency)
+        consequence = _("The guest will no longer owe the fee of %(amount)s.") % {"amount": amount}
+        return confirmation(request, booking, _("Waive the fee"), consequence)
     corrections.waive_fee(booking, staff_user(request))
     return back_to(request, booking)

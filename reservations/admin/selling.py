@@ -1,6 +1,7 @@
 """Booking and changing a stay at the desk, on one screen."""
 
 import datetime as dt
+from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
 
@@ -116,10 +117,14 @@ def _preview(form: StayForm, stay: Stay | None, booking: Booking | None) -> dict
         form.show_left(reach, dates)
     if stay is None:
         return {}
-    try:
-        quote = quotes.quote(hotel, stay, Channel.DESK, amending=booking, concessions=form.concessions)
-    except Invalid as error:
-        form.show_problems(error)
+    # A stay that only a selling rule stands against is still priced, since the clerk may override it.
+    for concessions in (form.concessions, replace(form.concessions, override_rules=True)):
+        try:
+            quote = quotes.quote(hotel, stay, Channel.DESK, amending=booking, concessions=concessions)
+            break
+        except Invalid as error:
+            form.show_problems(error)
+    else:
         return {}
     return {
         "summary": summarise(hotel, quote),
@@ -132,7 +137,7 @@ def _first_shown(
 ) -> QueryDict:
     if again:
         data = fields_for(stored.GUEST.load(again.guest), stored.STAY.load(again.stay))
-        data.update({name: query[name] for name in CONCESSIONS if name in query})
+        data.update({name: query.get(name, "") for name in CONCESSIONS})
     elif booking:
         data = fields_for(bookings.guest_of(booking), bookings.stay_of(booking))
     else:
@@ -144,7 +149,7 @@ def _first_shown(
 def _suggested(query: QueryDict, offers: Offers) -> Stay:
     """Tonight in the first room type, or what the address asks for."""
     check_in = _day(query.get("check_in")) or offers.hotel.today()
-    dates = {
+    dates: dict[str, Any] = {
         "check_in": check_in,
         "check_out": _day(query.get("check_out")) or check_in + dt.timedelta(days=1),
     }

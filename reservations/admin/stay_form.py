@@ -8,6 +8,7 @@ from typing import Any
 
 from django import forms
 from django.conf import settings
+from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
@@ -116,7 +117,7 @@ class StayForm:
                 if name in ("check_in", "check_out") and not form[name].data:
                     form = self.terms
             if name not in form.fields:
-                form, name = self.terms, forms.forms.NON_FIELD_ERRORS
+                form, name = self.terms, NON_FIELD_ERRORS
             messages = form.errors.setdefault(name, form.error_class())
             if (message := formats.explain(problem)) not in messages:
                 messages.append(message)

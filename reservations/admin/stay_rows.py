@@ -25,7 +25,11 @@ class Offers:
 
     def __init__(self, hotel: Hotel) -> None:
         self.hotel = hotel
-        tables = {Step.ROOM: hotel.room_types, Step.DINNER: hotel.menus, Step.PARKING: hotel.space_types}
+        tables: dict[Step, Any] = {
+            Step.ROOM: hotel.room_types,
+            Step.DINNER: hotel.menus,
+            Step.PARKING: hotel.space_types,
+        }
         self.by_code: dict[Step, dict[str, Any]] = {
             step: {offer.code: offer for offer in table.filter(retired=False)}
             for step, table in tables.items()

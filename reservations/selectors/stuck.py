@@ -55,7 +55,7 @@ def story(letter: DeadLetter) -> Iterator[str]:
 def _still_held(letter: DeadLetter) -> list[str]:
     step, booking = Step(letter.step), letter.operation.booking
     owed: Demand = Counter()
-    for stay in entitlement.owed(booking):
+    for stay in entitlement.owed(booking, step):
         owed |= demand(stay, step)
     held = availability.held(step, booking.hotel_id, booking=booking) - owed
     table = Menu if step == Step.DINNER else UNIT_KINDS[step].types

@@ -87,7 +87,9 @@ def _operation(operation: Operation, booking: Booking) -> Moment:
         what=str(HEADLINES[Kind(operation.kind), State(operation.state)]),
         details=list(_steps(operation, booking)),
         operation=operation,
-        workflow_url=f"{workflows}/{operation.workflow_id}" if settings.TEMPORAL_UI_URL else "",
+        workflow_url=f"{workflows}/{operation.workflow_id}"
+        if settings.TEMPORAL_UI_URL and operation.dispatched_at
+        else "",
     )
 
 

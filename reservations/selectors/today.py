@@ -31,6 +31,10 @@ class Movements:
         return sum(room.state == RoomState.IN_HOUSE for room in self.departures)
 
     @property
+    def occupied(self) -> set[str]:
+        return {room.room_name for room in self.in_house}
+
+    @property
     def guests(self) -> int:
         return sum(room.adults + len(room.child_ages) for room in self.in_house)
 

@@ -48,7 +48,7 @@ def record(
             raise Invalid(Problem("amount", gettext_noop("A refund cannot be more than has been paid.")))
         return booking.entries.create(
             kind=kind,
-            method="" if is_charge else method,
+            method=method if method and not is_charge else "",
             amount=amount,
             taxes=stored.LINES.dump(_taxes_in(booking, amount) if is_charge and taxed else ()),
             note=note,

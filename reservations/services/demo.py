@@ -11,13 +11,16 @@ from pathlib import Path
 from django.db import transaction
 
 import reservations
-from reservations.domain.states import STOCK_STEPS, Channel, Step
+from reservations.domain.accounts import EntryKind, Method
+from reservations.domain.movements import Movement
+from reservations.domain.states import STOCK_STEPS, Channel, Status, Step
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay, demand, nights_between
 from reservations.models import Booking, Hotel
 from reservations.selectors import availability
+from reservations.selectors.accounts import account_of
 from reservations.selectors.bookings import latest_operation
 from reservations.selectors.catalogue import catalogue_for
-from reservations.services import requests
+from reservations.services import accounts, desk, requests
 from reservations.services.hotel_file import loading
 from reservations.services.in_process import run_saga
 from reservations.services.quotes import Concessions
@@ -50,6 +53,7 @@ def load() -> Hotel:
     with transaction.atomic():
         hotel = loading.load(SAMPLE).hotel
         _Season(hotel).fill()
+        _work_the_desk(hotel)
     return hotel
 
 
@@ -62,6 +66,22 @@ def night_without_parking(hotel: Hotel) -> dt.date | None:
         if all(rooms) and all(dinners) and not any(spaces):
             return night
     return None
+
+
+def _work_the_desk(hotel: Hotel) -> None:
+    """Leaves today's arrivals to be checked in, and today's departures to pay and be checked out."""
+    today, methods = hotel.today(), cycle([Method.CARD, Method.CASH, Method.CARD])
+    begun = hotel.bookings.filter(status=Status.CONFIRMED, check_in__lt=today)
+    for number, booking in enumerate(begun.order_by("check_in", "id")):
+        callers = (requests.Caller(Channel.DESK, f"sample-desk-{step}") for step in count())
+        desk.record(booking, Movement.CHECK_IN, next(callers))
+        if number % 3 == 0:
+            accounts.record(booking, EntryKind.CHARGE, Decimal(1800), next(callers), note="Sake")
+        if booking.check_out < today or number % 2:
+            due = account_of(booking).balance
+            accounts.record(booking, EntryKind.PAYMENT, due, next(callers), method=next(methods))
+        if booking.check_out < today:
+            desk.record(booking, Movement.CHECK_OUT, next(callers))
 
 
 class _Season:

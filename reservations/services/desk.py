@@ -15,10 +15,10 @@ from reservations.domain.money import ZERO
 from reservations.domain.movements import ROOM_CHANGES, Movement, RoomOccupied
 from reservations.domain.states import HOLDING, STOCK_STEPS, Reason, Status
 from reservations.domain.stay import Stay
-from reservations.models import ROOMS, Booking, BookingEvent
+from reservations.models import ROOMS, SPACES, Booking, BookingEvent
 from reservations.selectors import bookings, rooms
 from reservations.selectors.catalogue import catalogue_for
-from reservations.services import locks, records, stock
+from reservations.services import dinners, locks, records, stock, units
 from reservations.services.requests import Caller, require_idle
 
 SOLD_SINCE = {
@@ -164,8 +164,10 @@ def _give_back(booking: Booking) -> None:
 
 def _take_back(booking: Booking, stay: Stay) -> None:
     try:
-        for step in STOCK_STEPS:
-            stock.take(step, booking, stay)
+        # Not `stock.take`, which leaves an amendment's lines to be seated when it commits.
+        units.take(ROOMS, booking, stay)
+        dinners.take(booking, stay)
+        units.take(SPACES, booking, stay)
     except Refused as refusal:
         raise Invalid(Problem("", SOLD_SINCE[refusal.reason])) from None
 

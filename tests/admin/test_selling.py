@@ -121,6 +121,7 @@ def test_staff_override_selling_rules_and_agree_a_price_but_never_oversell(hotel
     )
     page = submit(desk, new_form(desk), SEND)
     assert "not on sale" in page.text
+    assert page.context["summary"].total == 20000
     concessions = SEND | {"override_rules": "on", "total": "１５,０００"}
     outcomes = [settle(submit(desk, new_form(desk), concessions)) for _ in range(3)]
     assert [(booking.status, booking.total) for booking in outcomes] == [
@@ -224,9 +225,9 @@ def test_a_fee_is_waived_at_cancelling_or_afterwards(hotel, desk):
     assert "The cancellation fee is ¥10,000" in form.text
     assert settle(submit(desk, form, {"waive_fee": "on"})).cancellation_fee == 0
     assert settle(submit(desk, desk.get(url("booking_cancel", second.pk)))).cancellation_fee == 10000
-    page = desk.get(page_of(second))
+    page = desk.get(url("booking_waive_fee", second.pk))
     for _ in range(2):
-        after = submit(desk, page, action=url("booking_waive_fee", second.pk))
+        after = submit(desk, page)
     assert after.text.count("Fee of ¥10,000 waived") == 1
     assert account_of(second).balance == 0
 
