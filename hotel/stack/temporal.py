@@ -12,6 +12,8 @@ TUNING = (
     "--sqlite-pragma=journal_mode=WAL",
     "--sqlite-pragma=synchronous=FULL",  # NORMAL would not sync commits
     "--dynamic-config-value=history.transferProcessorMaxPollRPS=1000",
+    # No timer fires sooner than this. The default, a second, would slow every wait for stock.
+    '--dynamic-config-value=history.timerProcessorMaxTimeShift="50ms"',
 )
 
 
