@@ -1,11 +1,15 @@
+import datetime as dt
+
 import pytest
 
+from reservations.domain import dead_letters
 from tests.temporal_app.harness import Faults, Workflows
 
 
 @pytest.fixture
 def faults(monkeypatch, settings):
     settings.SAGA_FIRST_RETRY_SECONDS = 0.01
+    monkeypatch.setattr(dead_letters, "FIRST_DELAY", dt.timedelta(seconds=0.1))
     faults = Faults(monkeypatch)
     yield faults
     faults.close()

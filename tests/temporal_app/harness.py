@@ -114,6 +114,11 @@ class Workflows:
         self.result(operation, step)
         return self.ask("fetch_history", operation, step)
 
+    def is_asleep(self, operation, step=None):
+        return (
+            self.ask("fetch_history", operation, step).events[-1].HasField("timer_started_event_attributes")
+        )
+
     def progress(self, operation):
         return asyncio.run(self.handle(operation).query("progress"))
 

@@ -156,7 +156,7 @@ def test_a_workflow_cancelled_between_attempts_gives_everything_back(hotel, faul
     settings.SAGA_FIRST_RETRY_SECONDS = 50
     faults.fail("reserve parking", 1)
     operation = request_booking(hotel, EVERYTHING)
-    eventually(lambda: workflows.progress(operation)["doing"] == "reserve parking")
+    eventually(lambda: workflows.is_asleep(operation))
     workflows.ask("cancel", operation)
     assert workflows.result(operation) == outcome("system_error", "room dinner", "dinner room")
     assert (settled(operation).status, left(hotel, 0, 1)) == ("rejected", UNTOUCHED)

@@ -30,16 +30,8 @@ def refuse(hotel, faults, settings, monkeypatch):
 
 def asleep(operation, workflows):
     """Returns the letter, once its workflow is waiting for the next try."""
-
-    def has_timer():
-        return (
-            workflows.ask("fetch_history", operation, "room")
-            .events[-1]
-            .HasField("timer_started_event_attributes")
-        )
-
     settled(operation)
-    eventually(has_timer)
+    eventually(lambda: workflows.is_asleep(operation, "room"))
     return letter_of(operation)
 
 

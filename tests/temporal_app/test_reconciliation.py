@@ -1,0 +1,160 @@
+"""PostgreSQL alone is enough to finish any operation, whatever becomes of its workflow or the servers."""
+
+import asyncio
+import datetime as dt
+import os
+import shutil
+import signal
+import uuid
+from contextlib import suppress
+from dataclasses import replace
+
+import pytest
+from django.db import DatabaseError, connection
+from temporalio import workflow
+from temporalio.api.common.v1 import WorkflowExecution
+from temporalio.api.workflowservice.v1 import ResetWorkflowExecutionRequest
+from temporalio.client import WorkflowFailureError
+
+from hotel.stack.folder import DataFolder
+from hotel.stack.temporal import Temporal
+from reservations.domain.states import Queue
+from reservations.services import dispatch
+from temporal_app.messages import CONFIRM, Job
+from temporal_app.queues import PLANS
+from temporal_app.workflows.calls import ONCE, call
+from tests.builders import left, make_hotel, request_amendment, request_booking, stay
+from tests.fixtures import eventually, running_worker, settled
+from tests.temporal_app.harness import letter_of
+
+EVERYTHING, NO_SPACE_LEFT = stay(0, 1, portions=2, cars=1), stay(0, 1, portions=2, cars=2)
+UNTOUCHED, SOLD = [(1, 2, 1)], [(0, 0, 0)]
+
+
+@workflow.defn(name="book", sandboxed=False)
+class ConfirmingAtOnce:
+    """Cannot replay the history of any real booking."""
+
+    @workflow.run
+    async def run(self, job: Job) -> None:
+        await call(CONFIRM, job.operation_id, ONCE)
+
+
+@pytest.fixture
+def hotel(transactional_db, monkeypatch):
+    monkeypatch.setattr(dispatch, "RECHECK_AFTER", dt.timedelta(seconds=0.5))
+    return make_hotel(rooms=1, portions=2, spaces=1)
+
+
+@pytest.fixture
+def workers(hotel, temporal_address):
+    with running_worker([Queue.BOOKINGS]), running_worker([Queue.BOOKINGS]):
+        yield
+
+
+def test_requests_stored_while_no_worker_runs_are_shared_out_when_several_start(hotel, faults, workflows):
+    operations = [request_booking(hotel, stay(n // 2, n // 2 + 1, portions=2, cars=1)) for n in range(8)]
+    assert (faults.calls, left(hotel, 0, 4)) == ([], UNTOUCHED * 4)
+    with running_worker([Queue.BOOKINGS]), running_worker([Queue.BOOKINGS]):
+        statuses = [settled(operation).status for operation in operations]
+    assert (sorted(statuses), left(hotel, 0, 4)) == (["confirmed"] * 4 + ["rejected"] * 4, SOLD * 4)
+
+
+def test_a_workflow_terminated_on_its_way_forward_or_back_is_finished(hotel, workers, faults, workflows):
+    for name, wanted, stock in (("release room", NO_SPACE_LEFT, UNTOUCHED), ("confirm", EVERYTHING, SOLD)):
+        stuck = faults.hold(name)
+        operation = request_booking(hotel, wanted)
+        stuck.wait_until_reached()
+        workflows.ask("terminate", operation)
+        settled(operation)
+        assert left(hotel, 0, 1) == stock
+        stuck.open()
+        assert left(hotel, 0, 1) == stock
+
+
+def test_a_workflow_that_fails_is_started_afresh(hotel, workers, workflows, monkeypatch):
+    booking = settled(request_booking(hotel, EVERYTHING))
+    with monkeypatch.context() as broken:
+        # An answer that the workflow cannot read, as from a faulty release.
+        broken.setattr("reservations.services.settling.settle", lambda _: "nonsense")
+        operation = request_amendment(booking, stay(1, 2, portions=2, cars=1))
+        with pytest.raises(WorkflowFailureError):
+            workflows.result(operation)
+    assert (settled(operation).version, left(hotel)) == (2, UNTOUCHED + SOLD)
+
+
+def test_a_workflow_that_a_deploy_broke_is_started_afresh(hotel, faults, workflows, settings, monkeypatch):
+    settings.SAGA_ATTEMPTS, settings.SAGA_FIRST_RETRY_SECONDS, settings.SAGA_MAX_RETRY_SECONDS = 100, 1, 1
+    faults.fail("confirm")
+    operation = request_booking(hotel, EVERYTHING)
+    with running_worker([Queue.BOOKINGS]):
+        eventually(lambda: workflows.is_asleep(operation))
+    faults.heal()
+    monkeypatch.setitem(PLANS, Queue.BOOKINGS, replace(PLANS[Queue.BOOKINGS], workflows=[ConfirmingAtOnce]))
+    with running_worker([Queue.BOOKINGS]):
+        assert (settled(operation).status, left(hotel, 0, 1)) == ("confirmed", SOLD)
+
+
+def test_a_reset_workflow_changes_nothing_that_has_happened_since(hotel, workers, workflows):
+    refused = request_booking(hotel, NO_SPACE_LEFT)
+    first_result, history = workflows.result(refused), workflows.history(refused)
+    settled(request_booking(hotel, EVERYTHING))
+    task = next(
+        event for event in history.events if event.HasField("workflow_task_completed_event_attributes")
+    )
+    reset = ResetWorkflowExecutionRequest(
+        namespace=workflows.client.namespace,
+        workflow_execution=WorkflowExecution(workflow_id=refused.workflow_id),
+        workflow_task_finish_event_id=task.event_id,
+        request_id=str(uuid.uuid4()),
+    )
+    asyncio.run(workflows.client.workflow_service.reset_workflow_execution(reset))
+    assert workflows.result(refused) == first_result
+    assert (settled(refused).status, left(hotel, 0, 1)) == ("rejected", SOLD)
+
+
+def test_a_worker_outlives_a_restart_of_temporal_and_the_loss_of_its_store(hotel, faults, settings, tmp_path):
+    server = Temporal(DataFolder(tmp_path))
+    settings.TEMPORAL_ADDRESS, settings.SAGA_ATTEMPTS = server.address, 1
+
+    def restart(lose_store):
+        server.kill()
+        if lose_store:
+            shutil.rmtree(tmp_path / "temporal")
+        server.start()
+        server.wait_until_ready()
+
+    with server.running(), running_worker([Queue.BOOKINGS]):
+        faults.fail("release dinner")
+        lettered = request_booking(hotel, NO_SPACE_LEFT)
+        settled(lettered)
+        stuck = faults.hold("confirm")
+        caught = request_booking(hotel, stay(1, 2, portions=2, cars=1))
+        stuck.wait_until_reached()
+        restart(lose_store=True)
+        faults.heal()
+        assert settled(caught).status == "confirmed"
+        letter_of(lettered, state="resolved")
+        stuck.open()
+
+        restart(lose_store=False)
+        assert settled(request_booking(hotel, stay(2, 3, cars=2))).status == "rejected"
+    assert left(hotel, 0, 3) == UNTOUCHED + SOLD + UNTOUCHED
+
+
+def test_a_worker_outlives_a_crash_of_postgresql(hotel, workers):
+    assert settled(request_booking(hotel, EVERYTHING)).status == "confirmed"
+
+    def listeners():
+        connection.close()
+        with suppress(DatabaseError), connection.cursor() as cursor:
+            cursor.execute("SELECT pid FROM pg_stat_activity WHERE query LIKE 'LISTEN%%'")
+            return {pid for (pid,) in cursor.fetchall()}
+        return set()
+
+    before = eventually(listeners)
+    # When one of its processes is killed, the server drops every connection and recovers from its log.
+    os.kill(min(before), signal.SIGKILL)
+    eventually(lambda: len(listeners() - before) == 2)
+    assert settled(request_booking(hotel, stay(1, 2, portions=2, cars=1))).status == "confirmed"
+    assert left(hotel) == SOLD * 2
