@@ -16,6 +16,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from reservations.domain.states import Queue, Step
 from reservations.models import DeadLetter, Operation
 from reservations.services import dispatch, mail_delivery
+from reservations.services.importing import uploads
 from temporal_app import chores
 from temporal_app.client import policy
 from temporal_app.database import Threads
@@ -74,6 +75,11 @@ async def start_mail(client: Client, sender: int) -> Any:
     return await start_workflow(client, "mail", sender, id=f"mail-{sender}", queue=Queue.BACKGROUND)
 
 
+async def start_import(client: Client, pk: int) -> Any:
+    return await start_workflow(client, "import", pk, id=f"import-{pk}", queue=Queue.BACKGROUND)
+
+
+IMPORTS = Source("start imports", dispatch.IMPORTS, uploads.claim, start_import)
 MAIL = Source("start sending mail", dispatch.MAIL, mail_delivery.senders_wanted, start_mail)
 OPERATIONS = Source("start operations", dispatch.OPERATIONS, dispatch.claim_operations, start_operation)
 DEAD_LETTERS = Source(

@@ -19,6 +19,7 @@ SETTLE = "settle"
 OPEN_DEAD_LETTER = "open_dead_letter"
 RECORD_FAILED_RETRY = "record_failed_retry"
 SEND_DUE_MAIL = "send_due_mail"
+CARRY_ON_IMPORT = "carry_on_import"
 
 
 @dataclass(frozen=True)

@@ -7,11 +7,13 @@ from typing import Any
 from reservations.domain.states import Queue
 from temporal_app import dispatcher
 from temporal_app.activities.audit import AuditActivities
+from temporal_app.activities.imports import ImportActivities
 from temporal_app.activities.mail import MailActivities
 from temporal_app.activities.saga import SagaActivities
 from temporal_app.database import Threads
 from temporal_app.workflows.audit import AuditWorkflow
 from temporal_app.workflows.dead_letter import DeadLetterWorkflow
+from temporal_app.workflows.imports import ImportWorkflow
 from temporal_app.workflows.mail import MailWorkflow
 from temporal_app.workflows.operations import AmendWorkflow, BookWorkflow, CancelWorkflow
 
@@ -33,10 +35,14 @@ PLANS = {
         slots=4,
     ),
     Queue.BACKGROUND: QueuePlan(
-        workflows=[MailWorkflow, AuditWorkflow],
-        activities=lambda threads: [*MailActivities(threads).all(), *AuditActivities(threads).all()],
-        sources=[dispatcher.MAIL],
-        # One more than the mail's senders, so that a hung mail server holds up nothing else.
-        slots=4,
+        workflows=[MailWorkflow, AuditWorkflow, ImportWorkflow],
+        activities=lambda threads: [
+            *MailActivities(threads).all(),
+            *AuditActivities(threads).all(),
+            *ImportActivities(threads).all(),
+        ],
+        sources=[dispatcher.MAIL, dispatcher.IMPORTS],
+        # One more than the mail's senders and an import, so that neither holds up anything else.
+        slots=5,
     ),
 }

@@ -57,7 +57,7 @@ def page_of(booking: Booking) -> str:
 def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
     number = min(whole_number(request.GET.get("p")) or 1, LAST_PAGE)
-    found = search.matching(_narrowed(hotel, shown, bool(query)), query)
+    found = search.matching(narrowed(hotel, shown, bool(query)), query)
     # One row more than a page says whether there is another, with no count.
     ids = list(found.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     rooms = with_room_name(BookedRoom.objects.select_related("type"), hotel.today())
@@ -75,7 +75,7 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     )
 
 
-def _narrowed(hotel: Hotel, shown: str, searching: bool) -> QuerySet[Booking]:
+def narrowed(hotel: Hotel, shown: str, searching: bool) -> QuerySet[Booking]:
     found = hotel.bookings.all()
     if shown == UPCOMING:
         return found.filter(status=Status.CONFIRMED, check_in__gte=hotel.today()).order_by("check_in", "id")

@@ -257,6 +257,10 @@ class Migration(migrations.Migration):
                     ),
                 ),
                 ("reference", models.CharField(max_length=9, unique=True, verbose_name="reference")),
+                (
+                    "old_reference",
+                    models.CharField(blank=True, max_length=100, verbose_name="reference in the old system"),
+                ),
                 ("token", models.CharField(editable=False, max_length=43, unique=True)),
                 (
                     "status",
@@ -451,6 +455,63 @@ class Migration(migrations.Migration):
             },
         ),
         migrations.CreateModel(
+            name="BookingImport",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("name", models.CharField(max_length=255)),
+                ("content", models.BinaryField()),
+                ("choices", models.JSONField(default=dict)),
+                (
+                    "stage",
+                    models.CharField(
+                        choices=[
+                            ("preview", "Not started"),
+                            ("running", "Running"),
+                            ("done", "Finished"),
+                            ("stopped", "Stopped"),
+                        ],
+                        default="preview",
+                        max_length=7,
+                    ),
+                ),
+                ("total", models.PositiveIntegerField(default=0)),
+                ("booked", models.PositiveIntegerField(default=0)),
+                ("known", models.PositiveIntegerField(default=0)),
+                ("left_out", models.PositiveIntegerField(default=0)),
+                ("findings", models.JSONField(default=list)),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+                ("dispatched_at", models.DateTimeField(null=True)),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="imports",
+                        to="reservations.hotel",
+                    ),
+                ),
+                (
+                    "user",
+                    models.ForeignKey(
+                        null=True,
+                        on_delete=django.db.models.deletion.SET_NULL,
+                        related_name="+",
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "import",
+                "verbose_name_plural": "imports",
+                "ordering": ["id"],
+                "default_permissions": ["add"],
+            },
+        ),
+        migrations.CreateModel(
             name="CancellationTier",
             fields=[
                 (
@@ -594,6 +655,66 @@ class Migration(migrations.Migration):
                 "verbose_name": "stock not given back",
                 "verbose_name_plural": "stock not given back",
                 "ordering": ["id"],
+            },
+        ),
+        migrations.CreateModel(
+            name="ImportedBooking",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("key", models.CharField(max_length=40)),
+                ("fingerprint", models.CharField(max_length=32)),
+                ("likeness", models.CharField(max_length=32)),
+                (
+                    "booking",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="imported",
+                        to="reservations.booking",
+                    ),
+                ),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.PROTECT,
+                        related_name="+",
+                        to="reservations.hotel",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="ImportMapping",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=10)),
+                ("spelling", models.CharField(max_length=300)),
+                ("target", models.CharField(max_length=50)),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="import_mappings",
+                        to="reservations.hotel",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -1779,6 +1900,12 @@ class Migration(migrations.Migration):
         ),
         migrations.AddIndex(
             model_name="booking",
+            index=models.Index(
+                django.db.models.functions.text.Lower("old_reference"), name="booking_old_reference"
+            ),
+        ),
+        migrations.AddIndex(
+            model_name="booking",
             index=models.Index(fields=["folded_name", "check_out"], name="booking_name"),
         ),
         migrations.AddIndex(
@@ -1819,6 +1946,16 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="childband",
             constraint=models.UniqueConstraint(fields=("hotel", "max_age"), name="one_band_an_age"),
+        ),
+        migrations.AddConstraint(
+            model_name="importedbooking",
+            constraint=models.UniqueConstraint(fields=("hotel", "key"), name="one_booking_an_import_key"),
+        ),
+        migrations.AddConstraint(
+            model_name="importmapping",
+            constraint=models.UniqueConstraint(
+                fields=("hotel", "kind", "spelling"), name="one_meaning_a_word"
+            ),
         ),
         migrations.AddConstraint(
             model_name="menu",

@@ -14,6 +14,7 @@ from reservations.models.holds import (
     UnitKind,
 )
 from reservations.models.hotels import Hotel
+from reservations.models.imports import BookingImport, ImportedBooking, ImportMapping
 from reservations.models.inventory import DinnerStock, Menu, Room, RoomPhoto, RoomType, Space, SpaceType
 from reservations.models.mail import Mail
 from reservations.models.operations import DeadLetter, LedgerEntry, Operation, WorkerReport
@@ -33,6 +34,7 @@ __all__ = [
     "BookedRoom",
     "Booking",
     "BookingEvent",
+    "BookingImport",
     "CancellationTier",
     "ChildBand",
     "CountedRequest",
@@ -40,6 +42,8 @@ __all__ = [
     "DinnerHold",
     "DinnerStock",
     "Hotel",
+    "ImportMapping",
+    "ImportedBooking",
     "LedgerEntry",
     "Mail",
     "Menu",

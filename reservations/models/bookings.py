@@ -21,6 +21,7 @@ from reservations.models.inventory import Menu, RoomType, SpaceType
 class Booking(models.Model):
     hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="bookings", verbose_name=_("hotel"))
     reference = models.CharField(_("reference"), max_length=9, unique=True)
+    old_reference = models.CharField(_("reference in the old system"), max_length=100, blank=True)
     # The secret in the guest's private link.
     token = models.CharField(max_length=43, unique=True, editable=False)
     status = models.CharField(
@@ -66,6 +67,7 @@ class Booking(models.Model):
             models.Index(fields=["hotel", "check_out"], name="booking_departures"),
             models.Index(fields=["hotel", "updated_at"], name="booking_changes"),
             models.Index(Lower("email"), "check_out", name="booking_email"),
+            models.Index(Lower("old_reference"), name="booking_old_reference"),
             models.Index(fields=["folded_name", "check_out"], name="booking_name"),
             models.Index(fields=["hotel", "status", "check_in"], name="booking_status"),
             # Every search reads through the pending list, so it is kept short.

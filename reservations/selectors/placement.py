@@ -44,7 +44,7 @@ def arrange(
     # A stay that has begun is left alone, whether or not anyone checked it in.
     earliest = min(today, first)
     for start, end in ((max(earliest, first - NEARBY), leaving + NEARBY), (earliest, dt.date.max)):
-        placed = list(_placed(kind, units, start, end, today))
+        placed = list(placed_spans(kind, units, start, end, today))
         if (found := pack(units, placed, wanted)) is not None:
             return found
         if _some_night_is_full(len(units), placed, wanted):
@@ -71,7 +71,7 @@ def arrived_slots(kind: UnitKind, today: dt.date, **filters: Any) -> set[tuple[i
     return set(lines.values_list("booking_id", "slot"))
 
 
-def _placed(
+def placed_spans(
     kind: UnitKind, units: Sequence[int], start: dt.date, end: dt.date, today: dt.date
 ) -> Iterator[Span]:
     """Reads a night beyond each edge of the window, to tell which stays reach outside it."""

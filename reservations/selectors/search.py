@@ -1,8 +1,10 @@
 """Bookings by name, phone, e-mail or reference."""
 
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
 
 from reservations.domain import search
+from reservations.domain.text import narrow
 from reservations.models import Booking
 
 
@@ -14,6 +16,7 @@ def matching(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
     found = Q(
         *(Q(search_text__contains=word) for word in words), search_hashes__contains=search.hashes(words)
     )
+    found |= Q(lower_old_reference=narrow(query[: search.MAX_QUERY_LENGTH]).lower())
     if start := search.reference_start(query):
         found |= Q(reference__startswith=start)
-    return bookings.filter(found)
+    return bookings.alias(lower_old_reference=Lower("old_reference")).filter(found)

@@ -14,6 +14,7 @@ from reservations.services import locks
 OPERATIONS = "yado_operations"
 DEAD_LETTERS = "yado_dead_letters"
 MAIL = "yado_mail"
+IMPORTS = "yado_imports"
 
 # Starting a workflow that is still open does nothing, so unfinished work is simply started again.
 RECHECK_AFTER = dt.timedelta(seconds=10)

@@ -1,0 +1,178 @@
+import argparse
+import time
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Any
+
+from django.core.management import BaseCommand, CommandError, CommandParser
+from django.db import InterfaceError, OperationalError
+
+from reservations import formats, previews
+from reservations.domain.errors import Invalid
+from reservations.domain.importing import amounts, dates, entries
+from reservations.domain.importing.choices import (
+    MAX_SPELLING,
+    NOTHING,
+    Choices,
+    Finding,
+    Mappable,
+    Mappings,
+    spelling,
+)
+from reservations.domain.importing.columns import FIELDS
+from reservations.domain.importing.names import Names
+from reservations.domain.tables.reading import MAX_BYTES
+from reservations.management.hotels import hotel_named
+from reservations.models import Hotel
+from reservations.selectors.imports import vocabulary_of
+from reservations.services.importing import planning, running
+
+MOST_BOOKINGS_SHOWN = 20
+PROGRESS_SECONDS = 2
+AGAIN = "Run the same command again to go on; nothing is booked twice."
+
+
+def _option(name: str) -> str:
+    return f"--{name.replace('_', '-')}"
+
+
+def _pair(text: str) -> tuple[str, str]:
+    word, _, target = text.rpartition("=")
+    if not 0 < len(spelling(word)) <= MAX_SPELLING or not target.strip():
+        raise argparse.ArgumentTypeError("write it as 'what the file says=what it means'")
+    return word, target.strip()
+
+
+class Command(BaseCommand):
+    help = (
+        "Books the rows of a CSV, xlsx or xls file. Exits with 0 only if every row is booked, now or earlier."
+    )
+
+    def add_arguments(self, parser: CommandParser) -> None:
+        parser.add_argument("file", type=Path, metavar="FILE")
+        parser.add_argument("--hotel", required=True, metavar="SLUG")
+        parser.add_argument("--dry-run", action="store_true", help="print the preview and store nothing")
+        parser.add_argument("--skip-unreadable", action="store_true", help="book the rows that can be read")
+        parser.add_argument("--encoding", default="", help="such as cp932 or cp1250")
+        parser.add_argument("--sheet", default="", metavar="NAME")
+        parser.add_argument("--date-order", default="", choices=dates.ORDERS)
+        parser.add_argument("--decimal-mark", default="", choices=amounts.MARKS)
+        parser.add_argument(
+            "--totals", default="", choices=entries.TOTALS, help="what each row's total is for"
+        )
+        for kind in Mappable:
+            parser.add_argument(
+                _option(kind),
+                action="append",
+                default=[],
+                type=_pair,
+                metavar="THEIRS=OURS",
+                help=f"what a {kind.replace('_', ' ')} in the file stands for; remembered",
+            )
+
+    def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        hotel = hotel_named(options["hotel"])
+        names = ("encoding", "sheet", "date_order", "decimal_mark", "totals", "skip_unreadable")
+        choices = Choices(mappings=_mappings(hotel, options), **{name: options[name] for name in names})
+        try:
+            with file.open("rb") as opened:
+                plan = planning.plan(hotel, opened.read(MAX_BYTES + 1), choices)
+        except OSError as error:
+            raise CommandError(f"Cannot read {file}: {error.strerror}") from None
+        except Invalid as error:
+            problem = error.problems[0]
+            hint = f" See {_option(problem.field)}." if problem.field else ""
+            raise CommandError(f"{file}: {formats.explain(problem)}{hint}") from None
+        self._preview(hotel, plan)
+        if options["dry_run"] or not plan.may_start(choices):
+            self._list("Problems", plan.findings)
+            self._stop_unless_clear(plan, choices)
+            self.stdout.write("This was a dry run: nothing was stored.")
+            return
+        running.remember(hotel, choices.mappings)
+        self._book(hotel, plan)
+
+    def _preview(self, hotel: Hotel, plan: planning.Plan) -> None:
+        reading, write = plan.reading, self.stdout.write
+        for label, text in previews.how_read(reading):
+            write(f"{label}: {text}")
+        if reading.header:
+            titles = [(previews.one_line(c.title), c.field) for c in reading.header.columns if c.title]
+            write(
+                "Columns: " + ", ".join(t if t == field else f"{t} → {field}" for t, field in titles if field)
+            )
+            if unread := [title for title, field in titles if not field]:
+                write(f"Not read (see --column): {', '.join(unread)}")
+        for kind, words in reading.foreign_words.items():
+            for word, code in words.items():
+                write(f"{_option(kind)} '{previews.one_line(word)}={code or '?'}'")
+        for message, rows in previews.assumptions(reading):
+            write(f"Note: {message} Rows: {rows}")
+        if reading.is_stuck:
+            return
+        fitting = sorted((planned.entry for planned in plan.fitting), key=lambda entry: entry.rows[0])
+        write(
+            f"To book: {len(fitting)}. Already here: {plan.known}. Changed since: {len(plan.changed)}. "
+            f"Will not fit: {len(plan.no_stock)}. Unreadable: {reading.unreadable_bookings}."
+        )
+        for number, entry in enumerate(fitting[:MOST_BOOKINGS_SHOWN]):
+            cells = previews.described(entry, hotel.currency, hotel.today())
+            if not number:
+                write("  " + " | ".join(cells))
+            write("  " + " | ".join(cells.values()))
+        if len(fitting) > MOST_BOOKINGS_SHOWN:
+            write(f"  and {len(fitting) - MOST_BOOKINGS_SHOWN} more")
+
+    def _stop_unless_clear(self, plan: planning.Plan, choices: Choices) -> None:
+        reasons = [f"{formats.explain(problem)} See --column." for problem in plan.reading.file_problems]
+        for question in plan.reading.questions:
+            reasons.append(formats.explain(question.problem))
+            reasons += [
+                f"  {_option(question.choice)} {previews.one_line(answer)}: {previews.one_line(result)}"
+                for answer, result in question.answers.items()
+            ]
+        if plan.reading.findings and not choices.skip_unreadable:
+            reasons.append("Fix the unreadable rows, or leave them out with --skip-unreadable.")
+        elif plan.findings:
+            reasons.append("Not every row would be booked.")
+        if reasons:
+            raise CommandError("\n".join(["Nothing was booked.", *reasons]))
+
+    def _book(self, hotel: Hotel, plan: planning.Plan) -> None:
+        run, told = running.Run(hotel, plan), time.monotonic()
+        self.stdout.flush()
+        try:
+            for tally in run:
+                if time.monotonic() - told > PROGRESS_SECONDS:
+                    told = time.monotonic()
+                    self.stderr.write(f"{tally.settled} of {tally.total} bookings", style_func=str)
+        except KeyboardInterrupt:
+            raise CommandError(f"Stopped after {run.tally.booked} bookings. {AGAIN}") from None
+        except (OperationalError, InterfaceError):
+            raise CommandError(f"The database went away after {run.tally.booked} bookings. {AGAIN}") from None
+        tally = run.tally
+        self._list("Left out", tally.findings)
+        self.stdout.write(f"Booked: {tally.booked}. Already here: {tally.known}. Left out: {tally.left_out}.")
+        if tally.left_out:
+            raise CommandError("Not every row was booked.")
+
+    def _list(self, title: str, findings: Iterable[Finding]) -> None:
+        for number, (row, column, value, message) in enumerate(map(previews.shown, findings)):
+            if not number:
+                self.stdout.write(f"{title}:")
+            place = ", ".join(filter(None, [f"row {row}", column, value and f'"{value}"']))
+            self.stdout.write(f"  {place}: {message}")
+
+
+def _mappings(hotel: Hotel, options: dict[str, Any]) -> Mappings:
+    names, mappings = Names(vocabulary_of(hotel), {}), {}
+    for kind in Mappable:
+        allowed = [*FIELDS, NOTHING] if kind == Mappable.COLUMN else names.vocabulary.targets(kind)
+        words = {}
+        for word, typed in options[kind]:
+            target = typed if typed in allowed or kind == Mappable.COLUMN else names.find(kind, typed)
+            if target is None or target not in allowed:
+                raise CommandError(f"{_option(kind)}: {typed} is not one of {', '.join(allowed)}")
+            words[spelling(word)] = target
+        mappings[kind] = words
+    return mappings

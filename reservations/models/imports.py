@@ -1,0 +1,84 @@
+"""Imports of bookings, and what is remembered of them."""
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from reservations.models.bookings import Booking
+from reservations.models.hotels import Hotel
+
+
+class BookingImport(models.Model):
+    """A file uploaded in the admin. Once it has ended, the row holds nothing about any guest."""
+
+    class Stage(models.TextChoices):
+        PREVIEW = "preview", pgettext_lazy("import", "Not started")
+        RUNNING = "running", pgettext_lazy("import", "Running")
+        DONE = "done", pgettext_lazy("import", "Finished")
+        STOPPED = "stopped", pgettext_lazy("import", "Stopped")
+
+    hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="imports")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    name = models.CharField(max_length=255)
+    # Kept here, where no web address leads to it and a worker on another machine finds it.
+    content = models.BinaryField()
+    choices = models.JSONField(default=dict)
+    stage = models.CharField(max_length=7, choices=Stage.choices, default=Stage.PREVIEW)
+    # Counts of bookings.
+    total = models.PositiveIntegerField(default=0)
+    booked = models.PositiveIntegerField(default=0)
+    known = models.PositiveIntegerField(default=0)
+    left_out = models.PositiveIntegerField(default=0)
+    findings = models.JSONField(default=list)
+    created_at = models.DateTimeField(default=timezone.now)
+    dispatched_at = models.DateTimeField(null=True)
+
+    class Meta:
+        verbose_name = _("import")
+        verbose_name_plural = _("imports")
+        ordering = ["id"]
+        default_permissions = ["add"]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def settled(self) -> int:
+        return self.booked + self.known + self.left_out
+
+
+class ImportedBooking(models.Model):
+    """Written in the transaction that makes the booking, so no row is booked twice. Holds only hashes."""
+
+    hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="+", db_index=False)
+    booking = models.OneToOneField(Booking, models.PROTECT, related_name="imported")
+    key = models.CharField(max_length=40)
+    fingerprint = models.CharField(max_length=32)
+    likeness = models.CharField(max_length=32)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [models.UniqueConstraint(fields=["hotel", "key"], name="one_booking_an_import_key")]
+
+    def __str__(self) -> str:
+        return self.key
+
+
+class ImportMapping(models.Model):
+    """What staff said that a header or a name in their files stands for."""
+
+    hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="import_mappings", db_index=False)
+    kind = models.CharField(max_length=10)
+    spelling = models.CharField(max_length=300)
+    target = models.CharField(max_length=50)
+
+    class Meta:
+        default_permissions = ()
+        constraints = [
+            models.UniqueConstraint(fields=["hotel", "kind", "spelling"], name="one_meaning_a_word")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.spelling} → {self.target}"

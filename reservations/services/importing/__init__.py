@@ -1,0 +1,1 @@
+"""Brings bookings over from a file."""
