@@ -8,6 +8,7 @@ from django.core.management import call_command
 
 from reservations.domain.stay import Dinner, ParkingClaim, RoomClaim, Stay
 from reservations.models import Booking, Hotel, Mail
+from reservations.selectors import audit
 from reservations.services import demo
 from tests import builders
 
@@ -32,6 +33,7 @@ def test_the_demo_has_a_night_when_only_the_car_park_is_full(db, now):
         assert hotel.bookings.filter(check_out=hotel.today()).exists()
         assert not hotel.bookings.exclude(email="").exclude(email__endswith="@example.com").exists()
         assert not Mail.objects.exists()
+        assert not audit.findings()
 
         assert load_demo() == printed
         assert Booking.objects.count() == statuses.total() > 30
@@ -46,4 +48,3 @@ def test_the_demo_has_a_night_when_only_the_car_park_is_full(db, now):
             parking=(ParkingClaim(code="standard", **dates),),
         )
         assert builders.book(hotel, stay).operations.get().reason == "parking_full"
-        print(printed)

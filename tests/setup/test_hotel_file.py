@@ -1,10 +1,11 @@
 """Reading a hotel file, and loading it again."""
 
 import datetime as dt
+import io
 from decimal import Decimal
 
 import pytest
-from django.core.management import CommandError
+from django.core.management import CommandError, call_command
 from PIL import Image
 
 from reservations.models import DinnerStock, Hotel, Menu, Rate, Room, RoomPhoto, RoomType, SetupChange, Tax
@@ -251,3 +252,11 @@ def test_photos_are_found_beside_the_file_and_follow_it(
         load(with_photo)
     assert RoomPhoto.objects.get().image.width == 60
     assert len(list(uploads.rglob("*.jpg"))) == 1
+
+
+def test_a_terminal_without_japanese_still_gets_its_report(load, tmp_path):
+    load(INN)
+    (path := tmp_path / "new.toml").write_bytes(INN.replace("Twin", "洋室").encode())
+    terminal = io.TextIOWrapper(io.BytesIO(), "ascii", write_through=True)
+    call_command("load_hotel", path, stdout=terminal)
+    assert rb"name 'Twin' -> '\u6d0b\u5ba4'" in terminal.buffer.getvalue()

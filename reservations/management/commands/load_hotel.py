@@ -33,7 +33,10 @@ class Command(BaseCommand):
             lines = [f"Updated {loaded.hotel.slug}.", *map(_described, loaded.changes)]
         else:
             lines = [f"{loaded.hotel.slug} already matches the file; nothing changed."]
-        self.stdout.write("\n  ".join([*lines, *loaded.notes]))
+        # The load has succeeded, even if this terminal cannot show the hotel's names.
+        encoding = self.stdout.encoding or "utf-8"
+        report = "\n  ".join([*lines, *loaded.notes])
+        self.stdout.write(report.encode(encoding, "backslashreplace").decode(encoding))
 
 
 def _described(change: SetupChange) -> str:
