@@ -23,14 +23,18 @@ from reservations.selectors import availability
 ByBooking = defaultdict[int, Demand]
 
 
-def may_fit_later(operation: Operation, step: Step, wanted: Stay) -> bool:
-    """Whether a request that does not fit now would, were all unsettled stock given back."""
+def may_fit_later(operation: Operation, step: Step, wanted: Stay, *, untried: bool = False) -> bool:
+    """Whether a request that does not fit now would, were all unsettled stock given back.
+
+    One that is `untried` may well fit now, so the answer is yes only if the counts rule that out.
+    """
     hotel_id, first, leaving = operation.hotel_id, wanted.check_in, wanted.check_out
     needed = demand(wanted, step) - availability.held(step, hotel_id, booking=operation.booking_id)
     unsettled = _unsettled(operation, step, first, leaving)
     if not unsettled & needed:
         return False
-    return needed <= availability.left(step, hotel_id, first, leaving) + unsettled
+    left = availability.left(step, hotel_id, first, leaving)
+    return needed <= left + unsettled and not (untried and needed <= left)
 
 
 def _unsettled(asking: Operation, step: Step, first: dt.date, leaving: dt.date) -> Demand:

@@ -49,6 +49,9 @@ def _take(operation: Operation, step: Step, may_wait: bool) -> Outcome | None:
         # A reserve that lands after an undo began, or after the switch, must take nothing.
         return Outcome.REFUSED if operation.phase == Phase.UNDOING else Outcome.NOTHING
     stay = stored.STAY.load(operation.stay)
+    if may_wait and operation.waiting and unsettled.may_fit_later(operation, step, stay, untried=True):
+        # Spares the lock a search for a place that is bound to fail.
+        return None
     try:
         with transaction.atomic():
             outcome = Outcome.DONE if stock.take(step, operation.booking, stay) else Outcome.NOTHING
