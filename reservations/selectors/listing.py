@@ -42,7 +42,8 @@ _PARTS = f"""SELECT json_build_object(
         'parking', {_units("space", "reservations_bookedcar", "x.plate, 1 AS cars")},
         'lines', {_LINES})::jsonb
     FROM reservations_operation o
-    WHERE o.id = (SELECT max(id + 0) FROM reservations_operation WHERE booking_id = reservations_booking.id)"""
+    WHERE o.id = (SELECT max(id + 0) FROM reservations_operation
+        WHERE booking_id = reservations_booking.id)"""
 
 
 class WholeBooking(NamedTuple):

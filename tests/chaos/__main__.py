@@ -49,7 +49,7 @@ def main():
     if options.only != "run":
         say("\nControl: the ledger guard is removed, so stock should leak.")
         describe(report := run(control_plan(options.seed), folder / "control", say))
-        if not any(line.startswith("leaked") for line in report.violations):
+        if not (report.failed_audits and any(line.startswith("leaked") for line in report.violations)):
             failures.append("the control leaked nothing, so it shows nothing")
     if failures:
         sys.exit(f"FAILED: {'; '.join(failures)}.")

@@ -10,9 +10,6 @@ from tests.chaos.faults import KINDS, Faults
 from tests.chaos.traffic import Caller, Request, Traffic
 from tests.stack.running import Stack
 
-# A dead letter may still be on its way when the last guest has been answered.
-HEALING_SECONDS = 90
-
 
 @dataclass(frozen=True, kw_only=True)
 class Plan:
@@ -25,6 +22,8 @@ class Plan:
     clients: int = 16
     # Past the timeouts of a heartbeat, a workflow task and an idle transaction; then past an attempt's too.
     freezes: tuple = (12, 32)
+    # A dead letter may still be on its way when the last guest has been answered.
+    healing_seconds: int = 90
     audit_each_round: bool = False
     settings: str = "hotel.settings"
 
@@ -42,9 +41,16 @@ def short_plan(seed):
 
 def control_plan(seed):
     """A worker that wakes late runs steps whose operation has ended, which is what the guard is for."""
-    rounds, settings = [[Faults.freeze_worker]] * 6, "tests.chaos.unguarded_settings"
     return Plan(
-        seed=seed, rounds=rounds, least_requests=0, most_seconds=600, freezes=(14,), settings=settings
+        seed=seed,
+        rounds=[[Faults.freeze_worker]] * 20,
+        least_requests=0,
+        most_seconds=900,
+        clients=8,
+        freezes=(20,),
+        healing_seconds=0,
+        audit_each_round=True,
+        settings="tests.chaos.unguarded_settings",
     )
 
 
@@ -83,7 +89,10 @@ class _Run:
                 self._recover(self.began)
                 for number, kinds in enumerate(self.plan.rounds, 1):
                     self._round(f"{number}/{len(self.plan.rounds)}", kinds)
-                self._wait(self._enough_requests)
+                    if self.found.failed_audits or self.traffic.complaints:
+                        break
+                else:
+                    self._wait(self._enough_requests)
             except TimeoutError:
                 self.found.violations.append(f"out of time after {self.plan.most_seconds} s")
             finally:
@@ -129,7 +138,7 @@ class _Run:
             time.sleep(0.1)
 
     def _verdict_once_healed(self):
-        deadline = time.monotonic() + HEALING_SECONDS
+        deadline = time.monotonic() + self.plan.healing_seconds
         while True:
             wrong = judge.verdict(self.traffic.stories, list(self.caller.bookings()), self.caller.nights())
             if not wrong or time.monotonic() > deadline:
