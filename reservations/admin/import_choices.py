@@ -17,6 +17,8 @@ from reservations.models import labels
 ENCODINGS = {
     "utf-8": "UTF-8",
     "utf-16": "UTF-16",
+    "utf-16-le": "UTF-16 LE",
+    "utf-16-be": "UTF-16 BE",
     "cp932": "Shift_JIS (CP932)",
     "euc_jp": "EUC-JP",
     **{f"cp{page}": f"Windows-{page}" for page in range(1250, 1259)},

@@ -177,6 +177,7 @@ def test_half_board_is_dinner_for_the_party_on_every_evening():
         (file_of(*[row(reference="A", total=70)] * 2), "totals", "room", " 140.00 "),
         (file_of(*[row(reference="A", total=70)] * 2), "totals", "booking", " 70.00 "),
         (file_of(row(name="ｻﾄｳ ｱｲｺ", total=1), encoding="cp932"), "encoding", "cp932", "ｻﾄｳ ｱｲｺ"),
+        (file_of(row(name="Room ½", total=1), encoding="cp1252"), "encoding", "cp1252", "Room ½"),
         (as_xlsx(OWN[:2], [OWN[0], OWN[2]]), "sheet", "Sheet 2", "Zoë"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -186,6 +187,25 @@ def test_what_the_file_does_not_settle_is_asked(data, choice, answer, expected):
     assert ([question.choice for question in asked.questions], asked.entries) == ([choice], [])
     assert answer in asked.questions[0].answers
     assert expected in gist(entries(data, **{choice: answer})[0])
+
+
+@pytest.mark.parametrize(
+    ("name", "encoding"),
+    [
+        ("Gië Rîtö-Doçfémü", "utf-8"),
+        ("Gië Rîtö-Doçfémü", "cp1252"),
+        ("Hélène Béranger", "cp1252"),
+        ("田中", "cp932"),
+        ("髙橋 愛子", "cp932"),
+    ],
+)
+def test_one_name_among_many_plain_rows_is_enough_to_tell_the_encoding(name, encoding):
+    assert entries(file_of(*[row()] * 99, row(name=name), encoding=encoding))[-1].guest.name == name
+
+
+@pytest.mark.parametrize("written", ["4012345678", "4012345678.0", "4,012,345,678", "4 012 345 678"])
+def test_a_reference_is_the_same_however_a_spreadsheet_shows_the_number(written):
+    assert entries(file_of(row(reference=written)))[0].reference == "4012345678"
 
 
 def test_one_clear_date_or_amount_settles_the_rest():

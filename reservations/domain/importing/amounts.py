@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from decimal import Decimal
 from functools import cache
 
+from babel import UnknownLocaleError
 from babel.numbers import get_currency_name, get_currency_precision, get_currency_symbol, parse_decimal
 
 from reservations.domain.errors import Problem, gettext_noop
@@ -99,7 +100,7 @@ def _signs(currency: str) -> set[str]:
     locales = ("en", "en_001", "en_CA", "ja", "de", "fr", "es", f"und_{currency[:2]}")
     signs = {"", currency}
     for locale in locales:
-        with contextlib.suppress(Exception):
+        with contextlib.suppress(UnknownLocaleError):
             symbol = get_currency_symbol(currency, locale)
             names = [get_currency_name(currency, count, locale) for count in (1, 2)]
             signs |= {symbol, symbol.strip("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), *names}

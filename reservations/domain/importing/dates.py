@@ -94,7 +94,7 @@ def _borne_out(orders: list[str], records: Sequence[Record]) -> list[str]:
         leaving = readings(record.cell("check_out") or record.cell("last_night"))
         for order in arrival.keys() & leaving.keys():
             nights = (leaving[order] - arrival[order]).days + (not record.cell("check_out"))
-            agree[order] += record.text("nights") == str(nights)
+            agree[order] += re.sub("[.,]0+$", "", record.text("nights")) == str(nights)
             possible[order] += 0 < nights < MAX_NIGHTS
     if possible["ymd"] * 2 < max(possible[order] for order in orders):
         orders = [order for order in orders if order != "ymd"]

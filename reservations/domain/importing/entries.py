@@ -22,6 +22,7 @@ from reservations.domain.text import fold, narrow
 # Whether rows of one booking each give their own room's amount, or repeat the whole booking's.
 TOTALS = ("room", "booking")
 _ROOM_DROPPED = gettext_noop("A cancelled room of a booking that still stands is left out.")
+_DRESSED_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[., ]\d{3}){2,}|[1-9]\d{0,2},\d{3})|(\d+)[.,]00?")
 _REVISED = "変更"
 # The field of a file that a problem with a stay is about, by the first and last word of its path.
 _FIELDS = {"rooms": "rooms", "dinners": "dinner_portions", "parking": "cars", "portions": "dinner_portions"}
@@ -84,7 +85,11 @@ class Entry:
 
 
 def reference_of(record: Record) -> str:
-    return " ".join(narrow(record.text("reference")).split())
+    """A number comes back to its digits, however a spreadsheet has dressed it."""
+    text = " ".join(narrow(record.text("reference")).split())
+    if number := _DRESSED_NUMBER.fullmatch(text):
+        return re.sub(r"\D", "", number[1] or number[2])
+    return text
 
 
 def reference_findings(record: Record) -> Iterable[Finding]:

@@ -1,12 +1,14 @@
 """Turns the bytes of a CSV, xlsx or xls file into rows of cells."""
 
+import codecs
 import csv
 import datetime as dt
 import io
+import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
@@ -29,7 +31,9 @@ EXCEL_ROWS = 1_048_576
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xls"}
 DELIMITERS = ",;\t|"
 # What spreadsheets save as in English, in western Europe and in Japan. Others have to be named.
-USUAL_ENCODINGS = ["utf_8", "utf_16", "utf_16_le", "utf_16_be", "cp1252", "cp932"]
+CODE_PAGES = ["cp1252", "cp932"]
+# On charset-normalizer's scale of how garbled a text looks.
+MOST_CHAOS, CLEAR_LEAD = 1.05, 0.15
 
 Cell = str | Decimal | dt.date
 # Its number as a spreadsheet shows it, and its cells up to the last that holds something.
@@ -69,6 +73,8 @@ def open_book(data: bytes, encoding: str = "") -> Book:
         with _spreadsheet_errors():
             return Book(kind, _xls_sheets(data) if kind == "xls" else _xlsx_sheets(data))
     text, encoding = _decoded(data, encoding)
+    if "\x00" in text[:2]:
+        raise EncodingUnclear({name: data.decode(name, "replace") for name in ("utf-16-le", "utf-16-be")})
     return Book("csv", [Sheet(mark, partial(_csv_rows, text, mark)) for mark in DELIMITERS], encoding)
 
 
@@ -79,17 +85,26 @@ def _decoded(data: bytes, encoding: str) -> tuple[str, str]:
         except (LookupError, ValueError):
             message = gettext_noop("The file cannot be read in the encoding %(encoding)s.")
             raise Invalid(Problem("encoding", message, encoding=encoding)) from None
-    matches = charset_normalizer.from_bytes(data, cp_isolation=USUAL_ENCODINGS, preemptive_behaviour=False)
-    best = matches.best()
-    if best is None:
+    # UTF-8 and UTF-16 prove themselves; nothing else decodes as either by chance.
+    unicode = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
+    with suppress(UnicodeDecodeError):
+        return data.decode(unicode).removeprefix("\ufeff"), unicode
+    # Shown the whole file, the library misses the few accented names among the dates and codes.
+    telling = b" ".join(dict.fromkeys(cell for cell in re.split(rb'[,;\t\r\n"]', data) if not cell.isascii()))
+    matches = charset_normalizer.from_bytes(telling, cp_isolation=CODE_PAGES, threshold=MOST_CHAOS)
+    least = min((match.chaos for match in matches), default=0)
+    likely = [match.encoding for match in matches if match.chaos < least + CLEAR_LEAD]
+    # Signs such as £ and ½ are tidy half-width kana in CP932, so its lead means nothing without a kanji.
+    if likely == ["cp932"] and len(str(matches["cp932"])) == len(telling):
+        likely = CODE_PAGES
+    if len(likely) > 1:
+        raise EncodingUnclear({name: data.decode(name, "replace") for name in likely})
+    if not likely:
         message = gettext_noop(
             "This is not a CSV, xlsx or xls file in a usual encoding. If it is CSV, name its encoding."
         )
         raise Invalid(Problem("encoding", message))
-    rivals = [match for match in matches if match.chaos - best.chaos < 0.01]
-    if len(rivals) > 1 and not best.encoding.startswith("utf"):
-        raise EncodingUnclear({match.encoding: str(match) for match in rivals})
-    return str(best), best.encoding.replace("_", "-")
+    return _decoded(data, likely[0])
 
 
 def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
