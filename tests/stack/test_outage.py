@@ -3,7 +3,7 @@
 import pytest
 from django.db import connection, transaction
 from django.http import HttpResponse
-from django.urls import path
+from django.urls import include, path
 
 pytestmark = [pytest.mark.django_db(transaction=True), pytest.mark.urls(__name__)]
 
@@ -30,6 +30,7 @@ urlpatterns = [
     path("api/drop", drop_connection),
     path("late", drop_before_the_session_is_saved),
     path("bug/<token>", lambda request, token: run("SELECT 1 / 0")),
+    path("", include("hotel.urls")),  # the error pages link to these
 ]
 
 
