@@ -53,7 +53,9 @@ class Level:
 def movements_on(hotel: Hotel, today: dt.date) -> Movements:
     """Late arrivals stay on the list until their check-out day, and overdue departures until they leave."""
     current = Q(check_out__gte=today, check_in__lte=today) | Q(state=RoomState.IN_HOUSE)
-    lines = BookedRoom.objects.filter(current, type__hotel=hotel, booking__status__in=HOLDING)
+    # PostgreSQL expects far too many rows from two date bounds, and would read every booking to join them.
+    ids = list(BookedRoom.objects.filter(current, type__hotel=hotel).order_by().values_list("pk", flat=True))
+    lines = BookedRoom.objects.filter(pk__in=ids, booking__status__in=HOLDING)
     bookings = with_account(Booking.objects.defer("search_text", "search_hashes"))
     found = (
         with_room_name(lines, today).select_related("type").prefetch_related(Prefetch("booking", bookings))
