@@ -18,17 +18,19 @@ OPEN_OPERATIONS = "ExecutionStatus = 'Running' AND WorkflowType IN ('book', 'ame
 
 class Faults:
     def __init__(self, stack, random, freezes):
-        """`freezes` are the seconds for which a worker may be frozen."""
+        """`freezes` are the seconds for which a worker may be frozen; with none, it is frozen until `heal`."""
         self.stack, self.random, self.freezes = stack, random, freezes
-        self._thaws = []
+        self._frozen, self._thaws = [], []
 
     def terminate_workflow(self):
         eventually(lambda: asyncio.run(self._terminate_one()), "an open workflow", 240)
 
     def freeze_worker(self):
         worker = self._signal_a_worker(signal.SIGSTOP)
-        self._thaws.append(threading.Timer(self.random.choice(self.freezes), _thaw, [worker]))
-        self._thaws[-1].start()
+        self._frozen.append(worker)
+        if self.freezes:
+            self._thaws.append(threading.Timer(self.random.choice(self.freezes), _thaw, [worker]))
+            self._thaws[-1].start()
 
     def kill_worker(self):
         self._signal_a_worker(signal.SIGKILL)
@@ -48,9 +50,11 @@ class Faults:
         # The server may be writing a new file as the folder goes.
         shutil.rmtree(folder, ignore_errors=True)
 
-    def wait_for_thaws(self):
+    def heal(self):
         while self._thaws:
             self._thaws.pop().join()
+        while self._frozen:
+            _thaw(self._frozen.pop())
 
     def _signal_a_worker(self, how):
         def awake():

@@ -47,7 +47,7 @@ def control_plan(seed):
         least_requests=0,
         most_seconds=900,
         clients=8,
-        freezes=(20,),
+        freezes=(),
         healing_seconds=0,
         audit_each_round=True,
         settings="tests.chaos.unguarded_settings",
@@ -96,7 +96,7 @@ class _Run:
             except TimeoutError:
                 self.found.violations.append(f"out of time after {self.plan.most_seconds} s")
             finally:
-                self.faults.wait_for_thaws()
+                self.faults.heal()
         self.found.requests, self.found.seconds = self.traffic.requests(), time.monotonic() - self.began
         self.found.violations += self.traffic.complaints + self._verdict_once_healed()
         self._audit()
@@ -108,7 +108,7 @@ class _Run:
             kind(self.faults)
             self.found.faults += 1
         seconds = self._recover(time.monotonic())
-        self.faults.wait_for_thaws()
+        self.faults.heal()
         names = [kind.__name__.replace("_", " ") for kind in kinds]
         self.found.recoveries[names[0] if len(names) == 1 else "several at once"].append(seconds)
         self.say(f"{label} {', '.join(names)}: recovered in {seconds:.1f} s")
