@@ -117,9 +117,11 @@ def test_a_room_that_staff_name_in_an_amendment_is_cleared_and_pinned():
     assert seats(other) == [{0: "R3", 1: "R3"}]
 
 
-def test_a_refused_change_leaves_booking_price_and_everybodys_room_as_they_were():
+@pytest.mark.parametrize("pinned", [False, True])
+def test_a_refused_change_leaves_booking_price_and_everybodys_room_as_they_were(pinned):
     hotel = make_hotel(rooms=2, spaces=1)
     booking, other = book(hotel, stay(0, 2, portions=2)), book(hotel, stay(2, 4, cars=1))
+    put_in(booking, "R1", pinned=pinned)
     # The longer stay would need someone to change rooms.
     assert seats(booking)[0][1] == seats(other)[0][2]
     before = [(snapshot(each), seats(each)) for each in (booking, other)], left(hotel, 0, 4)

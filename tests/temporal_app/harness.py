@@ -4,6 +4,7 @@ import asyncio
 import math
 import threading
 import uuid
+from contextlib import suppress
 
 from temporalio.service import RPCError, RPCStatusCode
 
@@ -87,7 +88,12 @@ class Workflows:
     """A blocking view of the workflows of operations, or of their dead letters if a step is given."""
 
     def __init__(self):
-        self.client = asyncio.run(connect())
+        def connected():
+            # A new server listens before it is ready to answer.
+            with suppress(RuntimeError):
+                return asyncio.run(connect())
+
+        self.client = eventually(connected)
 
     def handle(self, operation, step=None):
         """Waits for the workflow to have started."""
