@@ -1,10 +1,13 @@
 """Who a request came from, as far as the network can tell."""
 
 import ipaddress
+import logging
 import re
 
 from django.conf import settings
 from django.http import HttpRequest
+
+logger = logging.getLogger(__name__)
 
 # One subscriber commonly gets a /56, and may use any address in it.
 IPV6_PREFIX = 56
@@ -15,6 +18,10 @@ _WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
 def visitor_of(request: HttpRequest) -> str:
     """Each trusted proxy appends its peer to X-Forwarded-For. Whatever comes before that may be forged."""
     forwarded = [hop.strip() for hop in request.headers.get("X-Forwarded-For", "").split(",") if hop.strip()]
+    if len(forwarded) < settings.TRUSTED_PROXIES:
+        logger.warning(
+            "X-Forwarded-For names fewer hops than YADO_TRUSTED_PROXIES. Check the proxy's set-up."
+        )
     hops = [*forwarded, request.META.get("REMOTE_ADDR", "")]
     hop: str = hops[-1 - settings.TRUSTED_PROXIES :][0]
     if match := _WITH_PORT.fullmatch(hop):

@@ -64,7 +64,7 @@ class AgesField(forms.CharField):
     def __init__(self) -> None:
         super().__init__(
             label=_("Children's ages"),
-            help_text=_("If any, for example: 4, 9"),
+            help_text=_("If any, such as 4, 9"),
             required=False,
             widget=forms.TextInput({"autocomplete": "off"}),
         )

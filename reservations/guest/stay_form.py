@@ -54,7 +54,7 @@ class RoomForm(UnitForm):
 
 
 class CarForm(UnitForm):
-    type = forms.CharField(label=_("Parking space"), required=False, widget=forms.Select)
+    type = forms.CharField(label=_("Space for your car"), required=False, widget=forms.Select)
     plate = forms.CharField(label=_("Number plate"), help_text=_("If you know it"), required=False)
 
 

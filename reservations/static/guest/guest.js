@@ -14,12 +14,17 @@ function keepDatesInOrder(form) {
   const { check_in: first, check_out: leaving } = form.elements;
   const span = () => leaving.valueAsNumber - first.valueAsNumber;
   let length = DAY;
+  let following = false;
   first.addEventListener("focus", () => {
     if (span() > 0) length = span();
   });
   first.addEventListener("change", () => {
-    if (first.value && !(span() > 0)) leaving.valueAsNumber = first.valueAsNumber + length;
+    if (!first.value) return;
+    // Once it has followed it goes on doing so, since a date passes through others as it is typed.
+    following ||= !(span() > 0);
+    if (following) leaving.valueAsNumber = first.valueAsNumber + length;
   });
+  leaving.addEventListener("change", () => (following = false));
 }
 
 // Asks the server for the form as it would now be, and takes the parts that depend on what changed.
