@@ -13,6 +13,7 @@ from reservations.models import Hotel
 from reservations.services import api_keys
 
 MAX_BODY_BYTES = 1 << 20
+MOST_BYTES_DISCARDED = 128 << 20
 
 
 class HotelKey(HttpBearer):
@@ -41,8 +42,13 @@ def _not_json(constant: str) -> NoReturn:
 def _read_body(request: HttpRequest) -> None:
     # Django takes a body that comes in chunks, with no Content-Length, for an empty one.
     chunked = request.META.get("wsgi.input_terminated") and not request.META.get("CONTENT_LENGTH")
+    stream = request.META["wsgi.input"] if chunked else request
     try:
-        body = (request.META["wsgi.input"] if chunked else request).read(MAX_BODY_BYTES + 1)
+        body = stream.read(MAX_BODY_BYTES + 1)
+        # A caller that is cut off while still sending sees a broken pipe, and never reads the answer.
+        for _ in range(MOST_BYTES_DISCARDED // MAX_BODY_BYTES):
+            if not stream.read(MAX_BODY_BYTES):
+                break
     except OSError as error:
         raise Rejection(HTTPStatus.BAD_REQUEST, "body", "The body did not arrive whole.") from error
     if len(body) > MAX_BODY_BYTES:

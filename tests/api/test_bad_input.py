@@ -94,6 +94,14 @@ def test_a_body_over_the_limit_gets_413(api):
     assert fields_named(api.post("/bookings", b" " * (2**20 + 1)), 413) == ["body"]
 
 
+def test_a_body_over_the_limit_is_read_to_its_end_so_that_the_caller_hears_the_answer(api):
+    sent = io.BytesIO(b" " * 5_000_000)
+    reply = api.client.generic(
+        "POST", f"{api.base}/bookings", CONTENT_LENGTH="5000000", **{"wsgi.input": sent}
+    )
+    assert (reply.status_code, sent.read()) == (413, b"")
+
+
 @pytest.mark.parametrize(("key", "status"), [("", 400), ("k" * 256, 422), ("a\x00", 422)])
 def test_the_idempotency_key_is_checked(api, key, status):
     assert fields_named(api.post("/bookings", body(), key), status) == ["Idempotency-Key"]
