@@ -20,7 +20,7 @@ from reservations.domain.mail import Delivery
 from reservations.domain.movements import Movement
 from reservations.domain.states import HOLDING, Channel, Kind, State, Status
 from reservations.models import SPACES, BookedRoom, Booking, Hotel, Operation, labels
-from reservations.selectors import attention, bookings, search
+from reservations.selectors import attention, bookings, chart, search
 from reservations.selectors.accounts import account_of, with_account
 from reservations.selectors.rooms import with_room_name
 from reservations.selectors.snapshots import snapshot
@@ -105,6 +105,7 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     held = hotel.rooms.filter(name__in=[room.room_name for room in rooms]).select_related("type")
     held_types = {unit.name: unit.type for unit in held}
     for room in rooms:
+        room.movable = chart.first_movable_night(room, today) is not None
         if held_types.get(room.room_name, room.type) != room.type:
             room.upgraded_to = held_types[room.room_name]
         room.open_to = [

@@ -47,6 +47,15 @@ class Row:
         return next((bar for bar in self.bars if bar.first <= night < bar.leaving), None)
 
 
+def first_movable_night(line: Any, today: dt.date) -> dt.date | None:
+    """Nights that have passed stay in the unit where they were spent."""
+    state = getattr(line, "state", None)
+    # Someone who comes after midnight for a single night still needs a room for it.
+    if state == RoomState.EXPECTED and line.check_in + ONE_DAY == line.check_out == today:
+        return today - ONE_DAY
+    return max(today, line.check_in) if state != RoomState.DEPARTED and line.check_out > today else None
+
+
 def rows(kind: UnitKind, hotel: Hotel, first: dt.date, leaving: dt.date) -> list[Row]:
     """In the hotel's order, by type. A retired unit appears only while someone holds it."""
     held = bars(kind, unit__hotel=hotel, night__gte=first, night__lt=leaving)

@@ -24,7 +24,6 @@ from reservations.domain.stay import nights_between
 from reservations.models import ROOMS, Booking, BookingEvent, UnitKind
 from reservations.selectors import chart, rooms
 from reservations.selectors.chart import Bar
-from reservations.selectors.placement import ONE_DAY
 from reservations.services import locks, records, units
 from reservations.services.requests import require_idle
 
@@ -83,14 +82,10 @@ class Place:
 
 def place_of(kind: UnitKind, booking: Booking, slot: int) -> Place:
     """Raises Invalid if the line has no night left to move."""
-    today, line = booking.hotel.today(), kind.lines.objects.filter(booking=booking, slot=slot).first()
-    state = getattr(line, "state", None)
-    if line and booking.status in HOLDING and state != RoomState.DEPARTED:
-        # Someone who comes after midnight for a single night still needs a room for it.
-        still_to_come = state == RoomState.EXPECTED and line.check_in + ONE_DAY == line.check_out == today
-        first = line.check_in if still_to_come else max(line.check_in, today)
-        if held := list(_holds(kind, line, first).select_related("unit__type").order_by("night")):
-            return Place(kind, booking, line, first, held[-1].unit, any(hold.pinned for hold in held))
+    line = kind.lines.objects.filter(booking=booking, booking__status__in=HOLDING, slot=slot).first()
+    first = chart.first_movable_night(line, booking.hotel.today()) if line else None
+    if first and (held := list(_holds(kind, line, first).select_related("unit__type").order_by("night"))):
+        return Place(kind, booking, line, first, held[-1].unit, any(hold.pinned for hold in held))
     raise Invalid(Problem("", gettext_noop("This stay has no nights left to move.")))
 
 

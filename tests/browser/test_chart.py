@@ -10,7 +10,7 @@ from tests.holdings import seats
 
 @pytest.fixture
 def hotel(transactional_db):
-    return make_hotel(rooms=40)
+    return make_hotel(rooms=24)
 
 
 def open_chart(page, live_server, hotel):
@@ -44,17 +44,17 @@ def test_a_clerk_drags_to_move_and_to_swap_and_clicks_a_night_to_book_it(page, l
 
 
 def test_a_clerk_moves_and_unpins_by_keyboard_and_keeps_their_place(page, live_server, hotel):
-    ann = guest_in(hotel, "R35", name="Ann")
+    ann = guest_in(hotel, "R21", name="Ann")
     open_chart(page, live_server, hotel)
-    row(page, "R34").locator(".gap").focus()
+    row(page, "R20").locator(".gap").focus()
     for key in ("ArrowDown", "Space", "ArrowUp", "Escape", "Space", "ArrowDown", "ArrowDown"):
         page.keyboard.press(key)
-    expect(page.get_by_role("status")).to_contain_text("Put Ann in R37?")
+    expect(page.get_by_role("status")).to_contain_text("Put Ann in R23?")
     page.keyboard.press("Enter")
-    moved = row(page, "R37").locator(".bar.pinned")
+    moved = row(page, "R23").locator(".bar.pinned")
     expect(moved).to_be_focused()
     expect(moved).to_be_in_viewport()
     expect(page.locator(".chart thead")).to_be_in_viewport()
     page.keyboard.press("p")
-    expect(row(page, "R37").locator(".bar:not(.pinned)")).to_be_focused()
-    assert set(ann.room_holds.values_list("unit__name", "pinned")) == {("R37", False)}
+    expect(row(page, "R23").locator(".bar:not(.pinned)")).to_be_focused()
+    assert set(ann.room_holds.values_list("unit__name", "pinned")) == {("R23", False)}

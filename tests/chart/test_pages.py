@@ -11,7 +11,7 @@ from django.urls import reverse
 
 from tests.admin.staff import signed_in
 from tests.builders import book, day, make_hotel, request_booking, stay
-from tests.chart.scenes import guest_in, unit
+from tests.chart.scenes import guest_in, on_day, unit
 from tests.holdings import block, seats
 
 PAGES = ["room_chart", "parking_chart", "kitchen_list", "parking_list", "housekeeping_list"]
@@ -114,3 +114,11 @@ def test_changes_need_the_permission_and_the_hotel(hotel):
         signed_in(hotel, elsewhere).post(stay_url(booking), foreign | {"_hotel": hotel.pk}).status_code == 404
     )
     assert seats(booking) == [{0: "R1", 1: "R1"}] and hotel.blocks.get().room_holds.exists()
+
+
+def test_a_bar_with_no_nights_left_to_move_opens_its_booking(hotel):
+    leaving, staying = guest_in(hotel, "R1", 0, 2), guest_in(hotel, "R2", 0, 3)
+    with on_day(2):
+        page = signed_in(hotel).get(reverse("admin:room_chart")).text
+    assert reverse("admin:reservations_booking_change", args=[leaving.pk]) in page
+    assert stay_url(staying) in page and stay_url(leaving) not in page

@@ -105,7 +105,8 @@ class _Cells:
         if booking is None:
             url = reverse("admin:block", args=[bar.block and bar.block.pk]) + self.back
             return Cell(bar.nights, "bar blocked", url, str(bar.block), f"{bar.block}, {notes[0]}")
-        movable = bool(line and self.may_move and state != "departed" and bar.leaving >= self.today)
+        moves_from = chart.first_movable_night(line, self.today) if line and self.may_move else None
+        movable = moves_from is not None and moves_from < bar.leaving
         if line:
             marks = {
                 "pinned": bar.pinned,
