@@ -26,7 +26,7 @@ DATE = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
 
 
 class RepairsForm(forms.Form):
-    unit = forms.ModelChoiceField(None)
+    unit: Any = forms.ModelChoiceField(None)
     first = forms.DateField(label=_("First night"), widget=DATE)
     last_night = forms.DateField(label=_("Last night"), widget=DATE)
     note = forms.CharField(label=_("Reason"), max_length=blocks.MAX_NOTE_LENGTH)
