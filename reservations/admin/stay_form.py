@@ -68,7 +68,9 @@ class StayForm:
 
     @property
     def shown_total(self) -> Decimal | None:
-        return self.terms.cleaned_data.get("shown_total")
+        """A price that the clerk typed cannot surprise them."""
+        terms = self.terms.cleaned_data
+        return terms["shown_total"] if terms["total"] is None else None
 
     def stay(self) -> Stay | None:
         """None if something could not be read; the fields say what."""
