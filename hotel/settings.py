@@ -190,6 +190,7 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        "django.server": {"level": "CRITICAL"},  # runserver's access log, which would hold guests' links
         "gunicorn.http.wsgi": {"level": "ERROR"},  # warns of every HEAD request
         "hotel": {"level": "INFO"},
         "reservations": {"level": "INFO"},

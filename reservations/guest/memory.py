@@ -1,41 +1,28 @@
-"""The bookings that this browser made, kept in a signed cookie that holds no private link."""
+"""The bookings that this browser made, found by a mark at the start of their request keys.
 
-import datetime as dt
+The mark comes from the CSRF cookie. A cookie set on booking would make the browser drop its copy of the
+form, and the back button would then show an error.
+"""
 
-from django.conf import settings
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
 
-from reservations.domain.states import Status
+from reservations.domain.states import Channel, Status
 from reservations.domain.stay import Stay
 from reservations.models import Booking, Hotel
 
-COOKIE = "booked"
-KEPT_FOR = dt.timedelta(days=90)
-MOST_KEPT = 10
 
-
-def remember(request: HttpRequest, response: HttpResponse, booking: Booking) -> None:
-    references = list(dict.fromkeys([booking.reference, *_references(request)]))[:MOST_KEPT]
-    response.set_signed_cookie(
-        COOKIE,
-        "|".join(references),
-        max_age=KEPT_FOR,
-        httponly=True,
-        samesite="Lax",
-        secure=settings.SESSION_COOKIE_SECURE,
-    )
+def marked(request: HttpRequest, key: str) -> str:
+    mark = salted_hmac(__name__, request.META.get("CSRF_COOKIE", ""), algorithm="sha256")
+    return f"{mark.hexdigest()[:24]}.{key}"
 
 
 def booked_already(request: HttpRequest, hotel: Hotel, stay: Stay) -> Booking | None:
     """A live booking from this browser on any of the same nights."""
     return hotel.bookings.filter(
-        reference__in=_references(request),
         status__in=[Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN],
         check_in__lt=stay.check_out,
         check_out__gt=stay.check_in,
+        operations__channel=Channel.WEB,
+        operations__key__startswith=marked(request, ""),
     ).first()
-
-
-def _references(request: HttpRequest) -> list[str]:
-    cookie = request.get_signed_cookie(COOKIE, default="", max_age=KEPT_FOR)
-    return cookie.split("|") if cookie else []

@@ -166,6 +166,7 @@ def test_a_second_booking_for_the_same_nights_from_one_browser_asks_first(hotel)
     assert "already been made" in asked.text and first.token in asked.source
     assert first.token not in review(hotel, client=client, email="next@example.com").source
     assert "already been made" not in review(hotel, client=client, first=2, leaving=3).text
+    assert "already been made" not in review(hotel).text
     assert Booking.objects.count() == 1
     asked.press("confirm", another="on")
     assert settle().status == "confirmed"

@@ -26,19 +26,19 @@ from reservations.visitors import visitor_of
 class NewBooking(Editor):
     def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
         request, guest = self.request, self.form.guest
+        # The twin is read first: a double click's first half may land in between, and is then a repeat.
+        twin = self._twin()
         if not self._is_repeat():
             if request.POST.get("terms", "") != self.terms:
                 return self.review(terms_changed=True)
-            if self._twin() and "another" not in request.POST:
+            if twin and "another" not in request.POST:
                 return self.review(must_answer=True)
-        caller = requests.Caller(Channel.WEB, self.key)
-        with allowances.counted(self.hotel, "booking", self.key, visitor_of(request), guest.email):
+        caller = requests.Caller(Channel.WEB, memory.marked(request, self.key))
+        with allowances.counted(self.hotel, "booking", caller.key, visitor_of(request), guest.email):
             booking = requests.book(
                 self.hotel, guest, stay, caller, language=get_language(), shown_total=shown_total
             )
-        response = redirect("guest:booking", booking.token)
-        memory.remember(request, response, booking)
-        return response
+        return redirect("guest:booking", booking.token)
 
     def refused(self, refusal: Invalid) -> HttpResponse:
         if not isinstance(refusal, KeyReused):
@@ -64,7 +64,8 @@ class NewBooking(Editor):
         return current_fee_tiers(self.hotel)
 
     def _is_repeat(self) -> bool:
-        return self.hotel.operations.filter(channel=Channel.WEB, key=self.key).exists()
+        key = memory.marked(self.request, self.key)
+        return self.hotel.operations.filter(channel=Channel.WEB, key=key).exists()
 
     def _twin(self) -> Booking | None:
         stay = self.form.stay
