@@ -106,13 +106,13 @@ def chosen(sent: QueryDict, before: Choices, vocabulary: Vocabulary) -> Choices:
         name: answer if (answer := sent.get(name, getattr(before, name))) in options else ""
         for name, options in offered.items()
     }
-    mappings = {kind: dict(before.mappings.get(kind, {})) for kind in Mappable}
+    mappings = {kind: dict(words) for kind, words in before.mappings.items()}
     for kind in Mappable:
         allowed = [*FIELDS, NOTHING] if kind == Mappable.COLUMN else vocabulary.targets(kind)
         for name in sent:
             word = name.removeprefix(f"{kind}:")
             if word != name and sent[name] in allowed and word.isprintable() and len(word) <= MAX_SPELLING:
-                mappings[kind][word] = str(sent[name])
+                mappings.setdefault(kind, {})[word] = str(sent[name])
     sheet = previews.one_line(sent.get("sheet", before.sheet))
     return replace(before, mappings=mappings, sheet=sheet, **answers)  # type: ignore[arg-type]
 

@@ -3,6 +3,7 @@
 from dataclasses import replace
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse, HttpResponseBase
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
@@ -69,8 +70,11 @@ def booking_import(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     if upload.stage != Stage.PREVIEW:
         return redirect(request.path) if request.method == "POST" else _progress(request, upload)
     choices = uploads.CHOICES.load(upload.choices)
-    if request.method == "POST" and "start" not in request.POST:
-        uploads.choose(upload, import_choices.chosen(request.POST, choices, vocabulary_of(upload.hotel)))
+    sent = import_choices.chosen(request.POST, choices, vocabulary_of(upload.hotel))
+    if request.method == "POST" and (sent != choices or "start" not in request.POST):
+        uploads.choose(upload, sent)
+        if "start" in request.POST:
+            messages.warning(request, _("Your choices changed the preview. Check it before you import."))
         return redirect(request.path)
     plan = _plan(upload, choices)
     agreed = replace(choices, skip_unreadable="skip_unreadable" in request.POST)

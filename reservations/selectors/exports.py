@@ -2,12 +2,14 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 
 from reservations.domain.importing.exporting import Standing, rows_of
+from reservations.domain.importing.rows import NO_NAME
 from reservations.domain.states import Kind, State, Status
 from reservations.domain.stay import Dinner, ParkingClaim, RoomClaim, Stay
 from reservations.domain.tables.writing import Value
@@ -49,7 +51,8 @@ def standing(ids: Sequence[int]) -> list[Standing]:
         Standing(
             id=booking.pk,
             reference=booking.old_reference or booking.reference,
-            guest=guest_of(booking),
+            # An erased guest has no name, and an import needs one.
+            guest=replace(guest_of(booking), name=booking.name or NO_NAME),
             stay=Stay(
                 check_in=booking.check_in,
                 check_out=booking.check_out,

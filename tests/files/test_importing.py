@@ -14,7 +14,7 @@ from reservations.domain.states import Channel
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.models import CancellationTier, ImportedBooking, Mail, RoomHold
 from reservations.selectors import audit, exports, search
-from reservations.services import accounts, steps
+from reservations.services import accounts, locks, records, steps
 from reservations.services.importing import running
 from reservations.services.quotes import Concessions
 from tests import builders
@@ -267,6 +267,17 @@ def test_an_export_gives_an_empty_hotel_the_same_bookings_and_its_own_hotel_noth
     assert sorted(cells_of(exported(empty))) == sorted(cells_of(exported(hotel)))
     assert counts(import_file(hotel, data)) == counts(import_file(empty, data)) == (0, 9, 0)
     assert "Hooft" not in str(list(ImportedBooking.objects.values()))
+
+
+def test_a_booking_whose_guest_was_erased_still_comes_over():
+    hotel = make_hotel()
+    with locks.booking_locked(builders.book(hotel)) as booking:
+        records.update(booking, name="", email="")
+    data = exported(hotel)
+    assert (counts(import_file(make_hotel(), data)), counts(import_file(hotel, data))) == (
+        (1, 0, 0),
+        (0, 1, 0),
+    )
 
 
 def test_the_export_command_filters_and_writes_a_private_file(tmp_path, monkeypatch):

@@ -33,7 +33,8 @@ def test_staff_answer_map_and_start_and_a_worker_books_the_file_and_forgets_it(t
     page = upload(client, file_of(row(room_type="<b>Deluxe", **dates), row(email="Secret Name", **dates)))
     assert "settles the order of day and month" in client.post(page, {"start": ""}).text
     assert "&lt;b&gt;Deluxe" in client.post(page, {"date_order": "dmy"}, follow=True).text
-    assert "Import 1 booking" in client.post(page, {"room_type:bdeluxe": "twin"}, follow=True).text
+    unseen = {"room_type:bdeluxe": "twin", "start": "", "skip_unreadable": "on"}
+    assert "Import 1 booking" in client.post(page, unseen, follow=True).text
     client.post(page, {"start": ""})
     assert counted(hotel)[0] == "preview"
     waiting = client.post(page, {"start": "", "skip_unreadable": "on"}, follow=True)
@@ -79,7 +80,9 @@ def test_a_file_that_nobody_starts_is_deleted_after_a_day():
 @pytest.mark.parametrize("data", [b"", b"PK\x03\x04", bytes(range(256)) * 9, b"a\x00b,c\n1,2"])
 def test_a_file_that_is_no_table_of_bookings_gets_a_message(data):
     client = signed_in(make_hotel())
-    response = client.post(upload(client, data), {"start": "", "sheet": "\0", "column:\0": "name"})
+    response = client.post(
+        upload(client, data), {"start": "", "sheet": "\0", "column:\0": "name"}, follow=True
+    )
     assert "notice bad" in response.text and "Import 0" not in response.text
 
 

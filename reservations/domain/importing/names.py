@@ -1,7 +1,7 @@
 """Matches a file's words for rooms, menus, parking and statuses with the hotel's own."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from reservations.domain.errors import gettext_noop
@@ -86,6 +86,7 @@ class Names:
     def __init__(self, vocabulary: Vocabulary, mappings: Mappings) -> None:
         self.vocabulary, self._mappings = vocabulary, mappings
         self._found: dict[tuple[Mappable, str], str | None] = {}
+        self._indexes = {kind: list(_indexes(known)) for kind, known in vocabulary.names.items()}
         # The file's words that are not the hotel's own, with what they were read as, if anything.
         self.foreign: defaultdict[Mappable, dict[str, str]] = defaultdict(dict)
 
@@ -116,20 +117,28 @@ class Names:
         if kind == Mappable.STATUS:
             cancelled = spelt.startswith(_CANCELLED_STEMS) or spelt in ("cancel", "キャンセル")
             return Status.CANCELLED.value if cancelled else _STATUS_OF.get(spelt)
-        # The closest likeness first, so that "twin+" is not taken for "twin".
-        for same in (fold, _loosely):
-            by_code = [code for code in known if same(code) == same(text)]
-            by_name = [code for code, names in known.items() if same(text) in map(same, names)]
-            if found := by_code or by_name:
-                return found[0] if len(found) == 1 else None
-        if kind == Mappable.ROOM and text.isdecimal():
-            # A spreadsheet makes 1 of room 01.
-            return next((name for name in known if name.lstrip("0") == text), None)
+        for same, codes in self._indexes[kind]:
+            if found := codes.get(same(text)):
+                return next(iter(found)) if len(found) == 1 else None
         if kind == Mappable.MENU and spelt in _SOME_DINNER:
             return self.only(kind)
         nothing = is_no_value(text) or (kind == Mappable.MENU and spelt in _NO_DINNER)
         return NOTHING if nothing and kind != Mappable.ROOM_TYPE else None
 
 
+def _indexes(
+    known: Mapping[str, tuple[str, ...]],
+) -> Iterator[tuple[Callable[[str], str], dict[str, set[str]]]]:
+    """The closest likeness first, and codes before names."""
+    for same in (fold, _loosely):
+        for words in ({code: (code,) for code in known}, known):
+            codes = defaultdict(set)
+            for code, names in words.items():
+                for name in names:
+                    codes[same(name)].add(code)
+            yield same, codes
+
+
 def _loosely(text: str) -> str:
-    return "".join(letter for letter in fold(text) if letter not in " _-.")
+    """A spreadsheet makes 1 of room 01."""
+    return "".join(letter for letter in fold(text) if letter not in " _-.").lstrip("0")

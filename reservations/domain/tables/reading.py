@@ -117,7 +117,9 @@ def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:
         for number, cells in enumerate(reader, 1):
             yield from _unless_empty(number, list(cells))
     except csv.Error:
-        message = gettext_noop("Row %(row)s has a quotation mark that is not closed, or text after one.")
+        message = gettext_noop(
+            "Row %(row)s has a quotation mark out of place, or a cell that is far too long."
+        )
         raise Invalid(Problem("", message, row=number + 1)) from None
 
 

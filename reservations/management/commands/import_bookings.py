@@ -1,4 +1,6 @@
 import argparse
+import io
+import sys
 import time
 from collections.abc import Iterable
 from pathlib import Path
@@ -71,6 +73,9 @@ class Command(BaseCommand):
             )
 
     def handle(self, *args: Any, file: Path, **options: Any) -> None:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # A guest's name that the terminal cannot show must not stop the import.
+            sys.stdout.reconfigure(errors="replace")
         hotel = hotel_named(options["hotel"])
         names = ("encoding", "sheet", "date_order", "decimal_mark", "totals", "skip_unreadable")
         choices = Choices(mappings=_mappings(hotel, options), **{name: options[name] for name in names})
