@@ -77,7 +77,7 @@ def test_a_file_that_nobody_starts_is_deleted_after_a_day():
     assert bytes(BookingImport.objects.get().content) == b"new"
 
 
-@pytest.mark.parametrize("data", [b"", b"PK\x03\x04", bytes(range(256)) * 9, b"a\x00b,c\n1,2"])
+@pytest.mark.parametrize("data", [b"", b"PK\x03\x04", bytes(range(256)) * 9, b"ab\x00,c\n1,2"])
 def test_a_file_that_is_no_table_of_bookings_gets_a_message(data):
     client = signed_in(make_hotel())
     response = client.post(

@@ -135,7 +135,7 @@ def _candidates(sheet: Sheet, mapped: Mapping[str, str]) -> list[Header]:
     # The wrong delimiter makes quotes look broken. With the right one, reading the rows raises it again.
     with contextlib.suppress(Invalid):
         for number, cells in islice(sheet.rows(), HEADER_WITHIN):
-            titles = [" ".join(as_text(cell).split()) for cell in cells]
+            titles = [" ".join(as_text(cell).replace("\x00", "").split()) for cell in cells]
             layout = layout_of({spelling(title) for title in titles})
             found.append(Header(sheet, number, [_column(title, layout, mapped) for title in titles], layout))
     return found
