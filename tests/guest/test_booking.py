@@ -238,8 +238,9 @@ def test_only_with_a_mail_server_does_a_page_promise_mail(hotel, settings):
 def test_switching_language_keeps_what_was_typed_and_sets_the_bookings_language(hotel):
     form = open_form(hotel).press("", lang="ja", name="佐藤 愛子")
     assert '<html lang="ja"' in form.source and form.values["name"] == "佐藤 愛子" and not form.error("email")
-    form.press(email="aiko@example.com").press("confirm")
+    status = form.press(email="aiko@example.com").press("confirm")
     assert Booking.objects.get().language == "ja"
+    assert all("English" in page.text for page in (form, status, search(hotel, client=form.client)))
 
 
 def test_a_guests_text_stays_text(hotel):
