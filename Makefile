@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 MANAGE := $(BIN)/python manage.py
 
-.PHONY: help setup demo run test chaos lint lock
+.PHONY: help setup demo run test chaos lint messages lock
 
 help:
 	@echo "make demo   serve a sample hotel"
@@ -10,6 +10,7 @@ help:
 	@echo "make test   run the tests"
 	@echo "make chaos  book under crashes for a quarter of an hour, and judge the result"
 	@echo "make lint   check format, style, types, imports and migrations"
+	@echo "make messages  update and compile the Japanese catalogue"
 	@echo "make setup  only create .venv"
 	@echo "make lock   pin the dependencies again (needs uv)"
 
@@ -42,6 +43,9 @@ lint: setup
 	$(BIN)/mypy
 	$(BIN)/lint-imports
 	PYTHONWARNINGS="ignore:Got an error checking" $(MANAGE) makemigrations --check --dry-run --settings tests.settings
+
+messages: setup
+	$(BIN)/python -m tests.languages.catalogue
 
 lock:
 	uv pip compile pyproject.toml --all-extras --universal --python-version 3.11 --generate-hashes --custom-compile-command "make lock" -o requirements.txt

@@ -3,6 +3,7 @@
 import pytest
 from django.conf import settings
 from django.db import connection
+from django.utils import translation
 
 from hotel.stack.folder import DataFolder
 from hotel.stack.postgres import Postgres
@@ -33,3 +34,9 @@ def temporal_address():
     with Temporal(DataFolder(settings.DATA_DIR)).running() as server:
         settings.TEMPORAL_ADDRESS = server.address
         yield server.address
+
+
+@pytest.fixture(autouse=True)
+def _language_does_not_outlive_the_test():
+    yield
+    translation.deactivate()
