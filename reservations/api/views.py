@@ -16,10 +16,10 @@ from reservations.domain.errors import Invalid, Problem, gettext_noop
 from reservations.domain.lines import Quote
 from reservations.domain.selling import SALE_HORIZON
 from reservations.domain.states import STOCK_STEPS, Channel
-from reservations.domain.stored import FEE_TIERS
 from reservations.domain.text import has_control_characters
 from reservations.models import Booking, Hotel
 from reservations.selectors import availability, changes, listing
+from reservations.selectors.bookings import fee_tiers_if_moved
 from reservations.selectors.catalogue import current_fee_tiers
 from reservations.selectors.snapshots import snapshot
 from reservations.services import quotes, requests
@@ -174,5 +174,6 @@ def _no_such_booking() -> Rejection:
 
 
 def _priced(hotel: Hotel, quote: Quote, amending: Booking | None) -> object:
-    tiers = FEE_TIERS.load(amending.fee_tiers) if amending else current_fee_tiers(hotel)
-    return presenting.price(quote.total, hotel.currency, map(vars, quote.lines), tiers, quote.stay.check_in)
+    check_in = quote.stay.check_in
+    tiers = fee_tiers_if_moved(amending, check_in, Channel.API) if amending else current_fee_tiers(hotel)
+    return presenting.price(quote.total, hotel.currency, map(vars, quote.lines), tiers, check_in)

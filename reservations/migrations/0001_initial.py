@@ -895,6 +895,7 @@ class Migration(migrations.Migration):
                 ("guest", models.JSONField(null=True)),
                 ("stay", models.JSONField(null=True)),
                 ("lines", models.JSONField(null=True)),
+                ("fee_tiers", models.JSONField(null=True)),
                 ("fee", models.DecimalField(decimal_places=3, default=Decimal("0"), max_digits=21)),
                 (
                     "steps",

@@ -1,5 +1,6 @@
 """A booking's rows, read back as the domain's values."""
 
+import datetime as dt
 from dataclasses import fields
 from decimal import Decimal
 
@@ -8,7 +9,7 @@ from django.db.models.functions import Lower
 
 from reservations.domain import cancellation, stored
 from reservations.domain.lines import Line, LineKind, Quote
-from reservations.domain.states import RoomState, State, Status
+from reservations.domain.states import Channel, RoomState, State, Status
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.models import Booking, Operation, UnitKind
 
@@ -81,6 +82,14 @@ def unit_names(booking: Booking, kind: UnitKind) -> dict[int, str]:
 def fee_if_cancelled_now(booking: Booking) -> Decimal:
     tiers = stored.FEE_TIERS.load(booking.fee_tiers)
     return cancellation.fee(tiers, booking.total, booking.currency, booking.check_in, booking.hotel.today())
+
+
+def fee_tiers_if_moved(booking: Booking, check_in: dt.date, channel: Channel) -> list[cancellation.FeeTier]:
+    """The terms after an amendment. Staff who move a stay give it a fresh start."""
+    tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+    if channel == Channel.DESK:
+        return tiers
+    return cancellation.after_moving(tiers, booking.check_in, check_in, booking.hotel.today())
 
 
 def find_lookalike(booking: Booking) -> Booking | None:

@@ -117,7 +117,8 @@ def amend(
             served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
             quote = Quote(carry_over.stay_with(unsaid, stay, quote.stay, sold, served_at), quote.lines)
         steps = quote.stay.steps() | sold.steps()
-        _start(booking, Kind.AMEND, caller, fingerprint, steps, **_target(guest, quote))
+        tiers = stored.FEE_TIERS.dump(bookings.fee_tiers_if_moved(booking, stay.check_in, caller.channel))
+        _start(booking, Kind.AMEND, caller, fingerprint, steps, fee_tiers=tiers, **_target(guest, quote))
         return booking
 
 

@@ -88,7 +88,8 @@ def _commit(operation: Operation) -> None:
         return
     operation.save(update_fields=["phase"])
     records.replace_stay(booking, bookings.as_requested(operation))
-    records.update(booking, **records.guest_columns(stored.GUEST.load(operation.guest)))
+    guest = records.guest_columns(stored.GUEST.load(operation.guest))
+    records.update(booking, fee_tiers=operation.fee_tiers, **guest)
 
 
 def _secure(operation: Operation, stay: Stay) -> None:

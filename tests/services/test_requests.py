@@ -12,7 +12,7 @@ from reservations.selectors.bookings import as_sold, fee_if_cancelled_now
 from reservations.selectors.summaries import summarise
 from reservations.services import requests
 from reservations.services.quotes import Concessions
-from tests.builders import GUEST, book, caller, cancel, day, left, make_hotel, stay
+from tests.builders import GUEST, amend, book, caller, cancel, day, left, make_hotel, stay
 
 pytestmark = pytest.mark.django_db
 
@@ -112,6 +112,23 @@ def test_the_fee_follows_the_terms_of_the_day_of_booking_on_the_hotels_clock():
             cancel(paying, shown_fee=Decimal(0))
         assert cancel(paying).cancellation_fee == 10000
         assert cancel(excused, waive_fee=True).cancellation_fee == 0
+
+
+@pytest.mark.parametrize(
+    ("channel", "at_once"), [(Channel.WEB, 10000), (Channel.API, 10000), (Channel.DESK, 0)]
+)
+def test_putting_a_stay_off_is_no_way_round_a_fee_unless_staff_do_it(channel, at_once):
+    hotel = make_hotel()
+    for days, percent in ((7, 20), (3, 50), (0, 100)):
+        CancellationTier.objects.create(hotel=hotel, days_before=days, percent=percent)
+    booking = book(hotel)
+    with in_tokyo(-2, 12):
+        booking = amend(booking, stay(60, 62), channel=channel)
+        assert fee_if_cancelled_now(booking) == at_once
+    with in_tokyo(55, 12):
+        assert fee_if_cancelled_now(booking) == max(at_once, 4000)
+    with in_tokyo(60, 12):
+        assert fee_if_cancelled_now(booking) == 20000
 
 
 def test_a_lookalike_is_flagged_and_still_booked():

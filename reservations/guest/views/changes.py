@@ -58,7 +58,8 @@ class Change(Editor):
         return None
 
     def fee_tiers(self) -> list[FeeTier]:
-        return stored.FEE_TIERS.load(self.booking.fee_tiers)
+        check_in = self.form.dates[0] if self.form.dates else self.booking.check_in
+        return bookings.fee_tiers_if_moved(self.booking, check_in, Channel.WEB)
 
     def context(self) -> dict[str, Any]:
         target = reverse("guest:change", args=[self.booking.token])
