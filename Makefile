@@ -2,13 +2,14 @@ PYTHON ?= python3
 BIN := .venv/bin
 MANAGE := $(BIN)/python manage.py
 
-.PHONY: help setup demo run test chaos lint messages lock
+.PHONY: help setup demo run test chaos bench bench-growth bench-memory bench-rush lint messages lock
 
 help:
 	@echo "make demo   serve a sample hotel"
 	@echo "make run    serve your own hotel"
 	@echo "make test   run the tests"
 	@echo "make chaos  book under crashes for a quarter of an hour, and judge the result"
+	@echo "make bench  compare speed with the textbook saga; also bench-growth, bench-memory, bench-rush"
 	@echo "make lint   check format, style, types, imports and migrations"
 	@echo "make messages  update and compile the Japanese catalogue"
 	@echo "make setup  only create .venv"
@@ -25,6 +26,7 @@ setup:
 
 # The sample hotel stays away from the folder, servers and mail that the shell or .env give a real one.
 demo: export YADO_DATA_DIR = .data/demo
+demo: export YADO_LOG_FORMAT ?= text
 demo: setup
 	@DATABASE_URL= TEMPORAL_ADDRESS= TEMPORAL_UI_URL= EMAIL_URL= YADO_PUBLIC_URL= exec $(MANAGE) up --demo
 
@@ -36,6 +38,13 @@ test: setup
 
 chaos: setup
 	$(BIN)/python -m tests.chaos
+
+# Options go in ARGS: make bench ARGS="--contenders yado --rounds 1", or ARGS=--help.
+bench: setup
+	@$(BIN)/python -m tests.bench speed $(ARGS)
+
+bench-growth bench-memory bench-rush: bench-%: setup
+	@$(BIN)/python -m tests.bench $* $(ARGS)
 
 lint: setup
 	$(BIN)/ruff format --check .

@@ -10,6 +10,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import psutil
+from django.db import connection
 
 from hotel.stack import ports
 
@@ -24,6 +25,11 @@ def eventually(condition, what, seconds=90):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
         time.sleep(0.05)
     return result
+
+
+def database_url():
+    """The database that this process is using, for other processes to use too."""
+    return "postgres://{USER}:{PASSWORD}@{HOST}:{PORT}/{NAME}".format_map(connection.settings_dict)
 
 
 def is_alive(process):

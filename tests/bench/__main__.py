@@ -1,0 +1,46 @@
+"""The benchmarks. Run them on an idle machine, and compare only figures of one run."""
+
+import argparse
+import importlib
+import os
+import signal
+import tempfile
+from pathlib import Path
+
+import django
+
+parser = argparse.ArgumentParser(prog="python -m tests.bench", description=__doc__)
+commands = parser.add_subparsers(dest="name", required=True)
+
+
+def command(name, summary, **defaults):
+    found = commands.add_parser(name, help=summary, description=summary)
+    for option, default in defaults.items():
+        many = {"nargs": "+", "type": type(default[0])} if isinstance(default, list) else {}
+        found.add_argument(
+            f"--{option}", default=default, help=str(default), **{"type": type(default)} | many
+        )
+
+
+command(
+    "speed",
+    "Yado beside the textbook saga, an empty workflow and the bare services.",
+    contenders=["yado", "textbook", "empty", "services"],
+    loads=["busy", "alone", "mix", "http"],
+    rounds=3,
+    seconds=4.0,
+    history=10_000,
+)
+command("growth", "Bookings and pages with a short and a long history.", sizes=[40_000, 400_000], rounds=5)
+command("memory", "The whole local stack's memory, booking after booking.", bookings=10_000)
+command("rush", "Guests who all want the last rooms, through the booking form.", guests=200, rooms=20)
+options = vars(parser.parse_args())
+
+# /tmp is often held in memory, where syncing a commit costs nothing.
+scratch = Path(__file__).resolve().parents[2] / ".data"
+scratch.mkdir(exist_ok=True)
+tempfile.tempdir = str(scratch)
+signal.signal(signal.SIGTERM, signal.default_int_handler)
+os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
+django.setup()
+importlib.import_module(f"tests.bench.{options.pop('name')}").main(**options)

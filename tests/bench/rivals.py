@@ -1,0 +1,98 @@
+"""Workers that call Yado's services, and hear of requests through Yado's dispatcher. They send no mail."""
+
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+from django.conf import settings
+from django.db import close_old_connections
+from temporalio import activity
+from temporalio.client import Client
+from temporalio.common import WorkflowIDConflictPolicy
+from temporalio.exceptions import ApplicationError
+from temporalio.worker import Worker
+
+from reservations.domain.errors import Refused
+from reservations.domain.states import Queue, Step
+from reservations.services import settling, steps
+from temporal_app import dispatcher
+from temporal_app.database import Threads
+from temporal_app.queues import PLANS
+from tests.bench.workflows import Textbook
+
+QUEUE = "textbook"
+DEFAULT_ACTIVITY_SLOTS = 100
+
+
+def _call(service, *arguments):
+    close_old_connections()
+    try:
+        service(*arguments)
+    except Refused as refusal:
+        raise ApplicationError(refusal.reason, non_retryable=True) from None
+
+
+@activity.defn
+def reserve(operation: str, step: str) -> None:
+    _call(steps.reserve, operation, Step(step))
+
+
+@activity.defn
+def confirm(operation: str) -> None:
+    _call(steps.confirm, operation)
+
+
+@activity.defn
+def release(operation: str, step: str) -> None:
+    _call(steps.release, operation, Step(step))
+
+
+@activity.defn
+def settle(operation: str) -> None:
+    _call(settling.settle, operation)
+
+
+async def textbook():
+    async def start(client, operation):
+        await client.start_workflow(
+            Textbook.run,
+            args=[str(operation.uuid), operation.steps],
+            id=operation.workflow_id,
+            task_queue=QUEUE,
+            id_conflict_policy=WorkflowIDConflictPolicy.USE_EXISTING,
+        )
+
+    client = await Client.connect(settings.TEMPORAL_ADDRESS)
+    async with Worker(
+        client,
+        task_queue=QUEUE,
+        workflows=[Textbook],
+        activities=[reserve, confirm, release, settle],
+        activity_executor=ThreadPoolExecutor(DEFAULT_ACTIVITY_SLOTS),
+    ):
+        await _dispatch(client, start)
+
+
+async def services():
+    threads = Threads("services", PLANS[Queue.BOOKINGS].slots)
+
+    async def start(_, operation):
+        threads.run(carry_out, operation)
+
+    await _dispatch(None, start)
+
+
+def carry_out(operation):
+    to_undo = []
+    try:
+        for step in map(Step, operation.steps):
+            to_undo.append(step)
+            steps.reserve(operation.uuid, step)
+        steps.confirm(operation.uuid)
+    except Refused:
+        for step in reversed(to_undo):
+            steps.release(operation.uuid, step)
+        settling.settle(operation.uuid)
+
+
+async def _dispatch(client, start):
+    await dispatcher.run(client, Threads("dispatcher", 2), [replace(dispatcher.OPERATIONS, start=start)])
