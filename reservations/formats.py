@@ -1,11 +1,12 @@
-"""Money, dates and the domain's messages in the reader's language."""
+"""Money, dates, lists and the domain's messages in the reader's language."""
 
 import datetime as dt
+from collections.abc import Iterable
 from decimal import Decimal
 
 from babel.dates import format_date, format_skeleton
 from babel.numbers import format_currency
-from django.utils.translation import get_language, gettext, to_locale
+from django.utils.translation import get_language, gettext, pgettext, to_locale
 
 from reservations.domain.errors import Problem
 
@@ -34,6 +35,19 @@ def month_day(day: dt.date) -> str:
 
 def full_day(day: dt.date) -> str:
     return format_skeleton("yMMMEd", day, locale=_locale())
+
+
+def span(first: str, last: str) -> str:
+    """From one written date to another."""
+    return pgettext("dates", "%(first)s – %(last)s") % {"first": first, "last": last}
+
+
+def comma() -> str:
+    return pgettext("between the items of a list", ", ")
+
+
+def listed(items: Iterable[object]) -> str:
+    return comma().join(map(str, items))
 
 
 def explain(problem: Problem) -> str:

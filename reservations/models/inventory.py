@@ -4,6 +4,7 @@ from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from reservations.models.fields import MONEY, Described, Loadable
 from reservations.models.hotels import Hotel
@@ -54,7 +55,10 @@ class RoomType(Offer):
     per = models.CharField(
         _("price is per"),
         max_length=6,
-        choices=[("room", _("room")), ("person", _("person"))],
+        choices=[
+            ("room", pgettext_lazy("price per", "room")),
+            ("person", pgettext_lazy("price per", "person")),
+        ],
         default="room",
     )
 

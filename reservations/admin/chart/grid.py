@@ -142,7 +142,7 @@ def _chart(request: HttpRequest, hotel: Hotel, kind: UnitKind) -> HttpResponse:
         request,
         "admin/chart/grid.html",
         title=_("Rooms") if kind is ROOMS else _("Parking"),
-        subtitle=f"{formats.date(first)} – {formats.date(nights[-1])}",
+        subtitle=formats.span(formats.date(first), formats.date(nights[-1])),
         step=kind.step,
         nights=[(night, night == today, night.weekday() >= 5) for night in nights],
         day=first,

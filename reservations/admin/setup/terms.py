@@ -23,7 +23,8 @@ class TermsAdmin(SetupAdmin):
     def nights(self, row: Rate | Tax) -> str:
         if not row.first_night and not row.last_night:
             return gettext("Every night")
-        return " – ".join(formats.date(night) if night else "" for night in (row.first_night, row.last_night))
+        first, last = (formats.date(night) if night else "" for night in (row.first_night, row.last_night))
+        return formats.span(first, last)
 
     @admin.display(description=_("percent"), ordering="percent")
     def share(self, row: ChildBand | CancellationTier) -> str:
@@ -60,7 +61,7 @@ class RateAdmin(TermsAdmin):
     @admin.display(description=_("weekdays"))
     def days(self, rate: Rate) -> str:
         ticked = [str(label) for day, label in WEEKDAY_CHOICES if day in rate.weekdays]
-        return ", ".join(ticked) or gettext("Every day")
+        return formats.listed(ticked) or gettext("Every day")
 
     @admin.display(description=_("price"), ordering="price")
     def nightly_price(self, rate: Rate) -> str | None:
@@ -75,7 +76,7 @@ class RateAdmin(TermsAdmin):
             "" if rate.closed_to_arrival is None else arrival[rate.closed_to_arrival],
             "" if rate.stop_sell is None else sale[rate.stop_sell],
         ]
-        return ", ".join(filter(None, parts))
+        return formats.listed(filter(None, parts))
 
 
 def at_least(nights: int) -> str:
@@ -89,9 +90,14 @@ class TaxAdmin(TermsAdmin):
         "Give either a percent or an amount."
         " When a tax changes, give the old one a last night and add a new one."
     )
-    list_display = ["__str__", "charge", "included", "nights"]
+    list_display = ["__str__", "charge", "in_prices", "nights"]
     list_select_related = ["hotel"]
     fields = [("name", "name_ja"), "percent", "per_adult_night", "included", ("first_night", "last_night")]
+
+    @admin.display(description=_("included in prices"), ordering="included")
+    def in_prices(self, tax: Tax) -> str:
+        """Django's tick and cross are read out in English."""
+        return gettext("Yes") if tax.included else gettext("No")
 
     @admin.display(description=_("amount"))
     def charge(self, tax: Tax) -> str:
