@@ -7,6 +7,7 @@ from django.core.management import execute_from_command_line
 from django.db import InterfaceError, OperationalError, ProgrammingError, connection
 from psycopg.errors import UndefinedTable
 
+from hotel import logs
 from hotel.stack import database
 from hotel.stack.errors import StackError
 
@@ -18,6 +19,8 @@ def main() -> None:
             # It would find out in a thread of its own, beyond the reach of the handlers below.
             connection.ensure_connection()
             connection.close()
+        if sys.argv[1:2] in (["run_web"], ["run_worker"]):
+            logs.take_over()
         execute_from_command_line(sys.argv)
     except KeyboardInterrupt:
         sys.exit(130)

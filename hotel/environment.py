@@ -22,11 +22,14 @@ HOME = PACKAGE_DIR.parent if IN_CHECKOUT else Path.cwd()
 ENV_LINE = re.compile(r"""(?:export\s+)?(\w+)\s*=\s*("[^"]*"|'[^']*'|(?=#)|.*?)(?:(?:\s+|(?<=\s))#.*)?""")
 
 
+def env_file() -> Path:
+    return Path(os.environ.get("YADO_ENV_FILE") or HOME / ".env")
+
+
 def load_file() -> None:
     """Left to itself, django-environ skips what it cannot read, which could open the wrong database."""
-    named = os.environ.get("YADO_ENV_FILE")
-    file = Path(named or HOME / ".env")
-    if not named and not file.is_file():
+    file = env_file()
+    if not os.environ.get("YADO_ENV_FILE") and not file.is_file():
         return
     try:
         lines = [line.strip() for line in file.read_text("utf-8-sig").splitlines()]
@@ -85,6 +88,28 @@ def seconds(text: str) -> float:
 
 def path(text: str) -> Path:
     return (HOME / Path(text).expanduser()).resolve()
+
+
+def pem_file(text: str) -> bytes:
+    try:
+        content = path(text).read_bytes()
+    except OSError as error:
+        raise ValueError(f"cannot read {text}: {error.strerror}") from error
+    if b"-----BEGIN " not in content:
+        raise ValueError("give the path of a PEM file")
+    return content
+
+
+def token(text: str) -> str:
+    if not re.fullmatch(r"[!-~]{20,}", text):
+        raise ValueError("give 20 or more characters with no space, as from `openssl rand -hex 16`")
+    return text
+
+
+def log_format(text: str) -> str:
+    if text not in ("json", "text"):
+        raise ValueError("give json or text")
+    return text
 
 
 def origin(text: str) -> str:

@@ -1,10 +1,23 @@
 """Addresses for monitors and load balancers."""
 
+from collections.abc import Callable
+
 from django.db import connection
 from django.http import HttpRequest, HttpResponse
 from django.views.decorators.cache import never_cache
 
 from reservations.selectors.workers import worker_is_alive
+
+
+def any_host(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
+    """Monitors call each machine by its own address, which is not among the allowed hosts."""
+
+    def respond(request: HttpRequest) -> HttpResponse:
+        if request.path_info in ("/healthz", "/healthz/worker", "/metrics"):
+            request.META["HTTP_HOST"] = "localhost"
+        return get_response(request)
+
+    return respond
 
 
 @never_cache

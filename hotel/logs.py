@@ -1,6 +1,31 @@
-import logging
+"""Log lines that name bookings and never guests. Every logger, ours or a library's, ends here."""
 
+import datetime as dt
+import json
+import logging
+import re
+import sys
+import threading
+import traceback
+from collections.abc import Iterator
+from types import TracebackType
+
+from django.conf import settings
 from django.http import HttpRequest
+
+from reservations import trail
+
+FIELDS = ("booking", "workflow", "kind", "outcome", "seconds")
+# What a library's message may quote of a request. gunicorn's go on to the visitor and the request line.
+PRIVATE = re.compile(
+    r"""(?<=/booking/)[\w-]{20,}
+    | (?<=\?)[\w%-]+=\S*
+    | [^\s'"<(\[]{1,64}@[\w-]+\.[\w.-]+
+    | (?<=^Invalid\ request\ ).* | (?<=^Error\ handling\ request\ ).*""",
+    re.VERBOSE,
+)
+# Their messages are about the code, and never quote a value.
+MISTAKES_IN_CODE = (AttributeError, ImportError, NameError)
 
 
 class HidePaths(logging.Filter):
@@ -10,8 +35,86 @@ class HidePaths(logging.Filter):
         if getattr(record, "status_code", None) == 503:
             return False  # an answer given on purpose, whose cause is logged where it is known
         request = getattr(record, "request", None)
-        if isinstance(request, HttpRequest):
+        if isinstance(request, HttpRequest) and len(request.path) > 1:
             route = f"/{request.resolver_match.route}" if request.resolver_match else "(path hidden)"
-            if len(request.path) > 1:
-                record.msg, record.args = record.getMessage().replace(request.path, route), ()
+            as_logged = request.path.encode("unicode_escape").decode()
+            record.msg, record.args = record.getMessage().replace(as_logged, route), ()
         return True
+
+
+class JsonFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = {
+            "time": dt.datetime.fromtimestamp(record.created, dt.UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "logger": record.name,
+            "process": record.process,
+            "message": _message(record),
+        }
+        line |= {name: getattr(record, name) for name in FIELDS if hasattr(record, name)}
+        if error := _error(record):
+            line |= {"error": _headline(error), "traceback": _traceback(error)}
+            if reference := _booking_of(error):
+                line["booking"] = reference
+        return json.dumps(line)
+
+
+class TextFormatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        line = f"{self.formatTime(record, '%H:%M:%S')} {record.levelname:7} {_message(record)}"
+        if error := _error(record):
+            reference = _booking_of(error)
+            return f"{line}{f' (booking {reference})' if reference else ''}\n{_traceback(error)}"
+        return line
+
+
+def take_over() -> None:
+    """For a process that serves: each booking is logged, and nothing reaches the output unfiltered."""
+
+    def log(kind: type[BaseException], error: BaseException | None, stack: TracebackType | None) -> None:
+        logging.getLogger(__name__).critical("Uncaught error", exc_info=error)
+
+    sys.excepthook = log
+    threading.excepthook = lambda failure: log(failure.exc_type, failure.exc_value, failure.exc_traceback)
+    logging.captureWarnings(True)
+    trail.logger.setLevel(logging.INFO)
+
+
+def _message(record: logging.LogRecord) -> str:
+    # asyncio, for one, goes on to print the failed task with its error's text.
+    first_line = record.getMessage().partition("\n")[0]
+    return PRIVATE.sub("(hidden)", first_line)
+
+
+def _error(record: logging.LogRecord) -> BaseException | None:
+    return record.exc_info[1] if record.exc_info else None
+
+
+def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    seen = set()
+    while error is not None and id(error) not in seen:
+        seen.add(id(error))
+        yield error
+        error = error.__cause__ or (None if error.__suppress_context__ else error.__context__)
+
+
+def _booking_of(error: BaseException) -> str | None:
+    notes = (note for link in _chain(error) for note in getattr(link, "__notes__", ()))
+    return next((note.removeprefix(trail.ABOUT) for note in notes if note.startswith(trail.ABOUT)), None)
+
+
+def _headline(error: BaseException) -> str:
+    """An error's own text may quote any value that was at hand, so only what cannot is kept."""
+    if settings.DEBUG or isinstance(error, MISTAKES_IN_CODE):
+        detail = str(error)
+    elif diagnosis := getattr(error, "diag", None):
+        names = (diagnosis.sqlstate, diagnosis.table_name, diagnosis.column_name, diagnosis.constraint_name)
+        detail = " ".join(filter(None, names))
+    else:
+        detail = error.strerror if isinstance(error, OSError) and isinstance(error.strerror, str) else ""
+    return f"{type(error).__name__}: {detail}" if detail else type(error).__name__
+
+
+def _traceback(error: BaseException) -> str:
+    parts = ("".join([*traceback.format_tb(link.__traceback__), _headline(link)]) for link in _chain(error))
+    return "\nwhich led to\n".join(reversed(list(parts)))

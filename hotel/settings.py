@@ -1,11 +1,13 @@
 """Every variable read here is described in docs/running.md."""
 
+import sys
 from urllib.parse import urlsplit
 
 import platformdirs
 
 from hotel import environment as env
 from hotel.stack import postgres
+from hotel.stack.errors import StackError
 from hotel.stack.folder import DataFolder
 from hotel.stack.ports import LOOPBACK
 
@@ -68,7 +70,14 @@ LOCAL_TEMPORAL = not _temporal
 TEMPORAL_ADDRESS = _temporal or f"{LOOPBACK}:{_folder.port('temporal')}"
 TEMPORAL_NAMESPACE = env.read("TEMPORAL_NAMESPACE", str, "default")
 TEMPORAL_API_KEY = "" if LOCAL_TEMPORAL else env.read("TEMPORAL_API_KEY", str, "")
-TEMPORAL_TLS = not LOCAL_TEMPORAL and env.read("TEMPORAL_TLS", env.flag, bool(TEMPORAL_API_KEY))
+TEMPORAL_TLS_CA = env.read("TEMPORAL_TLS_SERVER_CA_CERT_PATH", env.pem_file, None)
+TEMPORAL_TLS_CERT = env.read("TEMPORAL_TLS_CLIENT_CERT_PATH", env.pem_file, None)
+TEMPORAL_TLS_KEY = env.read("TEMPORAL_TLS_CLIENT_KEY_PATH", env.pem_file, None)
+if bool(TEMPORAL_TLS_CERT) != bool(TEMPORAL_TLS_KEY):
+    raise StackError("Set both TEMPORAL_TLS_CLIENT_CERT_PATH and TEMPORAL_TLS_CLIENT_KEY_PATH, or neither.")
+TEMPORAL_TLS_SERVER_NAME = env.read("TEMPORAL_TLS_SERVER_NAME", str, None)
+_needs_tls = any([TEMPORAL_API_KEY, TEMPORAL_TLS_CA, TEMPORAL_TLS_CERT, TEMPORAL_TLS_SERVER_NAME])
+TEMPORAL_TLS = not LOCAL_TEMPORAL and env.read("TEMPORAL_TLS", env.flag, _needs_tls)
 TEMPORAL_UI_URL = env.read(
     "TEMPORAL_UI_URL", str, f"http://{LOOPBACK}:{_folder.port('temporal_ui')}" if LOCAL_TEMPORAL else ""
 ).rstrip("/")
@@ -106,6 +115,7 @@ INSTALLED_APPS = [
     "ninja",  # serves the API's docs from its own files instead of a CDN
 ]
 MIDDLEWARE = [
+    "hotel.health.any_host",
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "csp.middleware.CSPMiddleware",
@@ -172,20 +182,25 @@ if PUBLIC_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = True
     SECURE_SSL_HOST = urlsplit(PUBLIC_URL).netloc
-    SECURE_REDIRECT_EXEMPT = [r"^healthz"]
+    SECURE_REDIRECT_EXEMPT = [r"^healthz", r"^metrics$"]
     SECURE_HSTS_SECONDS = 365 * 24 * 3600
     SESSION_COOKIE_SECURE = True
     CSRF_COOKIE_SECURE = True
+    LANGUAGE_COOKIE_SECURE = True
     # HSTS for subdomains, and preloading, would bind the hotel's other sites too.
     SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 
+# Logs and metrics
+
+METRICS_TOKEN = env.read("YADO_METRICS_TOKEN", env.token, "")
+_log_format = env.read("YADO_LOG_FORMAT", env.log_format, "text" if sys.stderr.isatty() else "json")
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {"json": {"()": "hotel.logs.JsonFormatter"}, "text": {"()": "hotel.logs.TextFormatter"}},
     "filters": {"hide_paths": {"()": "hotel.logs.HidePaths"}},
     "handlers": {
-        "console": {"class": "logging.StreamHandler", "formatter": "plain", "filters": ["hide_paths"]}
+        "console": {"class": "logging.StreamHandler", "formatter": _log_format, "filters": ["hide_paths"]}
     },
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {

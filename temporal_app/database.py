@@ -55,6 +55,7 @@ class Threads:
                 info.attempt,
                 type(error).__name__,
                 exc_info=not isinstance(error, DATABASE_AWAY),
+                extra={"workflow": info.workflow_id},
             )
             raise to_temporal(error) from None
         finally:

@@ -61,7 +61,7 @@ async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
     async with AsyncExitStack() as stack:
         stack.callback(threads.close)
         await _wait_for("the database", lambda: threads.run(worker_is_alive), stop)
-        client = await _wait_for(f"Temporal at {settings.TEMPORAL_ADDRESS}", _connect, stop)
+        client = await _wait_for(f"Temporal at {settings.TEMPORAL_ADDRESS}", reach_temporal, stop)
         if client is None:
             return
         for queue in queues:
@@ -94,7 +94,7 @@ async def _wait_for(
     return None
 
 
-async def _connect() -> Client:
+async def reach_temporal() -> Client:
     client = await connect()
     await _check(client)
     return client

@@ -29,7 +29,8 @@ SERVER_SETTINGS = {
     "checkpoint_timeout": "60s",
     "max_wal_size": "256MB",
     "log_checkpoints": "off",
-    # Statements and the details of errors can hold guests' names.
+    # Errors and their statements can quote guests' details. Yado logs each one's code instead.
+    "log_min_messages": "log",
     "log_min_error_statement": "panic",
     "log_error_verbosity": "terse",
     # Compiling a query takes longer than any of ours runs.

@@ -31,7 +31,11 @@ def guest_page(view: View) -> View:
         response = view(request, **arguments)
         if chosen:
             response.set_cookie(
-                settings.LANGUAGE_COOKIE_NAME, language, max_age=LANGUAGE_KEPT_FOR, samesite="Lax"
+                settings.LANGUAGE_COOKIE_NAME,
+                language,
+                max_age=LANGUAGE_KEPT_FOR,
+                samesite="Lax",
+                secure=settings.LANGUAGE_COOKIE_SECURE,
             )
         # Not no-store: the back button must bring back the same form, with the same key.
         patch_cache_control(response, private=True, no_cache=True)

@@ -1165,6 +1165,34 @@ class Migration(migrations.Migration):
             ],
         ),
         migrations.CreateModel(
+            name="OutcomeTally",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("kind", models.CharField(max_length=6)),
+                ("outcome", models.CharField(max_length=15)),
+                ("within", models.FloatField()),
+                ("count", models.BigIntegerField()),
+                ("seconds", models.FloatField()),
+                (
+                    "hotel",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="reservations.hotel",
+                    ),
+                ),
+            ],
+            options={
+                "default_permissions": [],
+            },
+        ),
+        migrations.CreateModel(
             name="PriceLine",
             fields=[
                 (
@@ -2021,6 +2049,12 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="deadletter",
             constraint=models.UniqueConstraint(fields=("operation", "step"), name="one_dead_letter_a_step"),
+        ),
+        migrations.AddConstraint(
+            model_name="outcometally",
+            constraint=models.UniqueConstraint(
+                fields=("hotel", "kind", "outcome", "within"), name="one_tally_a_bucket"
+            ),
         ),
         migrations.AddConstraint(
             model_name="receipt",

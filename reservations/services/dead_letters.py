@@ -38,7 +38,10 @@ def open_letter(operation: Operation, step: Step) -> DeadLetter:
     )
     if created:
         logger.error(
-            "Booking %s could not give back its %s; retrying slowly", operation.booking.reference, step
+            "Booking %s could not give back its %s; retrying slowly",
+            operation.booking.reference,
+            step,
+            extra={"booking": operation.booking.reference},
         )
         mail.alert_staff(letter, Topic.STOCK_HELD)
     return letter

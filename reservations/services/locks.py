@@ -6,6 +6,7 @@ from uuid import UUID
 
 from django.db import connection, transaction
 
+from reservations import trail
 from reservations.domain.errors import UnknownWork
 from reservations.models import Booking, Operation
 
@@ -62,7 +63,7 @@ def hotel_locked(hotel_id: int) -> Iterator[None]:
 @contextmanager
 def booking_locked(booking: Booking) -> Iterator[Booking]:
     """Yields the booking as it is now, which the caller's copy may not be."""
-    with hotel_locked(booking.hotel_id):
+    with trail.about(booking.reference), hotel_locked(booking.hotel_id):
         yield Booking.objects.select_related("hotel").get(pk=booking.pk)
 
 
@@ -77,7 +78,8 @@ def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
             )
         except Operation.DoesNotExist:
             raise UnknownWork from None
-        yield operation
+        with trail.about(operation.booking.reference):
+            yield operation
 
 
 @contextmanager

@@ -91,6 +91,7 @@ def _record_failure(mail: Mail, error: Exception) -> None:
         type(error).__name__,
         code or "",
         exc_info=not isinstance(error, OSError),
+        extra={"booking": mail.booking.reference} if mail.booking else None,
     )
     Mail.objects.filter(pk=mail.pk, state=Delivery.QUEUED).update(
         state=Delivery.WAITING if delay is None else Delivery.QUEUED,

@@ -4,6 +4,7 @@ from typing import Any
 
 from django.utils import timezone
 
+from reservations import trail
 from reservations.domain.states import Kind, Phase, Reason, State, Status
 from reservations.models import Operation
 from reservations.services import mail, records
@@ -29,3 +30,4 @@ def finish(operation: Operation) -> None:
         columns = {"status": Status.CANCELLED, "cancellation_fee": operation.fee, "version": version}
     records.update(operation.booking, **columns)
     mail.tell_guest(operation)
+    trail.log(operation)

@@ -9,6 +9,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 
+from reservations import trail
 from reservations.domain import carry_over, stored
 from reservations.domain.errors import (
     BookingBusy,
@@ -209,7 +210,7 @@ def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
 def _start(
     booking: Booking, kind: Kind, caller: Caller, fingerprint: str, steps: set[Step], **columns: Any
 ) -> None:
-    Operation.objects.create(
+    operation = Operation.objects.create(
         hotel_id=booking.hotel_id,
         booking=booking,
         kind=kind,
@@ -221,3 +222,4 @@ def _start(
         **columns,
     )
     dispatch.announce(dispatch.OPERATIONS)
+    trail.log(operation)

@@ -82,6 +82,13 @@ class Stack:
             self.wait_until_healthy()
         return self
 
+    def start_web(self):
+        """Runs `run_web` by itself, on servers that are already there."""
+        with self.log.open("wb") as log:
+            self.process = subprocess.Popen([*self.program, "run_web"], env=self.env, stderr=log)
+        eventually(lambda: self.status("/healthz") == 200, "the web server")
+        return self
+
     def stop(self, how=signal.SIGTERM):
         """Returns the exit status."""
         if not self.process:

@@ -1,12 +1,22 @@
+import logging
 from typing import Any
 
 from django.conf import settings
 from django.core.management import BaseCommand
 from django.core.wsgi import get_wsgi_application
 from gunicorn.app.base import BaseApplication
+from gunicorn.glogging import Logger
 from gunicorn.workers import gthread
 
 from hotel.stack.product import check_web_port
+
+
+class SharedLog(Logger):  # type: ignore[misc]
+    """Sends gunicorn's errors to our own handler. There is no access log: a guest's link is a secret path."""
+
+    def setup(self, cfg: Any) -> None:
+        super().setup(cfg)
+        self.error_log.handlers = list(logging.root.handlers)
 
 
 class Server(BaseApplication):  # type: ignore[misc]
@@ -19,7 +29,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "preload_app": True,
             "keepalive": 75,  # longer than a proxy's own, which would otherwise reuse a closed connection
             "graceful_timeout": 8,
-            "accesslog": None,  # a guest's link is a secret path
+            "logger_class": SharedLog,
             "loglevel": "warning",
             "control_socket_disable": True,
         }

@@ -1,0 +1,69 @@
+"""Prometheus metrics. They are read from the database, so every web process gives the same."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse
+from django.utils.crypto import constant_time_compare
+from django.views.decorators.cache import never_cache
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
+from prometheus_client.registry import Collector
+
+from reservations.domain.states import Kind, Queue, Reason, State
+from reservations.models import Hotel, OutcomeTally
+from reservations.selectors import mail, vitals
+from reservations.selectors.workers import worker_is_alive
+
+
+@never_cache
+def page(request: HttpRequest) -> HttpResponse:
+    # A token, since behind a proxy every visitor seems to be on this machine.
+    sent = request.headers.get("Authorization", "")
+    if not (settings.METRICS_TOKEN and constant_time_compare(sent, f"Bearer {settings.METRICS_TOKEN}")):
+        raise Http404
+    return HttpResponse(generate_latest(Figures()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+
+
+class Figures(Collector):
+    def collect(self) -> Iterable[Metric]:
+        return [*_settled(), *_as_it_stands()]
+
+
+def _settled() -> Iterator[Metric]:
+    """Every series is there from the start, at zero, so that a first failure shows as an increase."""
+    outcomes = CounterMetricFamily(
+        "yado_operations", "Operations that have settled.", labels=["hotel", "kind", "outcome"]
+    )
+    times = HistogramMetricFamily(
+        "yado_settle_seconds", "From a request being stored to its settling.", labels=["hotel", "kind"]
+    )
+    tallies = defaultdict(list)
+    for tally in OutcomeTally.objects.all():
+        tallies[tally.hotel_id, tally.kind].append(tally)
+    for pk, slug in Hotel.objects.values_list("pk", "slug"):
+        for kind in Kind:
+            rows = tallies[pk, kind]
+            for outcome in (State.SUCCEEDED, *Reason):
+                outcomes.add_metric([slug, kind, outcome], sum(r.count for r in rows if r.outcome == outcome))
+            buckets = [
+                (f"{limit}".replace("inf", "+Inf"), sum(row.count for row in rows if row.within <= limit))
+                for limit in OutcomeTally.LIMITS
+            ]
+            times.add_metric([slug, kind], buckets, sum(row.seconds for row in rows))
+    yield from (outcomes, times)
+
+
+def _as_it_stands() -> Iterator[Metric]:
+    yield GaugeMetricFamily("yado_running_operations", "Not yet settled.", vitals.running_operations())
+    yield GaugeMetricFamily(
+        "yado_oldest_running_operation_seconds", "0 if none is.", vitals.oldest_running_age().total_seconds()
+    )
+    yield GaugeMetricFamily("yado_open_dead_letters", "Stock not given back.", vitals.open_dead_letters())
+    yield GaugeMetricFamily("yado_stuck_mail", "Messages that keep failing.", mail.stuck().count())
+    yield GaugeMetricFamily("yado_audit_breaches", "Failed in the latest audit.", vitals.audit_breaches())
+    workers = GaugeMetricFamily("yado_worker_up", "1 if a worker has reported lately.", labels=["queue"])
+    for queue in Queue:
+        workers.add_metric([queue], worker_is_alive(queue))
+    yield workers

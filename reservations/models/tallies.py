@@ -1,0 +1,30 @@
+import math
+
+from django.db import models
+
+from reservations.models.hotels import Hotel
+
+
+class OutcomeTally(models.Model):
+    """Counts settled operations for the metrics. A trigger adds each, in the transaction that ends it."""
+
+    # The trigger has its own copy of these.
+    LIMITS = (0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, math.inf)
+
+    hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="+", db_index=False)
+    kind = models.CharField(max_length=6)
+    # `succeeded`, or the reason for failing.
+    outcome = models.CharField(max_length=15)
+    # The least of the limits, in seconds, that these operations settled within.
+    within = models.FloatField()
+    count = models.BigIntegerField()
+    seconds = models.FloatField()
+
+    class Meta:
+        default_permissions = []
+        constraints = [
+            models.UniqueConstraint(fields=["hotel", "kind", "outcome", "within"], name="one_tally_a_bucket")
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.kind} {self.outcome} × {self.count}"

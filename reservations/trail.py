@@ -1,0 +1,45 @@
+"""What the log says of a booking: its reference and its fate, and nothing of its guest."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import TYPE_CHECKING
+
+from django.db import transaction
+
+if TYPE_CHECKING:
+    from reservations.models import Operation
+
+# Only web servers and workers turn it on, so that an import or the sample data prints no line for each row.
+logger = logging.getLogger("bookings")
+
+ABOUT = "About booking "
+
+
+def log(operation: "Operation") -> None:
+    """Call in the transaction that stores or ends it. Nothing is said unless that commits."""
+    reference = operation.booking.reference
+    fields: dict[str, object] = {
+        "booking": reference,
+        "workflow": operation.workflow_id,
+        "kind": operation.kind,
+    }
+    if operation.settled_at:
+        seconds = round((operation.settled_at - operation.created_at).total_seconds(), 3)
+        outcome = operation.reason or operation.state
+        fields |= {"outcome": outcome, "seconds": seconds}
+        news = f"{outcome} after {seconds:.2f} s"
+    else:
+        news = "requested"
+    transaction.on_commit(partial(logger.info, "%s %s: %s", reference, operation.kind, news, extra=fields))
+
+
+@contextmanager
+def about(reference: str) -> Iterator[None]:
+    """Whoever logs an error that leaves this block can tell which booking it struck."""
+    try:
+        yield
+    except Exception as error:
+        error.add_note(ABOUT + reference)
+        raise
