@@ -8,7 +8,7 @@ help:
 	@echo "make demo   serve a sample hotel"
 	@echo "make run    serve your own hotel"
 	@echo "make test   run the tests"
-	@echo "make chaos  book under crashes for a quarter of an hour, and judge the result"
+	@echo "make chaos  book under crashes for up to half an hour, and judge the result"
 	@echo "make bench  compare speed with the textbook saga; also bench-growth, bench-memory, bench-rush"
 	@echo "make lint   check format, style, types, imports and migrations"
 	@echo "make messages  update and compile the Japanese catalogue"

@@ -18,7 +18,7 @@ OPEN_OPERATIONS = "ExecutionStatus = 'Running' AND WorkflowType IN ('book', 'ame
 
 class Faults:
     def __init__(self, stack, random, freezes):
-        """`freezes` are the seconds for which a worker may be frozen; with none, it is frozen until `heal`."""
+        """A worker is frozen for one of `freezes`, in seconds, or else until `heal`."""
         self.stack, self.random, self.freezes = stack, random, freezes
         self._frozen, self._thaws = [], []
 
