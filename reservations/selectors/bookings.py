@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import fields
 from decimal import Decimal
 
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Lower
 
 from reservations.domain import cancellation, stored
@@ -75,7 +75,13 @@ def running_operation(booking: Booking) -> Operation | None:
 
 def unit_names(booking: Booking, kind: UnitKind) -> dict[int, str]:
     """The room or space that each slot holds; after a move in mid-stay, the later one."""
-    holds = kind.holds.objects.filter(booking=booking).order_by("slot", "-night").distinct("slot")
+    night = OuterRef("night")
+    sold = kind.lines.objects.filter(
+        booking=booking, slot=OuterRef("slot"), check_in__lte=night, check_out__gt=night
+    )
+    holds = (
+        kind.holds.objects.filter(Exists(sold), booking=booking).order_by("slot", "-night").distinct("slot")
+    )
     return dict(holds.values_list("slot", "unit__name"))
 
 

@@ -85,14 +85,21 @@ def _lines(kind: UnitKind, ids: Sequence[int]) -> defaultdict[int, list[Any]]:
     """Each line with the unit that it holds last, as `held`, and whether it is `pinned` there throughout."""
     holds = defaultdict(list)
     rows = kind.holds.objects.filter(booking__in=ids).order_by("night")
-    for pk, slot, *hold in rows.values_list("booking", "slot", "unit__name", "unit__type", "pinned"):
-        holds[pk, slot].append(tuple(hold))
+    for pk, slot, night, *hold in rows.values_list(
+        "booking", "slot", "night", "unit__name", "unit__type", "pinned"
+    ):
+        holds[pk, slot].append((night, tuple(hold)))
     lines = defaultdict(list)
     for line in kind.lines.objects.filter(booking__in=ids).select_related("type"):
+        sold = [
+            hold
+            for night, hold in holds[line.booking_id, line.slot]
+            if line.check_in <= night < line.check_out
+        ]
         # A guest who was upgraded is in a room that the line's own type could not be booked in.
-        own = [hold for hold in holds[line.booking_id, line.slot] if hold[1] == line.type_id]
+        own = [hold for hold in sold if hold[1] == line.type_id]
         line.held = own[-1][0] if own else ""
-        line.pinned = set(holds[line.booking_id, line.slot]) == {(line.held, line.type_id, True)}
+        line.pinned = set(sold) == {(line.held, line.type_id, True)}
         lines[line.booking_id].append(line)
     return lines
 

@@ -62,18 +62,19 @@ class Change:
 def sittings(hotel: Hotel, evening: dt.date) -> list[Sitting]:
     dinners = BookedDinner.objects.filter(menu__hotel=hotel, night=evening, booking__status__in=HOLDING)
     holds = RoomHold.objects.filter(unit__hotel=hotel, night=evening).order_by("unit__position", "unit_id")
-    names: defaultdict[int | None, list[str]] = defaultdict(list)
-    for booking_id, name in holds.values_list("booking_id", "unit__name"):
-        names[booking_id].append(name)
+    held: defaultdict[int | None, dict[int, str]] = defaultdict(dict)
+    for booking_id, slot, name in holds.values_list("booking_id", "slot", "unit__name"):
+        held[booking_id][slot] = name
     found: dict[tuple[int, dt.time | None], Sitting] = {}
     ordered = dinners.order_by("menu__position", "menu_id", "sitting")
     for dinner in ordered.select_related("menu", "booking").prefetch_related("booking__rooms"):
         booking = dinner.booking
         rooms = [room for room in booking.rooms.all() if room.check_in <= evening < room.check_out]
+        slots = {room.slot for room in rooms}
         party = Party(
             guest=booking.name,
             reference=booking.reference,
-            rooms=names[booking.pk],
+            rooms=[name for slot, name in held[booking.pk].items() if slot in slots],
             portions=dinner.portions,
             adults=sum(room.adults for room in rooms),
             child_ages=sorted(age for room in rooms for age in room.child_ages),

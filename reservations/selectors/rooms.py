@@ -15,7 +15,12 @@ UNDONE = "undone"
 
 def with_room_name(rooms: QuerySet[BookedRoom], today: dt.date) -> QuerySet[Any]:
     """Adds `room_name`: tonight's room, or that of the nearest night of the stay. None if none is held."""
-    holds = RoomHold.objects.filter(booking=OuterRef("booking"), slot=OuterRef("slot")).values("unit__name")
+    holds = RoomHold.objects.filter(
+        booking=OuterRef("booking"),
+        slot=OuterRef("slot"),
+        night__gte=OuterRef("check_in"),
+        night__lt=OuterRef("check_out"),
+    ).values("unit__name")
     return rooms.annotate(
         room_name=Case(
             When(check_in__gt=today, then=Subquery(holds.order_by("night")[:1])),
