@@ -2,8 +2,9 @@
 
 from reservations.domain import stored
 from reservations.domain.states import HOLDING, Action, Kind, Phase, Step
-from reservations.domain.stay import Stay
+from reservations.domain.stay import Demand, Stay, demand
 from reservations.models import Booking, Operation
+from reservations.selectors import availability
 from reservations.selectors.bookings import running_operation, stay_of
 
 
@@ -14,6 +15,11 @@ def owed(booking: Booking, step: Step) -> list[Stay]:
     reserved = running and running.ledger.filter(step=step, action=Action.RESERVE).exists()
     stays = (_sold(booking, running), _being_taken(running) if reserved else None)
     return [stay for stay in stays if stay]
+
+
+def at_hand(booking: Booking, step: Step) -> Demand:
+    """What a change need not take from stock. An upgraded room counts as its own type and as the one sold."""
+    return availability.held(step, booking.hotel_id, booking=booking) | demand(stay_of(booking), step)
 
 
 def _sold(booking: Booking, running: Operation | None) -> Stay | None:

@@ -11,7 +11,7 @@ from reservations.domain.packing import Span
 from reservations.domain.states import STOCK_STEPS, Step
 from reservations.domain.stay import Demand, RoomClaim, Stay, demand
 from reservations.models import ROOMS, Booking, Hotel, RoomHold
-from reservations.selectors import availability, placement
+from reservations.selectors import availability, entitlement, placement
 
 
 def within_reach(
@@ -19,8 +19,9 @@ def within_reach(
 ) -> dict[Step, Demand]:
     """What is left each night, counting what the booking being changed already holds."""
     reach = {step: availability.left(step, hotel.pk, first, leaving) for step in STOCK_STEPS}
-    for step in STOCK_STEPS if booking else ():
-        reach[step].update(availability.held(step, hotel.pk, booking=booking))
+    if booking:
+        for step in STOCK_STEPS:
+            reach[step].update(entitlement.at_hand(booking, step))
     return reach
 
 

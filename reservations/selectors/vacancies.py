@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from reservations.domain.states import STOCK_STEPS, Step
 from reservations.domain.stay import Demand, Stay, demand, nights_between
 from reservations.models import UNIT_KINDS, Booking, Hotel, RoomType, SpaceType
-from reservations.selectors import availability, placement
+from reservations.selectors import availability, entitlement, placement
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ def vacancies(
     nightly = {step: availability.left(step, hotel.pk, check_in, check_out) for step in STOCK_STEPS}
     whole_stay: dict[Step, Counter[str]] = {}
     for step in STOCK_STEPS:
-        own = availability.held(step, hotel.pk, booking=amending) if amending else Counter()
+        own = entitlement.at_hand(amending, step) if amending else Counter()
         nightly[step].update(own)
         if step == Step.DINNER:
             continue

@@ -161,7 +161,8 @@ def _carry_out(place: Place, target: Any, user: User, way: Way) -> Plan:
                 "wanted", place.first.toordinal(), place.line.check_out.toordinal(), target.pk, True
             )
             units.make_room(kind, target.type_id, wanted, booking.hotel.today())
-        _settle(place, target, user, pinned=True)
+        # An upgrade chooses a type, and packing keeps a stay within its type.
+        _settle(place, target, user, pinned=target.type_id in (place.unit.type_id, place.line.type_id))
         for other in others:
             _settle(other, place.unit, user, pinned=other.pinned)
     for mover in (place, *others):

@@ -10,9 +10,10 @@ from typing import Any
 
 from django.db import transaction
 
+from reservations.domain.errors import Refused
 from reservations.domain.stay import Claim, Stay
 from reservations.models import Booking, UnitKind
-from reservations.selectors import availability
+from reservations.selectors import availability, placement
 from reservations.selectors.bookings import stay_of
 from reservations.services import units
 
@@ -63,7 +64,32 @@ def reseat(kind: UnitKind, booking: Booking, stay: Stay) -> None:
         return
     kept = sold & units.slot_nights(kind, [stay])
     kind.holds.objects.filter(pk__in=[hold.pk for key, hold in held.items() if key not in kept]).delete()
-    units.take(kind, booking, stay)
+    try:
+        with transaction.atomic():
+            units.take(kind, booking, stay)
+    except Refused:
+        upgrades = _upgrades_to_give_up(kind, booking, stay)
+        if not upgrades:
+            raise
+        kind.holds.objects.filter(booking=booking, slot__in=upgrades).delete()
+        units.take(kind, booking, stay)
+        seats = {slot: hold.unit_id for (slot, _), hold in _holds(kind, booking).items()}
+        for slot, unit_id in upgrades.items():
+            units.record_move(kind, booking, slot, unit_id, seats[slot], "amendment")
+
+
+def _upgrades_to_give_up(kind: UnitKind, booking: Booking, stay: Stay) -> dict[int, int]:
+    """The unit of each line that needs more nights, and may go back to the type that it was sold."""
+    today, found = booking.hotel.today(), {}
+    arrived = placement.arrived_slots(kind, today, booking=booking)
+    for claim in stay.claims(kind.step):
+        held = list(kind.holds.objects.filter(booking=booking, slot=claim.slot).select_related("unit__type"))
+        stays_put = (booking.pk, claim.slot) in arrived or any(
+            hold.pinned or hold.night < today for hold in held
+        )
+        if 0 < len(held) < len(claim.nights) and held[0].unit.type.code != claim.code and not stays_put:
+            found[claim.slot] = held[0].unit_id
+    return found
 
 
 def _holds(kind: UnitKind, booking: Booking) -> Holds:

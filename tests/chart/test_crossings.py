@@ -4,12 +4,15 @@ import pytest
 
 from reservations.domain.states import Step
 from reservations.models import ROOMS
-from reservations.selectors import kitchen, listing
+from reservations.selectors import kitchen, listing, shortages
 from reservations.selectors.bookings import unit_names
 from reservations.selectors.rooms import with_room_name
-from reservations.services import steps
-from tests.builders import day, request_amendment, stay
-from tests.chart.scenes import guest_in
+from reservations.selectors.vacancies import vacancies
+from reservations.services import moves, steps
+from reservations.services.moves import Way
+from tests.builders import amend, book, day, request_amendment, stay
+from tests.chart.scenes import add_type, guest_in, seen
+from tests.chart.test_moves import move
 from tests.holdings import seats
 
 
@@ -30,3 +33,28 @@ def test_the_kitchen_is_not_told_of_a_room_that_is_only_asked_for(hotel):
     booking = guest_in(hotel, "R1", portions=1)
     steps.reserve(request_amendment(booking, stay(rooms=2, portions=1)).uuid, Step.ROOM)
     assert kitchen.sittings(hotel, day(0))[0].parties[0].rooms == ["R1"]
+
+
+def test_an_upgraded_stay_changes_room_to_be_extended_and_at_worst_returns_to_its_own_type(hotel, admin_user):
+    add_type(hotel, "villa", "V1", "V2")
+    booking = guest_in(hotel, "R1")
+    move(booking, "V1", admin_user, Way.IF_FREE)
+    for name, first in (("V1", 2), ("V2", 3)):
+        neighbour = guest_in(hotel, "R1", first, 4)
+        move(neighbour, name, admin_user, Way.IF_FREE)
+        moves.set_pinned(seen(neighbour), True, admin_user)
+
+    assert seats(amend(booking, stay(0, 3))) == [dict.fromkeys(range(3), "V2")]
+    moves.set_pinned(seen(booking), True, admin_user)
+    assert amend(booking, stay(0, 4)).check_out == day(3)
+    moves.set_pinned(seen(booking), False, admin_user)
+    assert seats(amend(booking, stay(0, 4))) == [dict.fromkeys(range(4), "R1")]
+    assert [booking.events.last().details[end] for end in ("from", "to")] == ["V2", "R1"]
+
+
+def test_an_upgraded_guest_is_not_told_that_the_nights_they_have_are_sold_out(hotel, admin_user):
+    booking = guest_in(hotel, "R1")
+    move(booking, "S1", admin_user, Way.IF_FREE)
+    book(hotel, stay(rooms=3))
+    assert vacancies(hotel, day(0), day(2), booking).short_of(stay(portions=1)) == []
+    assert shortages.within_reach(hotel, day(0), day(2), booking)[Step.ROOM]["twin", day(0)] == 1
