@@ -36,7 +36,8 @@ def _matched(wanted: Sequence[AnyClaim], sold: Sequence[AnyClaim], first_free: i
 
 
 def _shared_nights(new: Claim, old: Claim) -> int:
-    if new.code != old.code:
+    # A new line that names its room cannot take over whichever room an old line has.
+    if new.code != old.code or (new.unit and new.slot != old.slot):
         return 0
     return max(0, (min(new.check_out, old.check_out) - max(new.check_in, old.check_in)).days)
 

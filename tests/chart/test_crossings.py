@@ -2,7 +2,7 @@
 
 import pytest
 
-from reservations.domain.states import Step
+from reservations.domain.states import Channel, Step
 from reservations.models import ROOMS
 from reservations.selectors import kitchen, listing, shortages
 from reservations.selectors.bookings import unit_names
@@ -12,7 +12,7 @@ from reservations.services import moves, steps
 from reservations.services.moves import Way
 from tests.builders import amend, book, day, request_amendment, stay
 from tests.chart.scenes import add_type, guest_in, seen
-from tests.chart.test_moves import move
+from tests.chart.test_moves import move, rooms_of
 from tests.holdings import seats
 
 
@@ -58,3 +58,8 @@ def test_an_upgraded_guest_is_not_told_that_the_nights_they_have_are_sold_out(ho
     book(hotel, stay(rooms=3))
     assert vacancies(hotel, day(0), day(2), booking).short_of(stay(portions=1)) == []
     assert shortages.within_reach(hotel, day(0), day(2), booking)[Step.ROOM]["twin", day(0)] == 1
+
+
+def test_a_room_named_in_an_amendment_is_the_room_that_the_guest_gets(hotel):
+    booking = amend(guest_in(hotel, "R1"), stay(room="R3"), channel=Channel.DESK)
+    assert (rooms_of(booking), booking.total) == (["R3"], 20000)
