@@ -146,8 +146,10 @@ def fields_for(guest: Guest, stay: Stay) -> QueryDict:
 
     def placed(claim: Claim) -> dict[str, Any]:
         own = {name: getattr(claim, name) for name in ("check_in", "check_out")}
+        # A room that has left does not follow the booking's dates.
+        gone = isinstance(claim, RoomClaim) and claim.departed
         return {"slot": claim.slot or ""} | {
-            name: day for name, day in own.items() if day != getattr(stay, name)
+            name: day for name, day in own.items() if gone or day != getattr(stay, name)
         }
 
     for room in stay.rooms:

@@ -35,6 +35,11 @@ def arrival_problems(stay: Stay, sold: Stay) -> Iterator[Problem]:
         yield Problem(
             "rooms", gettext_noop("A room that has checked in keeps its type and its arrival date.")
         )
+    departures = {room.slot: room.check_out for room in stay.rooms}
+    if any(
+        room.departed and departures.get(room.slot, room.check_out) > room.check_out for room in sold.rooms
+    ):
+        yield Problem("rooms", gettext_noop("A room that has checked out cannot be given more nights."))
 
 
 def rule_problems(stay: Stay, sold: Stay | None, catalogue: Catalogue, now: dt.datetime) -> Iterator[Problem]:

@@ -42,9 +42,10 @@ def _shared_nights(new: Claim, old: Claim) -> int:
     return max(0, (min(new.check_out, old.check_out) - max(new.check_in, old.check_in)).days)
 
 
-def _likeness(new: Claim, old: Claim) -> tuple[bool, bool, bool, int, bool]:
+def _likeness(new: Claim, old: Claim) -> tuple[int, ...]:
     same_dates = (new.check_in, new.check_out) == (old.check_in, old.check_out)
-    arrived = same_party = False
+    departed = arrived = same_party = False
     if isinstance(new, RoomClaim) and isinstance(old, RoomClaim):
         arrived, same_party = old.arrived and new.check_in == old.check_in, new.party == old.party
-    return new.slot == old.slot, arrived, same_dates, _shared_nights(new, old), same_party
+        departed = old.departed and same_dates
+    return new.slot == old.slot, departed, arrived, same_dates, _shared_nights(new, old), same_party

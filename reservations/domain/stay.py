@@ -51,6 +51,7 @@ class RoomClaim(Claim):
     adults: int
     child_ages: tuple[int, ...] = ()
     arrived: bool = False
+    departed: bool = False
 
     @property
     def party(self) -> tuple[int, tuple[int, ...]]:

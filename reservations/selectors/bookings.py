@@ -31,6 +31,7 @@ def stay_of(booking: Booking) -> Stay:
                 adults=room.adults,
                 child_ages=tuple(room.child_ages),
                 arrived=room.state != RoomState.EXPECTED,
+                departed=room.state == RoomState.DEPARTED,
             )
             for room in booking.rooms.select_related("type")
         ),

@@ -186,8 +186,10 @@ def _set_status(booking: Booking, status: Status, **columns: Any) -> None:
 
 
 def _digest(sold: Quote) -> str:
-    """Of what was sold, whoever has arrived since."""
-    stay = replace(sold.stay, rooms=tuple(replace(room, arrived=False) for room in sold.stay.rooms))
+    """Of what was sold, whoever has come or gone since."""
+    stay = replace(
+        sold.stay, rooms=tuple(replace(room, arrived=False, departed=False) for room in sold.stay.rooms)
+    )
     return hashlib.sha256(repr([stored.STAY.dump(stay), stored.LINES.dump(sold.lines)]).encode()).hexdigest()
 
 

@@ -2,18 +2,21 @@
 
 import pytest
 
+from reservations.admin.stay_form import fields_for
+from reservations.domain.errors import Invalid
 from reservations.domain.states import Channel, Step
 from reservations.models import ROOMS
 from reservations.selectors import kitchen, listing, shortages
-from reservations.selectors.bookings import unit_names
+from reservations.selectors.bookings import stay_of, unit_names
 from reservations.selectors.rooms import with_room_name
 from reservations.selectors.vacancies import vacancies
 from reservations.services import moves, steps
 from reservations.services.moves import Way
-from tests.builders import amend, book, day, request_amendment, stay
+from tests.admin import desk
+from tests.builders import GUEST, amend, book, day, request_amendment, stay
 from tests.chart.scenes import add_type, guest_in, seen
 from tests.chart.test_moves import move, rooms_of
-from tests.holdings import seats
+from tests.holdings import rooms_on, seats
 
 
 @pytest.mark.parametrize(("neighbour", "wanted"), [((3, 4), (1, 4)), ((0, 1), (0, 3))])
@@ -63,3 +66,16 @@ def test_an_upgraded_guest_is_not_told_that_the_nights_they_have_are_sold_out(ho
 def test_a_room_named_in_an_amendment_is_the_room_that_the_guest_gets(hotel):
     booking = amend(guest_in(hotel, "R1"), stay(room="R3"), channel=Channel.DESK)
     assert (rooms_of(booking), booking.total) == (["R3"], 20000)
+
+
+@pytest.mark.parametrize("gone", [1, 2])
+def test_a_room_that_has_left_is_not_extended_with_the_one_that_stays_on(hotel, gone):
+    booking = book(hotel, stay(rooms=2))
+    with on_day(2, hour=9):
+        desk.move(booking, "check_in")
+        booking = desk.move(booking, "check_out", slots=[gone])
+        with pytest.raises(Invalid, match="checked out"):
+            amend(booking, stay(0, 3, rooms=2))
+        assert fields_for(GUEST, stay_of(booking))[f"rooms-{gone}-check_out"] == str(day(2))
+        amend(booking, rooms_on((0, 2), (0, 3)))
+    assert dict(booking.rooms.values_list("state", "check_out")) == {"departed": day(2), "in_house": day(3)}
