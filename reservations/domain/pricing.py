@@ -30,11 +30,23 @@ def price(
         for night in nights_between(stay.check_in, stay.check_out)
     }
     if agreed is None:
-        adjustments = [
-            line for line in sold_lines if line.kind == LineKind.ADJUSTMENT and line.night in taxes
-        ]
-        return Quote(stay, (*charges, *tax_lines(stay, charges, taxes, catalogue.currency), *adjustments))
+        lines = [*charges, *tax_lines(stay, charges, taxes, catalogue.currency)]
+        return Quote(stay, (*lines, *_kept_adjustments(sold_lines, _by_night(lines))))
     return Quote(stay, _lines_at(agreed, stay, charges, taxes, catalogue.currency))
+
+
+def _by_night(lines: Sequence[Line]) -> dict[dt.date, Decimal]:
+    totals: defaultdict[dt.date, Decimal] = defaultdict(Decimal)
+    for line in lines:
+        totals[line.night] += line.amount
+    return totals
+
+
+def _kept_adjustments(sold: Sequence[Line], totals: dict[dt.date, Decimal]) -> Iterator[Line]:
+    """An adjustment goes with its night, and never takes off more than that night now costs."""
+    for line in sold:
+        if line.kind == LineKind.ADJUSTMENT and line.night in totals:
+            yield replace(line, amount=max(line.amount, -totals[line.night]))
 
 
 class _SoldLines:
@@ -149,5 +161,13 @@ def _lines_at(
     spread = [replace(line, amount=amount) for line, amount in zip(flexible, amounts, strict=True)]
     lines = with_taxes(spread + fixed)
     if remainder := agreed - total_of(lines):
-        lines.append(Line(kind=LineKind.ADJUSTMENT, night=rooms[0].night, amount=remainder))
+        # It may be as large as the taxes on a free stay, so each night bears its own share.
+        shares = _by_night(lines) if total_of(lines) else {rooms[0].night: Decimal(1)}
+        whole = sum(shares.values())
+        parts = rounded_together([remainder * share / whole for share in shares.values()], currency)
+        lines += [
+            Line(kind=LineKind.ADJUSTMENT, night=night, amount=part)
+            for night, part in zip(shares, parts, strict=True)
+            if part
+        ]
     return tuple(lines)

@@ -1,17 +1,20 @@
 """Where the desk's work meets an amendment."""
 
+from decimal import Decimal
+
 import pytest
 
 from reservations.admin.stay_form import fields_for
 from reservations.domain.errors import Invalid
 from reservations.domain.states import Channel, Step
-from reservations.models import ROOMS
+from reservations.models import ROOMS, Tax
 from reservations.selectors import kitchen, listing, shortages
 from reservations.selectors.bookings import stay_of, unit_names
 from reservations.selectors.rooms import with_room_name
 from reservations.selectors.vacancies import vacancies
 from reservations.services import moves, steps
 from reservations.services.moves import Way
+from reservations.services.quotes import Concessions
 from tests.admin import desk
 from tests.builders import GUEST, amend, book, day, request_amendment, stay
 from tests.chart.scenes import add_type, guest_in, seen
@@ -79,3 +82,14 @@ def test_a_room_that_has_left_is_not_extended_with_the_one_that_stays_on(hotel, 
         assert fields_for(GUEST, stay_of(booking))[f"rooms-{gone}-check_out"] == str(day(2))
         amend(booking, rooms_on((0, 2), (0, 3)))
     assert dict(booking.rooms.values_list("state", "check_out")) == {"departed": day(2), "in_house": day(3)}
+
+
+def test_a_free_stay_is_still_free_when_it_is_cut_short(hotel):
+    Tax.objects.create(hotel=hotel, name="Bath tax", per_adult_night=150)
+    free = {"channel": Channel.DESK, "concessions": Concessions(agreed_total=Decimal(0))}
+    assert amend(book(hotel, stay(4, 7), **free), stay(5, 7)).total == 0
+    booking = book(hotel, stay(0, 3, rooms=2), **free)
+    with on_day(1):
+        assert desk.move(booking, "no_show", slots=[2]).total == 0
+        desk.move(booking, "check_in")
+        assert desk.move(booking, "check_out").total == 0
