@@ -104,7 +104,8 @@ def late_since(hotel: Hotel, evening: dt.date) -> dt.datetime:
 def late_changes(hotel: Hotel, evening: dt.date) -> list[Change]:
     """Newest first. An order that came and went shows twice, since a list may have been printed between."""
     since, menus = late_since(hotel, evening), {menu.code: menu.local_name for menu in hotel.menus.all()}
-    succeeded = Operation.objects.filter(state=State.SUCCEEDED).defer("lines")
+    # A row that was imported as cancelled has no steps, and never ordered anything.
+    succeeded = Operation.objects.filter(state=State.SUCCEEDED).exclude(steps=[]).defer("lines")
     ever_ordered = succeeded.filter(
         booking__hotel=hotel,
         # This column is on the database's clock.

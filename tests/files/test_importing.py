@@ -13,7 +13,8 @@ from reservations.domain.accounts import EntryKind, Method
 from reservations.domain.states import Channel
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.models import CancellationTier, ImportedBooking, Mail, RoomHold
-from reservations.selectors import audit, exports, search
+from reservations.selectors import audit, exports, kitchen, search
+from reservations.selectors.accounts import account_of
 from reservations.services import accounts, locks, records, steps
 from reservations.services.importing import running
 from reservations.services.quotes import Concessions
@@ -289,3 +290,21 @@ def test_the_export_command_filters_and_writes_a_private_file(tmp_path, monkeypa
     call_command("export_bookings", "--hotel", hotel.slug, "--status", "confirmed", "--output", file)
     assert [cells[0] for cells in cells_of(file.read_bytes())[1:]] == kept
     assert file.stat().st_mode & 0o077 == 0
+
+
+@pytest.mark.parametrize(
+    ("columns", "balances"),
+    [({}, [0, 20000, 20000]), ({"paid": ""}, [20000] * 3), ({"paid": 5000}, [15000] * 3)],
+)
+def test_a_stay_that_is_over_is_settled_unless_the_file_says_what_was_paid(columns, balances):
+    hotel = make_hotel()
+    data = file_of(*(from_today(hotel, first, first + 2, **columns) for first in (-5, -1, 3)))
+    import_file(hotel, data)
+    assert [account_of(booking).balance for booking in hotel.bookings.order_by("check_in")] == balances
+    assert plan(hotel, data).known == 3
+
+
+def test_the_kitchen_is_not_told_of_dinners_in_a_cancelled_row():
+    hotel = make_hotel()
+    import_file(hotel, file_of(row(dinner_portions=2, status="cancelled"), row(name="Bo", dinner_portions=2)))
+    assert [change.guest for change in kitchen.late_changes(hotel, day(0))] == ["Bo"]

@@ -20,6 +20,7 @@ from reservations.domain.money import ZERO
 from reservations.domain.states import Action, Channel, Outcome, Phase, RoomState, Status, Step
 from reservations.domain.stay import Stay
 from reservations.models import UNIT_KINDS, Booking, Hotel, ImportedBooking, Operation
+from reservations.selectors.accounts import account_of
 from reservations.selectors.bookings import latest_operation
 from reservations.services import ledger, locks, outcomes, records, requests, steps
 from reservations.services.quotes import Concessions
@@ -46,7 +47,6 @@ def book(
         ImportedBooking.objects.create(
             hotel=hotel, booking=booking, key=key, fingerprint=entry.fingerprint, likeness=entry.likeness
         )
-        _carry_over_money(booking, entry, user)
         operation = latest_operation(booking)
         with locks.hotel_locked(hotel.pk):
             if entry.holds_stock:
@@ -54,6 +54,7 @@ def book(
             else:
                 _close_without_stock(operation, entry)
             _bring_up_to_date(booking, entry)
+        _carry_over_money(booking, entry, user)
         return None
 
 
@@ -111,8 +112,15 @@ def _bring_up_to_date(booking: Booking, entry: Entry) -> None:
 def _carry_over_money(booking: Booking, entry: Entry, user: User | None) -> None:
     """Dated no later than the stay, so that old money does not count among today's takings."""
     when = _made_at(booking.hotel, min(entry.lead.dates.get("booked_on", dt.date.max), booking.check_in))
+    amounts, today = dict(entry.amounts), booking.hotel.today()
+    is_over = entry.status(today) == Status.CHECKED_OUT or (
+        not entry.holds_stock and booking.check_out <= today
+    )
+    if is_over and not entry.lead.record.title("paid"):
+        # The file says nothing of payments, and the old system has long since settled this stay.
+        amounts["paid"] = account_of(booking).stay_due + amounts.get("extra_charges", ZERO)
     for name, kind in _ENTRY_KINDS.items():
-        if amount := entry.amounts.get(name):
+        if amount := amounts.get(name):
             method = Method.OTHER if kind == EntryKind.PAYMENT else ""
             booking.entries.create(
                 kind=kind, method=method, amount=amount, key=f"import {name}", user=user, created_at=when
