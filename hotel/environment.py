@@ -86,6 +86,13 @@ def seconds(text: str) -> float:
     return float(text)
 
 
+def positive_seconds(text: str) -> float:
+    # Temporal takes zero for "not set", and a shorter time would round down to it.
+    if seconds(text) < 0.001:
+        raise ValueError("give a number of seconds, 0.001 or more")
+    return float(text)
+
+
 def path(text: str) -> Path:
     return (HOME / Path(text).expanduser()).resolve()
 

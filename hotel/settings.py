@@ -83,9 +83,9 @@ TEMPORAL_UI_URL = env.read(
 ).rstrip("/")
 
 SAGA_ATTEMPTS = env.read("YADO_SAGA_ATTEMPTS", env.count, 3)
-SAGA_FIRST_RETRY_SECONDS = env.read("YADO_SAGA_FIRST_RETRY_SECONDS", env.seconds, 1.0)
-SAGA_MAX_RETRY_SECONDS = env.read("YADO_SAGA_MAX_RETRY_SECONDS", env.seconds, 60.0)
-SAGA_ATTEMPT_SECONDS = env.read("YADO_SAGA_ATTEMPT_SECONDS", env.seconds, 30.0)
+SAGA_FIRST_RETRY_SECONDS = env.read("YADO_SAGA_FIRST_RETRY_SECONDS", env.positive_seconds, 1.0)
+SAGA_MAX_RETRY_SECONDS = env.read("YADO_SAGA_MAX_RETRY_SECONDS", env.positive_seconds, 60.0)
+SAGA_ATTEMPT_SECONDS = env.read("YADO_SAGA_ATTEMPT_SECONDS", env.positive_seconds, 30.0)
 SAGA_STOCK_WAIT_SECONDS = env.read("YADO_SAGA_STOCK_WAIT_SECONDS", env.seconds, 30.0)
 SAGA_PARALLEL_UNDO = env.read("YADO_SAGA_PARALLEL_UNDO", env.flag, False)
 

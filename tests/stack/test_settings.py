@@ -1,4 +1,5 @@
 import os
+import runpy
 import subprocess
 
 import pytest
@@ -63,6 +64,13 @@ def test_a_wrong_setting_is_named(monkeypatch, parse, text):
     monkeypatch.setenv("YADO_SAMPLE", text)
     with pytest.raises(StackError, match="YADO_SAMPLE is not valid"):
         environment.read("YADO_SAMPLE", parse, None)
+
+
+@pytest.mark.parametrize("name", ["FIRST_RETRY", "MAX_RETRY", "ATTEMPT"])
+def test_a_saga_time_of_zero_is_refused(monkeypatch, name):
+    monkeypatch.setenv(f"YADO_SAGA_{name}_SECONDS", "0")
+    with pytest.raises(StackError, match=f"YADO_SAGA_{name}_SECONDS is not valid"):
+        runpy.run_path(environment.PACKAGE_DIR / "settings.py")
 
 
 def test_an_https_address_passes_the_deployment_checks(tmp_path):
