@@ -218,6 +218,12 @@ class Migration(migrations.Migration):
                 ("note", models.CharField(max_length=200, verbose_name="reason")),
                 ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
                 ("key", models.CharField(blank=True, max_length=255)),
+                (
+                    "awaited",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.DateField(), default=list, size=None
+                    ),
+                ),
                 ("ended_at", models.DateTimeField(null=True)),
                 (
                     "ended_by",

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from django.conf import settings
+from django.contrib.postgres.fields import ArrayField
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -24,6 +25,8 @@ class Block(models.Model):
     created_at = models.DateTimeField(default=timezone.now)
     # Of the form that asked for it, which may be sent twice.
     key = models.CharField(max_length=255, blank=True)
+    # Nights that a guest still had when it began. It takes each as it comes free.
+    awaited = ArrayField(models.DateField(), default=list)
     ended_at = models.DateTimeField(null=True)
     ended_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
 

@@ -83,6 +83,8 @@ def take_out(repairs: Repairs, user: User, key: str, *, around_guests: bool = Fa
             raise Invalid(
                 Problem("first", gettext_noop("None of these nights is left to take out of order."))
             )
+        block.awaited = [night for bar in stuck for night in nights_between(bar.first, bar.leaving)]
+        block.save(update_fields=["awaited"])
         return Result(moved, stuck)
 
 

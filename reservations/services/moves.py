@@ -24,7 +24,7 @@ from reservations.domain.stay import nights_between
 from reservations.models import ROOMS, Booking, BookingEvent, UnitKind
 from reservations.selectors import chart, rooms
 from reservations.selectors.chart import Bar
-from reservations.services import locks, records, units
+from reservations.services import awaited, locks, records, units
 from reservations.services.requests import require_idle
 
 
@@ -165,6 +165,7 @@ def _carry_out(place: Place, target: Any, user: User, way: Way) -> Plan:
         _settle(place, target, user, pinned=target.type_id in (place.unit.type_id, place.line.type_id))
         for other in others:
             _settle(other, place.unit, user, pinned=other.pinned)
+    awaited.take_freed_nights(kind, booking.hotel_id)
     for mover in (place, *others):
         in_house = kind is ROOMS and mover.line.state == RoomState.IN_HOUSE
         if in_house and (occupant := rooms.occupant(mover.booking, [mover.line.slot])):

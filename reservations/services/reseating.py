@@ -15,7 +15,7 @@ from reservations.domain.stay import Claim, Stay
 from reservations.models import Booking, UnitKind
 from reservations.selectors import availability, placement
 from reservations.selectors.bookings import stay_of
-from reservations.services import units
+from reservations.services import awaited, units
 
 # A booking's holds, by slot and night.
 Holds = dict[tuple[int, dt.date], Any]
@@ -76,6 +76,7 @@ def reseat(kind: UnitKind, booking: Booking, stay: Stay) -> None:
         seats = {slot: hold.unit_id for (slot, _), hold in _holds(kind, booking).items()}
         for slot, unit_id in upgrades.items():
             units.record_move(kind, booking, slot, unit_id, seats[slot], "amendment")
+    awaited.take_freed_nights(kind, booking.hotel_id)
 
 
 def _upgrades_to_give_up(kind: UnitKind, booking: Booking, stay: Stay) -> dict[int, int]:

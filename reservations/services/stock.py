@@ -4,7 +4,7 @@ from reservations.domain.states import HOLDING, Step
 from reservations.domain.stay import Stay
 from reservations.models import UNIT_KINDS, Booking
 from reservations.selectors import entitlement
-from reservations.services import dinners, reseating, units
+from reservations.services import awaited, dinners, reseating, units
 
 
 def take(step: Step, booking: Booking, stay: Stay) -> bool:
@@ -19,7 +19,9 @@ def give_back_surplus(step: Step, booking: Booking) -> bool:
     owed = entitlement.owed(booking, step)
     if step == Step.DINNER:
         return dinners.keep_only(booking, owed)
-    return units.keep_only(UNIT_KINDS[step], booking, owed)
+    gave_back = units.keep_only(UNIT_KINDS[step], booking, owed)
+    awaited.take_freed_nights(UNIT_KINDS[step], booking.hotel_id)
+    return gave_back
 
 
 def holds_all(step: Step, booking: Booking, stay: Stay) -> bool:

@@ -4,9 +4,9 @@ import pytest
 
 from reservations.domain.errors import Invalid
 from reservations.models import ROOMS, SPACES
-from reservations.services import blocks
-from tests.builders import book, day, left, stay
-from tests.chart.scenes import guest_in, on_day, unit
+from reservations.services import blocks, moves
+from tests.builders import amend, book, cancel, day, left, stay
+from tests.chart.scenes import guest_in, on_day, seen, unit
 from tests.holdings import check_in, seats
 
 
@@ -75,3 +75,16 @@ def test_a_block_that_makes_no_sense_names_its_field(hotel, admin_user, first, l
     with pytest.raises(Invalid) as refusal:
         take_out(hotel, "R1", first, last, admin_user, note=note)
     assert [problem.field for problem in refusal.value.problems] == [field]
+
+
+def test_nights_that_a_guest_in_the_way_gives_up_do_not_go_on_sale(hotel, admin_user):
+    moving, cancelling, changing = (guest_in(hotel, "R1", n, n + 2, pinned=True) for n in (1, 3, 5))
+    take_out(hotel, "R1", 0, 6, admin_user, around_guests=True)
+    moves.move(seen(moving), unit(hotel, "R2"), admin_user)
+    assert blocked(hotel) == [0, 1, 2]
+    cancel(cancelling)
+    amend(changing, stay(6, 7))
+    assert blocked(hotel) == [0, 1, 2, 3, 4, 5]
+    blocks.put_back(hotel.blocks.get(), admin_user)
+    cancel(changing)
+    assert blocked(hotel) == []
