@@ -17,7 +17,7 @@ from reservations.services.moves import Way
 from reservations.services.quotes import Concessions
 from tests.admin import desk
 from tests.builders import GUEST, amend, book, day, request_amendment, stay
-from tests.chart.scenes import add_type, guest_in, seen
+from tests.chart.scenes import add_type, guest_in, on_day, seen
 from tests.chart.test_moves import move, rooms_of
 from tests.holdings import rooms_on, seats
 

@@ -136,6 +136,7 @@ def test_an_upgraded_stay_is_extended_in_its_new_type_even_with_the_old_one_sold
     booking, neighbour = guest_in(hotel, "R1"), guest_in(hotel, "R1", 2, 4)
     for upgraded in (booking, neighbour):
         move(upgraded, "V1", admin_user, Way.IF_FREE)
+    moves.set_pinned(seen(booking), True, admin_user)
     assert book(hotel, stay(0, 4, rooms=3)).status == "confirmed"
     booking = amend(booking, stay(1, 3))
     assert (seats(booking), rooms_of(neighbour), booking.total) == ([{1: "V1", 2: "V1"}], ["V2"], 20000)
