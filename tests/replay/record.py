@@ -3,16 +3,22 @@
 A file is named for the commands in it, so a changed path gets a new file and the old one stays.
 """
 
+import asyncio
 import datetime as dt
 import hashlib
 import json
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from reservations.domain import dead_letters as schedule
+from reservations.domain.importing.choices import Choices
+from reservations.domain.states import Queue
 from reservations.services import dead_letters
-from tests.builders import make_hotel, request_amendment, request_booking, request_cancellation, stay
+from reservations.services.importing import uploads
+from tests.builders import day, make_hotel, request_amendment, request_booking, request_cancellation, stay
+from tests.files.sheets import file_of, row
 from tests.fixtures import eventually, settled
 from tests.temporal_app.harness import Faults, Workflows, letter_of
 
@@ -132,3 +138,17 @@ def test_dead_letters(hotel, save, faults, workflows, monkeypatch):
     monkeypatch.setattr(schedule, "PATIENCE", dt.timedelta(0))
     faults.fail("release room")
     save("dead_letter-left-for-a-person", request_booking(hotel, stay(0, 1, portions=3)), "room")
+
+
+def test_background_work(hotel, save, workflows, admin_user):
+    settled(request_booking(hotel, stay(0, 1)))
+    save("mail", SimpleNamespace(workflow_id="mail-0"))
+
+    upload = uploads.receive(
+        hotel, admin_user, "bookings.csv", file_of(row(check_in=day(2), check_out=day(3)))
+    )
+    uploads.start(upload, Choices())
+    save("import", SimpleNamespace(workflow_id=f"import-{upload.pk}"))
+
+    asyncio.run(workflows.client.start_workflow("audit", id="audit", task_queue=Queue.BACKGROUND.value))
+    save("audit", SimpleNamespace(workflow_id="audit"))

@@ -9,7 +9,6 @@ from temporalio import workflow
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
-from reservations.domain.states import Queue
 from temporal_app.messages import Job, Progress
 from temporal_app.queues import PLANS
 from temporal_app.workflows.saga import Saga
@@ -32,12 +31,12 @@ def test_a_recorded_history_replays(file):
     replay(file, [each for plan in PLANS.values() for each in plan.workflows])
 
 
-def test_every_workflow_that_handles_stock_has_a_history():
+def test_every_workflow_has_a_history():
     recorded = {
         load(file).events[0].workflow_execution_started_event_attributes.workflow_type.name for file in FILES
     }
     assert recorded >= {
-        workflow._Definition.must_from_class(each).name for each in PLANS[Queue.BOOKINGS].workflows
+        workflow._Definition.must_from_class(each).name for plan in PLANS.values() for each in plan.workflows
     }
 
 
