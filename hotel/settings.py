@@ -162,6 +162,8 @@ TIME_ZONE = "UTC"
 
 # Security
 
+# Messages name guests, and a stored session would keep a name after its erasure.
+MESSAGE_STORAGE = "django.contrib.messages.storage.cookie.CookieStorage"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")

@@ -13,7 +13,7 @@ from typing import Any, cast
 from django.contrib import admin
 from django.contrib.admin.options import BaseModelAdmin
 from django.contrib.admin.utils import get_fields_from_path
-from django.contrib.auth.models import AnonymousUser, User
+from django.contrib.auth.models import User
 from django.db import models
 from django.db.models import QuerySet
 from django.forms import ModelForm
@@ -22,14 +22,11 @@ from django.utils import timezone
 
 from reservations.admin.navigation import Section
 from reservations.models import Hotel
+from reservations.selectors.staff import hotels_of as hotels_of
 
 _SESSION_KEY = "hotel"
 # Forms name their hotel, since another tab may have switched since they were opened.
 FORM_FIELD = "_hotel"
-
-
-def hotels_of(user: User | AnonymousUser) -> QuerySet[Hotel]:
-    return Hotel.objects.all() if user.is_superuser else Hotel.objects.filter(staff=user.pk or 0)
 
 
 def staff_user(request: HttpRequest) -> User:

@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
-from reservations.admin import access, navigation, today
+from reservations.admin import access, navigation, sign_in, today
 from reservations.admin.navigation import Entry, Section
 from reservations.admin.pages import PAGES, Page
 
@@ -24,11 +24,14 @@ from reservations.admin.pages import PAGES, Page
 class Site(admin.AdminSite):
     site_title = site_header = "Yado"
     enable_nav_sidebar = False
+    login_form = sign_in.SignInForm
+    login_template = "admin/staff/sign_in.html"
 
     def get_urls(self) -> list[URLPattern | URLResolver]:
         return [
             path("language/", set_language, name="language"),
             path("switch/", self.admin_view(_switch_hotel), name="switch_hotel"),
+            path("two-step/", self.admin_view(sign_in.two_step_page), name="two_step"),
             *(path(page.route, self.admin_view(_guarded(page)), name=page.name) for page in PAGES),
             *super().get_urls(),
         ]
@@ -37,6 +40,8 @@ class Site(admin.AdminSite):
         return super().admin_view(_in_hotel(view), cacheable)
 
     def index(self, request: HttpRequest, extra_context: Any = None) -> Any:
+        if _is_kitchen(request):
+            return redirect("admin:kitchen_list")
         return today.today(request, access.current_hotel(request))
 
     def app_index(self, request: HttpRequest, app_label: str, extra_context: Any = None) -> Any:
@@ -51,7 +56,8 @@ class Site(admin.AdminSite):
         return context
 
     def _entries(self, request: HttpRequest) -> Iterator[Entry]:
-        yield Entry(Section.TODAY, 0, _("Today"), reverse("admin:index"))
+        if not _is_kitchen(request):
+            yield Entry(Section.TODAY, 0, _("Today"), reverse("admin:index"))
         for page in PAGES if access.current_hotel(request) else ():
             if page.menu and request.user.has_perm(page.permission):
                 yield Entry(page.menu[0], page.position, page.menu[1], reverse(f"admin:{page.name}"))
@@ -62,6 +68,13 @@ class Site(admin.AdminSite):
                 url = reverse(f"admin:{meta.app_label}_{meta.model_name}_changelist")
                 label = capfirst(str(meta.verbose_name_plural))
                 yield Entry(section, getattr(model_admin, "position", 90), label, url)
+
+
+def _is_kitchen(request: HttpRequest) -> bool:
+    """The kitchen's day is its list."""
+    may = request.user.has_perm
+    only_cooks = may("reservations.view_kitchen_list") and not may("reservations.view_booking")
+    return only_cooks and access.current_hotel(request) is not None
 
 
 def _in_hotel(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:

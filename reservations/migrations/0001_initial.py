@@ -18,6 +18,7 @@ class Migration(migrations.Migration):
     initial = True
 
     dependencies = [
+        ("auth", "0012_alter_user_first_name_max_length"),
         migrations.swappable_dependency(settings.AUTH_USER_MODEL),
     ]
 
@@ -139,7 +140,55 @@ class Migration(migrations.Migration):
                     ("view_kitchen_list", "Can view the kitchen list"),
                     ("view_parking_list", "Can view the parking list"),
                     ("view_housekeeping_list", "Can view the housekeeping list"),
+                    ("view_reports", "Can view reports"),
+                    ("manage_staff", "Can manage staff"),
+                    ("erase_guest", "Can erase a guest's personal data"),
                 ],
+            },
+        ),
+        migrations.CreateModel(
+            name="Authenticator",
+            fields=[
+                (
+                    "user",
+                    models.OneToOneField(
+                        on_delete=django.db.models.deletion.CASCADE,
+                        primary_key=True,
+                        related_name="authenticator",
+                        serialize=False,
+                        to=settings.AUTH_USER_MODEL,
+                    ),
+                ),
+                ("secret", models.CharField(max_length=32)),
+                ("last_step", models.BigIntegerField()),
+                (
+                    "recovery_digests",
+                    django.contrib.postgres.fields.ArrayField(
+                        base_field=models.CharField(max_length=64), size=None
+                    ),
+                ),
+                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
+            ],
+            options={
+                "default_permissions": (),
+            },
+        ),
+        migrations.CreateModel(
+            name="SignInAttempt",
+            fields=[
+                (
+                    "id",
+                    models.BigAutoField(
+                        auto_created=True, primary_key=True, serialize=False, verbose_name="ID"
+                    ),
+                ),
+                ("account", models.CharField(db_index=True, max_length=64)),
+                ("address", models.CharField(db_index=True, max_length=64)),
+                ("succeeded", models.BooleanField(default=False)),
+                ("expires_at", models.DateTimeField(db_index=True)),
+            ],
+            options={
+                "default_permissions": (),
             },
         ),
         migrations.CreateModel(
@@ -1324,6 +1373,8 @@ class Migration(migrations.Migration):
                 ("position", models.PositiveIntegerField(default=0, verbose_name="order")),
                 ("retired", models.BooleanField(default=False, verbose_name="retired")),
                 ("name", models.CharField(max_length=50, verbose_name="name")),
+                ("added_on", models.DateField(editable=False, null=True)),
+                ("retired_on", models.DateField(editable=False, null=True)),
                 (
                     "hotel",
                     models.ForeignKey(
@@ -2020,6 +2071,15 @@ class Migration(migrations.Migration):
                 name="operation_errors",
             ),
         ),
+        migrations.AddIndex(
+            model_name="operation",
+            index=models.Index(
+                models.F("hotel"),
+                models.F("stay__check_in"),
+                condition=models.Q(("state", "failed")),
+                name="operation_refusals",
+            ),
+        ),
         migrations.AddConstraint(
             model_name="operation",
             constraint=models.UniqueConstraint(
@@ -2055,6 +2115,10 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="deadletter",
             constraint=models.UniqueConstraint(fields=("operation", "step"), name="one_dead_letter_a_step"),
+        ),
+        migrations.AddIndex(
+            model_name="priceline",
+            index=models.Index(fields=["night"], name="line_by_night"),
         ),
         migrations.AddConstraint(
             model_name="outcometally",

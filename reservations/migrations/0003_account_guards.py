@@ -2,7 +2,18 @@
 
 from django.db import migrations
 
-ERASABLE = {"reservations_accountentry": "note", "reservations_receipt": "recipient"}
+# A row as erasure leaves it. On a receipt, a charge with a date is an extra one, named by its note.
+ERASED = """
+CREATE FUNCTION yado_erased(kept jsonb) RETURNS jsonb LANGUAGE sql IMMUTABLE AS $$
+    SELECT CASE WHEN kept ? 'note' THEN kept || '{"note": ""}'
+    ELSE jsonb_set(kept || '{"recipient": ""}', '{statement,charges}', (
+        SELECT coalesce(
+            jsonb_agg(CASE WHEN charge ? 'date' THEN charge || '{"name": ""}' ELSE charge END ORDER BY place),
+            '[]')
+        FROM jsonb_array_elements(kept #> '{statement,charges}') WITH ORDINALITY AS charges (charge, place)
+    )) END
+$$
+"""
 
 GUARD = """
 CREATE TRIGGER services_only BEFORE INSERT OR UPDATE ON {table}
@@ -10,7 +21,7 @@ CREATE TRIGGER services_only BEFORE INSERT OR UPDATE ON {table}
 CREATE TRIGGER never_deleted BEFORE DELETE ON {table}
     FOR EACH ROW EXECUTE FUNCTION yado_never_changed();
 CREATE TRIGGER never_changed BEFORE UPDATE ON {table}
-    FOR EACH ROW WHEN (NEW.{column} <> '' OR to_jsonb(NEW) - '{column}' <> to_jsonb(OLD) - '{column}')
+    FOR EACH ROW WHEN (to_jsonb(NEW) IS DISTINCT FROM yado_erased(to_jsonb(OLD)))
     EXECUTE FUNCTION yado_never_changed();
 """
 DROP = """
@@ -23,6 +34,9 @@ DROP TRIGGER never_changed ON {table};
 class Migration(migrations.Migration):
     dependencies = [("reservations", "0002_guards")]
     operations = [
-        migrations.RunSQL([GUARD.format(table=table, column=column)], DROP.format(table=table))
-        for table, column in ERASABLE.items()
+        migrations.RunSQL([ERASED], "DROP FUNCTION yado_erased"),
+        *(
+            migrations.RunSQL([GUARD.format(table=table)], DROP.format(table=table))
+            for table in ("reservations_accountentry", "reservations_receipt")
+        ),
     ]

@@ -18,6 +18,7 @@ from reservations.models.imports import BookingImport, ImportedBooking, ImportMa
 from reservations.models.inventory import DinnerStock, Menu, Room, RoomPhoto, RoomType, Space, SpaceType
 from reservations.models.mail import Mail
 from reservations.models.operations import DeadLetter, LedgerEntry, Operation, WorkerReport
+from reservations.models.staff import Authenticator, SignInAttempt
 from reservations.models.tallies import OutcomeTally
 from reservations.models.terms import CancellationTier, ChildBand, Rate, SharingSupplement, Tax
 from reservations.models.visits import CountedRequest
@@ -29,6 +30,7 @@ __all__ = [
     "AccountEntry",
     "ApiKey",
     "AuditResult",
+    "Authenticator",
     "Block",
     "BookedCar",
     "BookedDinner",
@@ -59,6 +61,7 @@ __all__ = [
     "RoomType",
     "SetupChange",
     "SharingSupplement",
+    "SignInAttempt",
     "Space",
     "SpaceHold",
     "SpaceType",

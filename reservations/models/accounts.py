@@ -1,6 +1,7 @@
 """Money taken, returned and charged, and receipts. A trigger keeps these rows as they were written.
 
-It allows one change, for erasing a guest: blanking `AccountEntry.note` or `Receipt.recipient`.
+It allows one change, for erasing a guest: blanking `AccountEntry.note`, its copies on receipts, or
+`Receipt.recipient`.
 """
 
 from django.conf import settings

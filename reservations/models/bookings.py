@@ -157,6 +157,7 @@ class PriceLine(models.Model):
 
     class Meta:
         ordering = ["id"]
+        indexes = [models.Index(fields=["night"], name="line_by_night")]
 
     def __str__(self) -> str:
         return f"{self.kind} {self.code} {self.night}"

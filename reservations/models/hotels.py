@@ -51,6 +51,9 @@ class Hotel(Described):
             ("view_kitchen_list", "Can view the kitchen list"),
             ("view_parking_list", "Can view the parking list"),
             ("view_housekeeping_list", "Can view the housekeeping list"),
+            ("view_reports", "Can view reports"),
+            ("manage_staff", "Can manage staff"),
+            ("erase_guest", "Can erase a guest's personal data"),
         ]
 
     @property

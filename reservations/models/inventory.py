@@ -84,6 +84,9 @@ class RoomPhoto(Loadable):
 
 class Room(Unit):
     type = models.ForeignKey(RoomType, models.CASCADE, related_name="units", verbose_name=_("room type"))
+    # For occupancy. A room that was there before the hotel's first booking has no `added_on`.
+    added_on = models.DateField(null=True, editable=False)
+    retired_on = models.DateField(null=True, editable=False)
 
     class Meta(Unit.Meta):
         verbose_name = _("room")

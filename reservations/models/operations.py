@@ -6,7 +6,7 @@ from decimal import Decimal
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.db.models import Q
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -64,7 +64,13 @@ class Operation(models.Model):
                 fields=["hotel"],
                 condition=Q(reason=Reason.SYSTEM_ERROR.value, dismissed=False),
                 name="operation_errors",
-            )
+            ),
+            models.Index(
+                F("hotel"),
+                F("stay__check_in"),
+                condition=Q(state=State.FAILED.value),
+                name="operation_refusals",
+            ),
         ]
 
     def __str__(self) -> str:

@@ -183,6 +183,10 @@ def _error_dismissed(event: BookingEvent) -> Iterator[str]:
     yield _("System error noted")
 
 
+def _erased(event: BookingEvent) -> Iterator[str]:
+    yield _("Guest's personal data erased")
+
+
 def _unknown(event: BookingEvent) -> Iterator[str]:
     yield event.kind.replace("_", " ").capitalize()
 
@@ -198,6 +202,7 @@ TELLERS: dict[str, Callable[[BookingEvent], Iterator[str]]] = {
     "fee_waived": _fee_waived,
     "lookalike_dismissed": _lookalike_dismissed,
     "error_dismissed": _error_dismissed,
+    "erased": _erased,
 }
 
 

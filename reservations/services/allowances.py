@@ -18,7 +18,7 @@ from reservations.domain.errors import Invalid, Problem, gettext_noop
 from reservations.domain.states import Channel, State, Status, Step
 from reservations.domain.stay import Stay
 from reservations.domain.text import fold
-from reservations.models import UNIT_KINDS, CountedRequest, Hotel, Operation
+from reservations.models import UNIT_KINDS, Booking, CountedRequest, Hotel, Operation
 from reservations.selectors.bookings import stay_of
 from reservations.services import locks, mail
 
@@ -51,6 +51,12 @@ def ask_for_links(hotel: Hotel, visitor: str, email: str, language: str) -> None
         _require_within(limits)
         _count(limits)
         mail.send_links(hotel, email, language)
+
+
+def forget(booking: Booking) -> None:
+    """Drops what was counted for the booking's requests, and against its address."""
+    CountedRequest.objects.filter(operation__booking=booking).delete()
+    _counts(_subject(booking.hotel, "links to", _mailbox(booking.email))).delete()
 
 
 @contextmanager

@@ -2,7 +2,7 @@
 
 import uuid
 
-from django.contrib.auth.models import Permission, User
+from django.contrib.auth.models import Group, Permission, User
 from django.test import Client
 
 
@@ -15,6 +15,12 @@ def make_staff(*hotels, permissions=None, **columns):
     user.user_permissions.set(granted if permissions is None else granted.filter(codename__in=permissions))
     user.hotels.set(hotels)
     return user
+
+
+def in_role(role, *hotels, **columns):
+    client = signed_in(*hotels, permissions=[], **columns)
+    client.user.groups.add(Group.objects.get(name=role))
+    return client
 
 
 def signed_in(*hotels, **options):

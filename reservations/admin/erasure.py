@@ -1,0 +1,49 @@
+"""Erasing a guest, from one of their bookings."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from reservations.admin.access import own_hotels, staff_user
+from reservations.admin.bookings import own_booking, page_of
+from reservations.admin.desk import refusals_shown
+from reservations.admin.pages import page, render
+from reservations.models import Booking, Hotel
+from reservations.selectors.guests import bookings_like, is_over
+from reservations.services import erasure
+
+
+@page("reservations/booking/<int:pk>/erase/", "reservations.erase_guest")
+def booking_erase(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    alike = bookings_like(booking, own_hotels(request))
+    if request.method == "POST":
+        if chosen := [each for each in alike if str(each.pk) in request.POST.getlist("booking")]:
+            with refusals_shown(request):
+                erasure.erase(chosen, staff_user(request))
+                done = ngettext(
+                    "The guest is erased from %(count)s booking.",
+                    "The guest is erased from %(count)s bookings.",
+                    len(chosen),
+                )
+                messages.success(request, done % {"count": len(chosen)})
+                return redirect(page_of(booking))
+        else:
+            messages.error(request, _("Tick at least one booking."))
+    return render(
+        request,
+        "admin/staff/erase.html",
+        title=_("Erase the guest's personal data"),
+        booking=booking,
+        rows=[(each, is_over(each), _is_surely_theirs(each, booking)) for each in alike],
+    )
+
+
+def _is_surely_theirs(other: Booking, booking: Booking) -> bool:
+    """Namesakes share a name, and an agent's guests an address, so one match is not enough."""
+    same_contact = (booking.email and other.email.lower() == booking.email.lower()) or (
+        booking.phone and other.phone == booking.phone
+    )
+    return other == booking or bool(same_contact and other.folded_name == booking.folded_name)

@@ -1,0 +1,31 @@
+"""The ready-made roles, which are groups that every migration brings up to date."""
+
+from typing import Any
+
+from django.apps import AppConfig
+from django.apps import apps as installed_apps
+from django.contrib.auth.management import create_permissions
+from django.db.models import Q
+
+from reservations.domain.roles import Role
+
+_LISTS = ["view_kitchen_list", "view_parking_list", "view_housekeeping_list"]
+_BOOKINGS = ["view_booking", "add_booking", "change_booking", "add_accountentry", "add_receipt"]
+PERMISSIONS = {
+    # A new hotel is for whoever runs the installation.
+    Role.OWNER: ~Q(codename="add_hotel"),
+    Role.FRONT_DESK: Q(codename__in=[*_BOOKINGS, *_LISTS, "add_block", "view_rate"]),
+    Role.KITCHEN: Q(codename="view_kitchen_list"),
+}
+
+
+def bring_up_to_date(app_config: AppConfig, apps: Any = installed_apps, **_: Any) -> None:
+    try:
+        groups, permissions = (apps.get_model("auth", name).objects for name in ("Group", "Permission"))
+    except LookupError:
+        return  # only some apps have been migrated
+    # Django's own receiver runs after this one.
+    create_permissions(app_config, verbosity=0, apps=apps)
+    for role, granted in PERMISSIONS.items():
+        group = groups.get_or_create(name=role.value)[0]
+        group.permissions.set(permissions.filter(granted, content_type__app_label=app_config.label))
