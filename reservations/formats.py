@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from decimal import Decimal
 
 from babel.dates import format_date, format_skeleton
-from babel.numbers import format_currency
+from babel.numbers import format_compact_decimal, format_currency
 from django.utils.translation import get_language, gettext, pgettext, to_locale
 
 from reservations.domain.errors import Problem
@@ -31,6 +31,15 @@ def day(day: dt.date) -> str:
 
 def month_day(day: dt.date) -> str:
     return format_skeleton("MMMd", day, locale=_locale())
+
+
+def month(day: dt.date) -> str:
+    return format_skeleton("yMMM", day, locale=_locale())
+
+
+def compact(number: Decimal) -> str:
+    """Such as 1.5M or 150万, for the axis of a chart."""
+    return format_compact_decimal(number, locale=_locale(), fraction_digits=1)
 
 
 def full_day(day: dt.date) -> str:

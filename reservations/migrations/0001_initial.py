@@ -2116,15 +2116,15 @@ class Migration(migrations.Migration):
             model_name="deadletter",
             constraint=models.UniqueConstraint(fields=("operation", "step"), name="one_dead_letter_a_step"),
         ),
-        migrations.AddIndex(
-            model_name="priceline",
-            index=models.Index(fields=["night"], name="line_by_night"),
-        ),
         migrations.AddConstraint(
             model_name="outcometally",
             constraint=models.UniqueConstraint(
                 fields=("hotel", "kind", "outcome", "within"), name="one_tally_a_bucket"
             ),
+        ),
+        migrations.AddIndex(
+            model_name="priceline",
+            index=models.Index(fields=["night"], name="line_by_night"),
         ),
         migrations.AddConstraint(
             model_name="receipt",

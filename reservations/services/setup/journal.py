@@ -64,8 +64,18 @@ def editing(hotel: Hotel, source: Source, user: User | None = None) -> Iterator[
     """All or nothing. The journal's hotel is as it is now, which the caller's copy may not be."""
     with locks.setup_locked(hotel.pk):
         journal = Journal(Hotel.objects.get(pk=hotel.pk), source, user)
+        rooms_before = list(hotel.rooms.values_list("pk", flat=True))
         yield journal
+        _date_rooms(journal.hotel, rooms_before)
         SetupChange.objects.bulk_create(journal.changes, batch_size=500)
+
+
+def _date_rooms(hotel: Hotel, rooms_before: list[int]) -> None:
+    """So that adding or retiring a room leaves past occupancy as it was."""
+    if hotel.bookings.exists():
+        hotel.rooms.exclude(pk__in=rooms_before).update(added_on=hotel.today())
+        hotel.rooms.filter(retired=True, retired_on=None).update(retired_on=hotel.today())
+        hotel.rooms.filter(retired=False).exclude(retired_on=None).update(retired_on=None)
 
 
 def name_of(row: Model) -> str:

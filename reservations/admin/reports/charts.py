@@ -1,0 +1,79 @@
+"""Lays out stacked bars. Positions are percentages, so a chart fits any width with text of one size."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from reservations import formats
+from reservations.admin.reports.topics import Column, Unit
+from reservations.domain.figures import Figures
+from reservations.domain.money import ZERO
+
+# As many as reports.css has.
+COLOURS = 5
+MOST_DATES = 4
+_BAR_SHARE, _WIDEST_BAR = 0.76, 9
+
+
+@dataclass(frozen=True)
+class Bar:
+    x: str
+    y: str
+    width: str
+    height: str
+    colour: int
+    title: str
+
+
+@dataclass(frozen=True)
+class Chart:
+    bars: list[Bar]
+    # Positions and their labels.
+    levels: list[tuple[str, str]]
+    dates: list[tuple[str, str]]
+
+
+def chart(series: Sequence[Column], rows: Sequence[Figures], dates: Sequence[str]) -> Chart | None:
+    """None if every value is zero. Values below zero, as on a day of refunds, hang from the axis."""
+    stacks = [[column.value(row) or ZERO for column in series] for row in rows]
+    if not any(map(any, stacks)):
+        return None
+    highest = max(sum((value for value in stack if value > 0), ZERO) for stack in stacks)
+    lowest = min(sum((value for value in stack if value < 0), ZERO) for stack in stacks)
+    is_percent = series[0].unit == Unit.PERCENT
+    step = Decimal(25) if is_percent else _round_step(highest - lowest)
+    top, bottom = max(math.ceil(highest / step), 4 * is_percent), math.floor(lowest / step)
+
+    def depth(value: Decimal) -> Decimal:
+        return 100 * (top - value / step) / (top - bottom)
+
+    slot, bars = 100 / len(rows), []
+    width = min(slot * _BAR_SHARE, _WIDEST_BAR)
+    for place, (row, stack) in enumerate(zip(rows, stacks, strict=True)):
+        reached = {True: ZERO, False: ZERO}
+        for number, (column, value) in enumerate(zip(series, stack, strict=True)):
+            start = reached[value > 0]
+            reached[value > 0] += value
+            upper, lower = sorted([depth(start), depth(start + value)])
+            if value:
+                x, y = _percent(slot * (place + 0.5) - width / 2), _percent(upper)
+                title = f"{dates[place]} · {column.title} · {column.text(row)}"
+                bars.append(Bar(x, y, _percent(width), _percent(lower - upper), number % COLOURS, title))
+    levels = [step * number for number in range(bottom, top + 1)]
+    every = math.ceil(len(rows) / MOST_DATES)
+    return Chart(
+        bars,
+        [(_percent(depth(level)), formats.compact(level) + "%" * is_percent) for level in levels],
+        [(_percent(slot * (place + 0.5)), dates[place]) for place in range(0, len(rows), every)],
+    )
+
+
+def _round_step(span: Decimal) -> Decimal:
+    """One, two or five times a power of ten, which covers the span in at most five steps."""
+    power = Decimal(10) ** max(0, (span / 5).adjusted())
+    return next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= span)
+
+
+def _percent(position: Decimal | float) -> str:
+    return f"{position:.2f}%"

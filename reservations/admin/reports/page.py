@@ -1,0 +1,115 @@
+"""The reports for a period, as a page and as a file."""
+
+import datetime as dt
+from typing import Any
+
+from dateutil.relativedelta import relativedelta
+from django import forms
+from django.core.exceptions import ValidationError
+from django.http import HttpRequest, HttpResponseBase
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_safe
+
+from reservations import formats
+from reservations.admin.downloads import download
+from reservations.admin.navigation import Section
+from reservations.admin.pages import page, render
+from reservations.admin.reports import charts
+from reservations.admin.reports.topics import Topic, Unit, topics
+from reservations.domain.figures import Figures, added_up, by_month
+from reservations.domain.validation import YEARS
+from reservations.models import Hotel
+from reservations.selectors.placement import ONE_DAY
+from reservations.selectors.reports.daily import figures_by_day
+
+PERMISSION = "reservations.view_reports"
+MOST_YEARS = 10
+# A longer period is shown by month, unless days are asked for; and on the page, past a year, even so.
+DAILY_UP_TO, MOST_BARS = 92, 366
+_DATE = forms.DateInput({"type": "date"}, "%Y-%m-%d")
+
+
+class PeriodForm(forms.Form):
+    first = forms.DateField(label=_("First day"), widget=_DATE)
+    last = forms.DateField(label=_("Last day"), widget=_DATE)
+    by = forms.ChoiceField(
+        label=_("Rows"),
+        required=False,
+        choices=[("", _("Automatic")), ("day", _("By day")), ("month", _("By month"))],
+    )
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        first, last = self.cleaned_data["first"], self.cleaned_data["last"]
+        if first.year not in YEARS or last.year not in YEARS:
+            raise ValidationError(_("That is not a date that can be shown."))
+        if last < first:
+            raise ValidationError(_("The last day cannot be before the first."))
+        if last >= first + relativedelta(years=MOST_YEARS):
+            raise ValidationError(_("Choose at most %(most)s years."), params={"most": MOST_YEARS})
+
+
+@page("reports/", PERMISSION, menu=(Section.REPORTS, _("Reports")))
+@page("reports.<slug:extension>", PERMISSION, name="reports_file")
+@require_safe
+def reports(request: HttpRequest, hotel: Hotel, extension: str = "") -> HttpResponseBase:
+    periods = _usual_periods(hotel.today())
+    form = PeriodForm(dict(zip(["first", "last"], periods[0][1:], strict=True)) | request.GET.dict())
+    context: dict[str, Any] = {"title": _("Reports"), "form": form, "periods": periods}
+    if not form.is_valid():
+        return render(request, "admin/reports/page.html", **context)
+    first, last, by = (form.cleaned_data[name] for name in ("first", "last", "by"))
+    days = figures_by_day(hotel, first, last)
+    daily = len(days) <= DAILY_UP_TO if not by else by == "day" and (extension or len(days) <= MOST_BARS)
+    rows, total = days if daily else by_month(days), added_up(days)
+    if extension:
+        return _file(hotel, extension, rows, total)
+    dates = [(formats.month_day if daily else formats.month)(row.first) for row in rows]
+    return render(
+        request,
+        "admin/reports/page.html",
+        subtitle=f"{formats.date(first)} – {formats.date(last)}",
+        cards=[_card(topic, rows, dates, total) for topic in topics(hotel, total)],
+        **context,
+    )
+
+
+def _usual_periods(today: dt.date) -> list[tuple[Any, dt.date, dt.date]]:
+    month, year = relativedelta(months=1), relativedelta(years=1)
+    this_month, this_year = today.replace(day=1), today.replace(month=1, day=1)
+    return [
+        (label, first, first + length - ONE_DAY)
+        for label, first, length in [
+            (_("This month"), this_month, month),
+            (_("Last month"), this_month - month, month),
+            (_("Next month"), this_month + month, month),
+            (_("This year"), this_year, year),
+            (_("Last year"), this_year - year, year),
+        ]
+    ]
+
+
+def _card(topic: Topic, rows: list[Figures], dates: list[str], total: Figures) -> dict[str, Any]:
+    series = [column for column in topic.columns if column.charted]
+    colours = {column: str(number % charts.COLOURS) for number, column in enumerate(series)}
+    return {
+        "topic": topic,
+        "chart": charts.chart(series, rows, dates),
+        "totals": [(column.title, column.text(total), colours.get(column)) for column in topic.columns],
+        "rows": [
+            (date, [column.text(row) for column in topic.columns])
+            for date, row in zip(dates, rows, strict=True)
+        ],
+    }
+
+
+def _file(hotel: Hotel, extension: str, rows: list[Figures], total: Figures) -> HttpResponseBase:
+    columns = [column for topic in topics(hotel, total) for column in topic.columns]
+    units = {Unit.COUNT: "", Unit.PERCENT: " (%)", Unit.MONEY: f" ({hotel.currency})"}
+    header = [str(_("First day")), str(_("Last day")), *(each.title + units[each.unit] for each in columns)]
+    table: list[list[Any]] = [
+        [row.first, row.last, *(column.value(row) for column in columns)] for row in rows
+    ]
+    table.append([str(_("Total")), None, *(column.value(total) for column in columns)])
+    return download(f"{hotel.slug}-report-{total.first}-{total.last}", extension, header, table)

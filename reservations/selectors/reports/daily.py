@@ -1,0 +1,41 @@
+"""Reads a hotel's figures day by day, in the same few queries whatever the period."""
+
+import datetime as dt
+from decimal import Decimal
+from typing import Any
+
+from django.db import connection
+
+from reservations.domain.figures import Figures
+from reservations.domain.money import rounded
+from reservations.domain.states import HOLDING, SOLD_OUT
+from reservations.domain.stay import MAX_NIGHTS, nights_between
+from reservations.models import Hotel
+from reservations.selectors.placement import ONE_DAY
+from reservations.selectors.reports import queries
+from reservations.selectors.snapshots import snapshot
+
+
+def figures_by_day(hotel: Hotel, first: dt.date, last: dt.date) -> list[Figures]:
+    days = {day: Figures(day, day, hotel.currency) for day in nights_between(first, last + ONE_DAY)}
+    values: dict[str, Any] = {
+        "hotel": hotel.pk,
+        "zone": hotel.time_zone,
+        "first": first,
+        "last": last,
+        "longest": MAX_NIGHTS,
+        "holding": [status.value for status in HOLDING],
+        "sold_out": [reason.value for reason in SOLD_OUT.values()],
+    }
+    with snapshot(), connection.cursor() as cursor:
+        # Compiling these queries takes longer than running them.
+        cursor.execute("SET LOCAL jit = off")
+        for query in queries.ALL:
+            cursor.execute(query, values)
+            for day, name, part, value in cursor.fetchall():
+                days[day].sums[name, part] += rounded(Decimal(value), hotel.currency)
+    for figures in days.values():
+        # The rooms take what rounding leaves, so the parts add up to what was charged.
+        net = figures.sums.pop(("net", ""), Decimal(0))
+        figures.sums["room", ""] = net - figures.of("dinner") - figures.of("parking")
+    return list(days.values())
