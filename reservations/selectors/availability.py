@@ -9,37 +9,24 @@ from django.db.models import Count, Q, Sum
 from reservations.domain.states import Step
 from reservations.domain.stay import Demand, nights_between
 from reservations.models import UNIT_KINDS, DinnerHold, DinnerStock, Hotel, Menu
+from reservations.selectors.prepared import prepared
 
 
 def held(step: Step, hotel_id: int, **filters: Any) -> Demand:
-    """What the hotel's holds take, narrowed by filters on `night` or `booking`."""
-    if step == Step.DINNER:
-        holds = DinnerHold.objects.filter(menu__hotel_id=hotel_id, **filters)
-        rows = holds.values_list("menu__code", "night").annotate(Sum("portions"))
-    else:
-        holds = UNIT_KINDS[step].holds.objects.filter(unit__hotel_id=hotel_id, **filters)
-        rows = holds.values_list("unit__type__code", "night").annotate(Count("id"))
-    return Counter({(code, night): amount for code, night, amount in rows})
+    """What the hotel's holds take, narrowed by comparisons on `night` or `booking`."""
+    return Counter(
+        {(code, night): amount for code, night, amount in _held(step, hotel_id=hotel_id, **filters)}
+    )
 
 
 def capacity(step: Step, hotel_id: int, first: dt.date, leaving: dt.date) -> Demand:
     """Has a key for every code on sale and every night, in the hotel's order."""
     nights = nights_between(first, leaving)
-    if step != Step.DINNER:
-        types = (
-            UNIT_KINDS[step].types.objects.filter(hotel_id=hotel_id, retired=False).order_by("position", "id")
-        )
-        sizes = types.values_list("code").annotate(size=Count("units", filter=Q(units__retired=False)))
-        return Counter({(code, night): size for code, size in sizes for night in nights})
-    menus = Menu.objects.filter(hotel_id=hotel_id, retired=False)
-    usual = {
-        (code, night): portions
-        for code, portions in menus.values_list("code", "portions")
-        for night in nights
-    }
-    special = DinnerStock.objects.filter(menu__in=menus, night__gte=first, night__lt=leaving)
-    rows = special.values_list("menu__code", "night", "portions")
-    return Counter(usual | {(code, night): portions for code, night, portions in rows})
+    sizes = {(code, night): size for code, size in _usual_sizes(step, hotel_id=hotel_id) for night in nights}
+    if step == Step.DINNER:
+        special = _special_evenings(hotel_id=hotel_id, first=first, leaving=leaving)
+        sizes |= {(code, night): portions for code, night, portions in special if (code, night) in sizes}
+    return Counter(sizes)
 
 
 def left(step: Step, hotel_id: int, first: dt.date, leaving: dt.date) -> Demand:
@@ -56,3 +43,26 @@ def left_by_night(
     for (code, night), amount in left(step, hotel.pk, first, leaving).items():
         nights[night][code] = amount
     return nights
+
+
+@prepared
+def _held(step: Step, *, hotel_id: int, **filters: Any) -> Any:
+    if step == Step.DINNER:
+        holds = DinnerHold.objects.filter(menu__hotel_id=hotel_id, **filters)
+        return holds.values_list("menu__code", "night").annotate(Sum("portions"))
+    holds = UNIT_KINDS[step].holds.objects.filter(unit__hotel_id=hotel_id, **filters)
+    return holds.values_list("unit__type__code", "night").annotate(Count("id"))
+
+
+@prepared
+def _usual_sizes(step: Step, *, hotel_id: int) -> Any:
+    if step == Step.DINNER:
+        return Menu.objects.filter(hotel_id=hotel_id, retired=False).values_list("code", "portions")
+    types = UNIT_KINDS[step].types.objects.filter(hotel_id=hotel_id, retired=False).order_by("position", "id")
+    return types.values_list("code").annotate(size=Count("units", filter=Q(units__retired=False)))
+
+
+@prepared
+def _special_evenings(*, hotel_id: int, first: dt.date, leaving: dt.date) -> Any:
+    stock = DinnerStock.objects.filter(menu__hotel_id=hotel_id, night__gte=first, night__lt=leaving)
+    return stock.values_list("menu__code", "night", "portions")

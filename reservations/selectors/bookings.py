@@ -3,6 +3,7 @@
 import datetime as dt
 from dataclasses import fields
 from decimal import Decimal
+from typing import Any
 
 from django.db.models import Exists, OuterRef, Q
 from django.db.models.functions import Lower
@@ -12,6 +13,7 @@ from reservations.domain.lines import Line, LineKind, Quote
 from reservations.domain.states import Channel, RoomState, State, Status
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.models import Booking, Operation, UnitKind
+from reservations.selectors.prepared import prepared
 
 
 def guest_of(booking: Booking) -> Guest:
@@ -99,16 +101,35 @@ def fee_tiers_if_moved(booking: Booking, check_in: dt.date, channel: Channel) ->
     return cancellation.after_moving(tiers, booking.check_in, check_in, booking.hotel.today())
 
 
-def find_lookalike(booking: Booking) -> Booking | None:
-    """A live booking for the same person on any of the same nights."""
-    same_person = Q(folded_name=booking.folded_name)
-    if booking.email:
-        same_person |= Q(lower_email=booking.email.lower())
-    found = Booking.objects.alias(lower_email=Lower("email")).filter(
-        same_person,
+def find_lookalike(booking: Booking) -> int | None:
+    """The id of a live booking for the same person on any of the same nights."""
+    rows = _lookalikes(
         hotel_id=booking.hotel_id,
-        status__in=[Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN],
-        check_in__lt=booking.check_out,
-        check_out__gt=booking.check_in,
+        name=booking.folded_name,
+        email=booking.email.lower() or None,
+        first=booking.check_in,
+        leaving=booking.check_out,
     )
-    return next(iter(found[:1]), None)
+    return rows[0].pk if rows else None
+
+
+@prepared
+def with_reference(*, reference: str) -> Any:
+    return Booking.objects.filter(reference=reference).values_list("pk")
+
+
+@prepared
+def slots_held(kind: UnitKind, *, booking: Booking) -> Any:
+    return kind.holds.objects.filter(booking=booking).values_list("slot", "night")
+
+
+@prepared
+def _lookalikes(*, hotel_id: int, name: str, email: str | None, first: dt.date, leaving: dt.date) -> Any:
+    found = Booking.objects.alias(lower_email=Lower("email")).filter(
+        Q(folded_name=name) | Q(lower_email=email),
+        hotel_id=hotel_id,
+        status__in=[Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN],
+        check_in__lt=leaving,
+        check_out__gt=first,
+    )
+    return found.values_list("pk")[:1]

@@ -3,6 +3,9 @@
 import datetime as dt
 from collections import defaultdict
 from decimal import Decimal
+from typing import Any
+
+from django.db.models import Model
 
 from reservations.domain.cancellation import FeeTier
 from reservations.domain.catalogue import (
@@ -15,16 +18,27 @@ from reservations.domain.catalogue import (
     TaxTerms,
 )
 from reservations.domain.money import ZERO
-from reservations.models import Hotel, Rate, SharingSupplement, Tax
+from reservations.models import (
+    CancellationTier,
+    ChildBand,
+    Hotel,
+    Menu,
+    Rate,
+    RoomType,
+    SharingSupplement,
+    SpaceType,
+    Tax,
+)
+from reservations.selectors.prepared import columns_of, prepared
 
 
 def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
     """Good for the nights from `first` up to `leaving`."""
     rules: defaultdict[int, list[RateRule]] = defaultdict(list)
-    for rate in Rate.objects.filter(room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first):
+    for rate in _rows(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first):
         rules[rate.room_type_id].append(_rate_rule(rate))
     sharing: defaultdict[int, dict[int, Decimal]] = defaultdict(dict)
-    for supplement in SharingSupplement.objects.filter(room_type__hotel=hotel):
+    for supplement in _rows(SharingSupplement, room_type__hotel=hotel):
         sharing[supplement.room_type_id][supplement.guests] = supplement.amount
     return Catalogue(
         currency=hotel.currency,
@@ -33,18 +47,18 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
                 max_guests=room_type.max_guests,
                 price=room_type.price,
                 per_person=room_type.per == "person",
-                sharing=sharing[room_type.pk],
-                rules=rules[room_type.pk],
+                sharing=sharing[room_type.id],
+                rules=rules[room_type.id],
             )
-            for room_type in hotel.room_types.filter(retired=False)
+            for room_type in _rows(RoomType, hotel=hotel, retired=False)
         },
         menus={
             menu.code: MenuOffer(price=menu.price, sittings=tuple(menu.sittings))
-            for menu in hotel.menus.filter(retired=False)
+            for menu in _rows(Menu, hotel=hotel, retired=False)
         },
-        space_prices=dict(hotel.space_types.filter(retired=False).values_list("code", "price")),
-        child_bands=dict(hotel.child_bands.values_list("max_age", "percent")),
-        taxes=[_tax_rule(tax) for tax in hotel.taxes.all()],
+        space_prices={kind.code: kind.price for kind in _rows(SpaceType, hotel=hotel, retired=False)},
+        child_bands={band.max_age: band.percent for band in _rows(ChildBand, hotel=hotel)},
+        taxes=[_tax_rule(tax) for tax in _rows(Tax, hotel=hotel)],
         dinner_cutoff=hotel.dinner_cutoff,
         dinner_cutoff_days=hotel.dinner_cutoff_days,
         caps=OnlineCaps(
@@ -57,7 +71,18 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
 
 
 def current_fee_tiers(hotel: Hotel) -> list[FeeTier]:
-    return [FeeTier(tier.days_before, tier.percent) for tier in hotel.cancellation_tiers.all()]
+    return [FeeTier(tier.days_before, tier.percent) for tier in _rows(CancellationTier, hotel=hotel)]
+
+
+def ids_by_code(offers: type[Model], hotel: Hotel) -> dict[str, int]:
+    """Of a hotel's room types, menus or parking types, retired or not."""
+    return {offer.code: offer.id for offer in _rows(offers, hotel=hotel)}
+
+
+@prepared
+def _rows(model: type[Model], **filters: Any) -> Any:
+    """Each row has the model's columns as attributes."""
+    return model._default_manager.filter(**filters).values_list(*columns_of(model))
 
 
 def _rate_rule(rate: Rate) -> RateRule:

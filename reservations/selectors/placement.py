@@ -11,6 +11,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from reservations.domain.packing import Span, pack
 from reservations.domain.states import RoomState, Status
 from reservations.models import ROOMS, UnitKind
+from reservations.selectors.prepared import prepared
 
 # Most gaps close with a move or two nearby, so look there before reading the whole future.
 NEARBY = dt.timedelta(days=21)
@@ -32,6 +33,17 @@ def free_units(kind: UnitKind, type_id: int, first: dt.date, leaving: dt.date) -
     taken = kind.holds.objects.filter(unit=OuterRef("pk"), night__gte=first, night__lt=leaving)
     units: QuerySet[Any] = kind.units.objects.filter(~Exists(taken), type_id=type_id, retired=False)
     return units
+
+
+@prepared
+def first_free_unit(kind: UnitKind, *, type_id: int, first: dt.date, leaving: dt.date, **filters: Any) -> Any:
+    return free_units(kind, type_id, first, leaving).filter(**filters).values_list("pk")[:1]
+
+
+@prepared
+def first_unit_on_sale(kind: UnitKind, **filters: Any) -> Any:
+    units = kind.units.objects.filter(retired=False, type__retired=False, **filters)
+    return units.order_by().values_list("pk", "type_id")[:1]
 
 
 def arrange(

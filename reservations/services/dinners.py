@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from reservations.domain.errors import Refused
 from reservations.domain.states import Reason, Step
 from reservations.domain.stay import Demand, Stay
-from reservations.models import Booking, DinnerHold
+from reservations.models import Booking, DinnerHold, Menu
 from reservations.selectors import availability
+from reservations.selectors.catalogue import ids_by_code
 
 
 def take(booking: Booking, stay: Stay) -> bool:
@@ -18,7 +19,7 @@ def take(booking: Booking, stay: Stay) -> bool:
         return False
     if not missing <= availability.left(Step.DINNER, hotel.pk, stay.check_in, stay.check_out):
         raise Refused(Reason.DINNER_SOLD_OUT)
-    menus = dict(hotel.menus.values_list("code", "pk"))
+    menus = ids_by_code(Menu, hotel)
     DinnerHold.objects.bulk_create(
         [
             DinnerHold(booking=booking, menu_id=menus[code], night=night, portions=wanted[code, night])

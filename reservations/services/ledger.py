@@ -2,11 +2,12 @@
 
 from reservations.domain.states import Action, Outcome, Step
 from reservations.models import LedgerEntry, Operation
+from reservations.selectors.operations import ledger_outcomes
 
 
 def recorded(operation: Operation, step: Step, action: Action) -> Outcome | None:
-    outcomes = operation.ledger.filter(step=step, action=action).values_list("outcome", flat=True)
-    return next(map(Outcome, outcomes), None)
+    rows = ledger_outcomes(operation=operation, step=step, action=action)
+    return Outcome(rows[0].outcome) if rows else None
 
 
 def record(operation: Operation, step: Step, action: Action, outcome: Outcome) -> Outcome:

@@ -9,6 +9,7 @@ from django.db import connection, transaction
 from reservations import trail
 from reservations.domain.errors import UnknownWork
 from reservations.models import Booking, Operation
+from reservations.selectors import operations
 
 _KEYS, _HOTELS, _ALLOWANCES, _SETUPS, _MAIL = 1, 2, 9, 20, 5
 
@@ -72,12 +73,9 @@ def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
     table = Operation._meta.db_table
     lock = f", (SELECT pg_advisory_xact_lock(%s, hotel_id::integer) FROM {table} WHERE uuid = %s)"
     with _transaction(lock, [_HOTELS, str(operation_id)]):
-        try:
-            operation = (
-                Operation.objects.select_related("booking", "hotel").defer("lines").get(uuid=operation_id)
-            )
-        except Operation.DoesNotExist:
-            raise UnknownWork from None
+        operation = operations.with_booking_and_hotel(operation_id)
+        if operation is None:
+            raise UnknownWork
         with trail.about(operation.booking.reference):
             yield operation
 

@@ -11,7 +11,18 @@ from reservations.domain.search import searchable
 from reservations.domain.states import RoomState, Status
 from reservations.domain.stay import Guest
 from reservations.domain.text import fold
-from reservations.models import BookedCar, BookedDinner, BookedRoom, Booking, BookingEvent, PriceLine
+from reservations.models import (
+    BookedCar,
+    BookedDinner,
+    BookedRoom,
+    Booking,
+    BookingEvent,
+    Menu,
+    PriceLine,
+    RoomType,
+    SpaceType,
+)
+from reservations.selectors.catalogue import ids_by_code
 
 
 def guest_columns(guest: Guest) -> dict[str, Any]:
@@ -49,7 +60,7 @@ def replace_stay(booking: Booking, quote: Quote) -> None:
 
 def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | None = None) -> None:
     hotel, stay, states = booking.hotel, quote.stay, room_states or {}
-    room_types = dict(hotel.room_types.values_list("code", "pk"))
+    room_types = ids_by_code(RoomType, hotel)
     BookedRoom.objects.bulk_create(
         BookedRoom(
             booking=booking,
@@ -64,7 +75,7 @@ def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | No
         for room in stay.rooms
     )
     if stay.dinners:
-        menus = dict(hotel.menus.values_list("code", "pk"))
+        menus = ids_by_code(Menu, hotel)
         BookedDinner.objects.bulk_create(
             BookedDinner(
                 booking=booking,
@@ -76,7 +87,7 @@ def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | No
             for meal in stay.dinners
         )
     if stay.parking:
-        space_types = dict(hotel.space_types.values_list("code", "pk"))
+        space_types = ids_by_code(SpaceType, hotel)
         BookedCar.objects.bulk_create(
             BookedCar(
                 booking=booking,

@@ -29,6 +29,7 @@ from reservations.domain.validation import text_problems
 from reservations.models import Booking, Hotel, Operation
 from reservations.selectors import bookings
 from reservations.selectors.catalogue import current_fee_tiers
+from reservations.selectors.operations import sent_under
 from reservations.services import dispatch, guests, locks, quotes, records
 from reservations.services.quotes import NO_CONCESSIONS, Concessions
 
@@ -81,7 +82,7 @@ def book(
             **records.stay_columns(quote),
         )
         if caller.channel != Channel.IMPORT:
-            booking.lookalike_of = bookings.find_lookalike(booking)
+            booking.lookalike_of_id = bookings.find_lookalike(booking)
         booking.save()
         records.write_lines(booking, quote)
         _start(booking, Kind.BOOK, caller, fingerprint, quote.stay.steps(), **_target(guest, quote))
@@ -185,17 +186,18 @@ def _fingerprint(*parts: Guest | Stay | str | Decimal | None) -> str:
 
 
 def _sent_before(hotel_id: int, caller: Caller, fingerprint: str) -> Booking | None:
-    sent = Operation.objects.filter(hotel_id=hotel_id, channel=caller.channel, key=caller.key)
-    earlier = sent.select_related("booking").only("fingerprint", "booking").first()
-    if earlier and earlier.fingerprint != fingerprint:
-        raise KeyReused(earlier.booking.reference)
-    return earlier.booking if earlier else None
+    for earlier in sent_under(hotel_id=hotel_id, channel=caller.channel, key=caller.key):
+        booking = Booking.objects.get(pk=earlier.booking_id)
+        if earlier.fingerprint != fingerprint:
+            raise KeyReused(booking.reference)
+        return booking
+    return None
 
 
 def _new_reference() -> str:
     while True:
         reference = "-".join("".join(secrets.choice(REFERENCE_ALPHABET) for _ in range(4)) for _ in range(2))
-        if not Booking.objects.filter(reference=reference).exists():
+        if not bookings.with_reference(reference=reference):
             return reference
 
 

@@ -11,6 +11,7 @@ from reservations.domain.states import HOLDING, SOLD_OUT
 from reservations.domain.stay import Claim, Stay, nights_between
 from reservations.models import Booking, UnitKind
 from reservations.selectors import placement
+from reservations.selectors.bookings import slots_held
 from reservations.selectors.placement import ONE_DAY, Placed
 from reservations.services import records
 
@@ -22,10 +23,10 @@ def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
 
     Raises Refused with some of it taken, so call it inside a savepoint.
     """
-    held: defaultdict[int, dict[dt.date, Any]] = defaultdict(dict)
-    for hold in kind.holds.objects.filter(booking=booking):
-        held[hold.slot][hold.night] = hold
-    short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].keys() >= set(claim.nights)]
+    held: defaultdict[int, set[dt.date]] = defaultdict(set)
+    for slot, night in slots_held(kind, booking=booking):
+        held[slot].add(night)
+    short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].issuperset(claim.nights)]
     # Those with the least choice go first.
     for claim in sorted(short, key=lambda claim: (not claim.unit, not held[claim.slot], claim.check_in)):
         if held[claim.slot]:
@@ -45,17 +46,15 @@ def keep_only(kind: UnitKind, booking: Booking, stays: Sequence[Stay]) -> bool:
 
 
 def holds_all(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
-    return slot_nights(kind, [stay]) <= set(
-        kind.holds.objects.filter(booking=booking).values_list("slot", "night")
-    )
+    return slot_nights(kind, [stay]) <= set(slots_held(kind, booking=booking))
 
 
 def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int | None:
     """A unit that is free for the span, after moving other stays if need be. None if there is none."""
     first, leaving = dt.date.fromordinal(wanted.start), dt.date.fromordinal(wanted.end)
-    free = placement.free_units(kind, type_id, first, leaving).values_list("pk", flat=True)
-    if unit_id := (free.filter(pk=wanted.unit) if wanted.unit else free).first():
-        return int(unit_id)
+    only = {"pk": wanted.unit} if wanted.unit else {}
+    for unit in placement.first_free_unit(kind, type_id=type_id, first=first, leaving=leaving, **only):
+        return int(unit.pk)
     arrangement = placement.arrange(kind, type_id, [wanted], today)
     if arrangement is None:
         return None
@@ -87,15 +86,14 @@ def slot_nights(kind: UnitKind, stays: Iterable[Stay]) -> set[tuple[int, dt.date
 
 
 def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
-    unit_type = kind.types.objects.filter(hotel_id=booking.hotel_id, code=claim.code, retired=False).first()
-    named = (
-        unit_type.units.filter(name=claim.unit, retired=False).first() if unit_type and claim.unit else None
+    filters = {"hotel": booking.hotel_id, "type__code": claim.code} | (
+        {"name": claim.unit} if claim.unit else {}
     )
-    if unit_type is None or (claim.unit and named is None):
+    candidates = placement.first_unit_on_sale(kind, **filters)
+    if not candidates:
         raise Refused(SOLD_OUT[kind.step])
-    unit_id = _find(
-        kind, booking, unit_type.pk, claim.check_in, claim.check_out, named and named.pk, bool(named)
-    )
+    named = candidates[0].pk if claim.unit else None
+    unit_id = _find(kind, booking, candidates[0].type_id, claim.check_in, claim.check_out, named, bool(named))
     _hold(kind, booking, claim.slot, unit_id, claim.nights, pinned=bool(named))
 
 
