@@ -79,6 +79,9 @@ def _room_lines(
     nights = [(room, night) for room in stay.rooms for night in room.nights]
     old_lines = kept.take_for(LineKind.ROOM, [(room.slot, room.code, night) for room, night in nights])
     for (room, night), old in zip(nights, old_lines, strict=True):
+        if old and sold_by_slot[old.slot].party == room.party:
+            yield replace(old, slot=room.slot)
+            continue
         rate = old.unit_price if old else catalogue.room_types[room.code].price_on(night)
         amount = _night_for_party(rate, room, catalogue)
         if old:

@@ -84,7 +84,7 @@ def _line_problems(stay: Stay, catalogue: Catalogue, sold: Stay | None) -> Itera
     sold_sittings = {(meal.code, meal.date, meal.sitting) for meal in sold.dinners} if sold else set()
     for index, room in enumerate(stay.rooms):
         yield from _span_problems(f"rooms.{index}", room, stay)
-        if (room.code, room.party) not in sold_parties:
+        if (room.code, room.party) not in sold_parties or room.code not in catalogue.room_types:
             yield from _room_problems(f"rooms.{index}", room, catalogue)
     for index, dinner in enumerate(stay.dinners):
         already_sold = (dinner.code, dinner.date, dinner.sitting) in sold_sittings

@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import replace
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from reservations.domain.importing.choices import Mappable, Mappings
 from reservations.domain.importing.fitting import Board, Stock
@@ -22,7 +22,9 @@ def vocabulary_of(hotel: Hotel) -> Vocabulary:
             for row in rows
         }
 
-    rooms = list(hotel.rooms.select_related("type"))
+    # A room in use may have taken the name of one that is retired.
+    taken_over = Q(retired=True, name__in=hotel.rooms.filter(retired=False).values("name"))
+    rooms = list(hotel.rooms.exclude(taken_over).select_related("type"))
     return Vocabulary(
         names={
             Mappable.ROOM_TYPE: offers(hotel.room_types.all()),

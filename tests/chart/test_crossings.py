@@ -7,17 +7,20 @@ import pytest
 from reservations.admin.stay_form import fields_for
 from reservations.domain.errors import Invalid
 from reservations.domain.states import Channel, Step
-from reservations.models import ROOMS, Tax
-from reservations.selectors import kitchen, listing, shortages
+from reservations.models import ROOMS, Room, Tax
+from reservations.selectors import kitchen, listing, search, shortages
 from reservations.selectors.bookings import stay_of, unit_names
+from reservations.selectors.imports import vocabulary_of
 from reservations.selectors.rooms import with_room_name
 from reservations.selectors.vacancies import vacancies
 from reservations.services import moves, steps
 from reservations.services.moves import Way
 from reservations.services.quotes import Concessions
+from reservations.services.setup import rows
+from reservations.services.setup.journal import Source, editing
 from tests.admin import desk
-from tests.builders import GUEST, amend, book, day, request_amendment, stay
-from tests.chart.scenes import add_type, guest_in, on_day, seen
+from tests.builders import GUEST, amend, book, day, make_hotel, request_amendment, stay
+from tests.chart.scenes import add_type, guest_in, on_day, seen, unit
 from tests.chart.test_moves import move, rooms_of
 from tests.holdings import rooms_on, seats
 
@@ -93,3 +96,25 @@ def test_a_free_stay_is_still_free_when_it_is_cut_short(hotel):
         assert desk.move(booking, "no_show", slots=[2]).total == 0
         desk.move(booking, "check_in")
         assert desk.move(booking, "check_out").total == 0
+
+
+def test_a_stay_that_was_never_closed_can_be_handled_after_its_type_is_retired(db):
+    hotel = make_hotel()
+    booking = book(hotel, stay(rooms=2))
+    with on_day(9):
+        with editing(hotel, Source.ADMIN) as journal:
+            rows.remove(journal, hotel.room_types.get(code="twin"))
+        with pytest.raises(Invalid, match="no such room type"):
+            amend(booking, stay(rooms=2), channel=Channel.DESK)
+        assert desk.move(booking, "no_show", slots=[2]).total == 20000
+
+
+def test_an_import_finds_the_room_that_took_a_retired_rooms_name(hotel):
+    Room.objects.create(hotel=hotel, type=unit(hotel, "R1").type, name="S1", position=9, retired=True)
+    vocabulary = vocabulary_of(hotel)
+    assert (vocabulary.type_of_room["S1"], vocabulary.names["room"]["S1"]) == ("suite", ("S1",))
+
+
+def test_a_search_for_pasted_control_characters_finds_nothing(hotel):
+    book(hotel)
+    assert not search.matching(hotel.bookings.all(), "x\0y").exists()
