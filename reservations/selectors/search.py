@@ -16,7 +16,7 @@ def matching(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
     found = Q(
         *(Q(search_text__contains=word) for word in words), search_hashes__contains=search.hashes(words)
     )
-    found |= Q(lower_old_reference=narrow(query[: search.MAX_QUERY_LENGTH]).lower())
+    found |= Q(lower_old_reference=narrow(query[: search.MAX_QUERY_LENGTH]).replace("\0", "").lower())
     if start := search.reference_start(query):
         found |= Q(reference__startswith=start)
     return bookings.alias(lower_old_reference=Lower("old_reference")).filter(found)
