@@ -15,6 +15,8 @@ class Status(StrEnum):
 
 # A booking in one of these is owed every line that it lists.
 HOLDING = (Status.CONFIRMED, Status.CHECKED_IN, Status.CHECKED_OUT)
+# Not over, and not turned down or called off.
+CURRENT = (Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN)
 
 
 class RoomState(StrEnum):

@@ -9,7 +9,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 
 from reservations.domain.mail import Delivery
-from reservations.domain.states import Status
+from reservations.domain.states import CURRENT
 from reservations.models import Booking, Hotel, Mail
 
 SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
@@ -36,7 +36,7 @@ def stuck() -> QuerySet[Mail]:
 def current_bookings(hotel: Hotel, email: str) -> QuerySet[Booking]:
     found = hotel.bookings.alias(lower_email=Lower("email")).filter(
         lower_email=email.lower(),
-        status__in=[Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN],
+        status__in=CURRENT,
         check_out__gte=hotel.today(),
     )
     return found.exclude(email="").order_by("check_in", "id")

@@ -13,7 +13,6 @@ from reservations.domain.accounts import EntryKind
 from reservations.domain.lines import LineKind
 from reservations.domain.states import HOLDING, Status
 from reservations.models import AccountEntry, Booking
-from reservations.models.fields import in_reader_language
 from reservations.selectors.accounts import account_of
 from reservations.selectors.bookings import as_sold
 from reservations.selectors.summaries import summarise
@@ -74,9 +73,8 @@ def statement_of(booking: Booking) -> Statement:
         else:
             amount = entry.amount if entry.kind == EntryKind.PAYMENT else -entry.amount
             payments.append(Row(entry.get_kind_display(), entry.get_method_display(), amount, day))
-    address = in_reader_language(hotel.address, hotel.address_ja)
     return Statement(
-        issuer=[line for line in (hotel.local_name, address, hotel.phone, hotel.email) if line],
+        issuer=[line for line in (hotel.local_name, hotel.local_address, hotel.phone, hotel.email) if line],
         check_in=booking.check_in,
         check_out=booking.check_out,
         currency=booking.currency,

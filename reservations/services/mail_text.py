@@ -21,7 +21,6 @@ from reservations.domain.lines import Quote
 from reservations.domain.mail import Topic
 from reservations.domain.states import Kind
 from reservations.models import Booking, Hotel, Mail
-from reservations.models.fields import in_reader_language
 from reservations.selectors import bookings
 from reservations.selectors.mail import current_bookings
 from reservations.selectors.summaries import summarise
@@ -34,8 +33,9 @@ def compose(mail: Mail, hotel: Hotel) -> EmailMessage | None:
         facts = _facts(mail, hotel) if recipient else None
         if facts is None:
             return None
-        address = in_reader_language(hotel.address, hotel.address_ja)
-        text = render_to_string(f"email/{mail.topic}.txt", {"hotel": hotel, "address": address, **facts})
+        text = render_to_string(
+            f"email/{mail.topic}.txt", {"hotel": hotel, "address": hotel.local_address, **facts}
+        )
         sender_name = " ".join(hotel.local_name.split())
     subject, _, body = text.strip().partition("\n\n")
     return EmailMessage(
