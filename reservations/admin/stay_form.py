@@ -17,7 +17,16 @@ from reservations.admin.desk_forms import AmountField, DayField, GuestForm, Pric
 from reservations.admin.stay_rows import CarRow, Dates, DinnerRow, Offers, RoomRow, Row
 from reservations.domain.errors import Invalid
 from reservations.domain.states import Step
-from reservations.domain.stay import MAX_CARS, MAX_ROOMS, Claim, Demand, Guest, Stay, nights_between
+from reservations.domain.stay import (
+    MAX_CARS,
+    MAX_ROOMS,
+    Claim,
+    Demand,
+    Guest,
+    RoomClaim,
+    Stay,
+    nights_between,
+)
 from reservations.domain.validation import date_problems
 from reservations.services.quotes import Concessions
 
