@@ -21,7 +21,8 @@ def _rows(
 def _units(noun: str, lines: str, more: str) -> str:
     # After a move in mid-stay, the later room or space.
     held = f"""SELECT u.name FROM reservations_{noun}hold h JOIN reservations_{noun} u ON u.id = h.unit_id
-        WHERE h.booking_id = x.booking_id AND h.slot = x.slot AND h.night >= x.check_in AND h.night < x.check_out
+        WHERE h.booking_id = x.booking_id AND h.slot = x.slot
+        AND h.night >= x.check_in AND h.night < x.check_out
         ORDER BY h.night DESC LIMIT 1"""
     columns = f"t.code AS {noun}_type, ({held}) AS {noun}, x.check_in, x.check_out, {more}"
     return _rows(columns, f"{lines} x JOIN reservations_{noun}type t ON t.id = x.type_id", "x.slot")
