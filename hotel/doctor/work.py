@@ -1,0 +1,47 @@
+"""What the rows say about the set-up."""
+
+import datetime as dt
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+
+from hotel.doctor.findings import Advice, Fault, Findings
+from reservations.domain.states import Queue
+from reservations.models import Hotel, RoomPhoto
+from reservations.selectors import mail, vitals
+from reservations.selectors.workers import worker_is_alive
+
+# Well past a wait for stock and every quick retry.
+LONGEST_OPERATION = dt.timedelta(minutes=5)
+ON_TODAY = "Open Today in the admin, which says what to do about each."
+
+
+def workers() -> Findings:
+    for queue in Queue:
+        if not worker_is_alive(queue):
+            yield Fault(
+                f"No worker has reported lately on the queue {queue}, so its work waits.",
+                "Start `up` or `run_worker`. If one is running, its log says what it is waiting for.",
+            )
+    if (age := vitals.oldest_running_age()) > LONGEST_OPERATION:
+        yield Fault(
+            f"A request has been running for {age // dt.timedelta(minutes=1)} minutes.",
+            "Read the workers' log. Today in the admin names the booking.",
+        )
+
+
+def hotels() -> Findings:
+    if not Hotel.objects.exists():
+        yield Advice("There is no hotel yet.", "Add one in the admin, or with `load_hotel`.")
+    if vitals.audit_breaches():
+        yield Fault("The latest audit found broken invariants.", "Run `audit`, which names the bookings.")
+    if letters := vitals.open_dead_letters():
+        yield Advice(f"Stock has not been given back, and is off sale ({letters} open).", ON_TODAY)
+    if stuck := mail.stuck().count():
+        yield Advice(f"Mail could not be delivered ({stuck} waiting).", ON_TODAY)
+    names = RoomPhoto.objects.values_list("image", flat=True)
+    if missing := [name for name in names if not default_storage.exists(name)]:
+        yield Fault(
+            f"Photos are missing from {settings.MEDIA_ROOT}, such as {missing[0]}.",
+            "Mount the same folder there on every web machine, or upload them again.",
+        )

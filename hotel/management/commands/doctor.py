@@ -1,0 +1,43 @@
+from collections.abc import Callable
+from typing import Any
+
+from django.core.management import BaseCommand
+
+from hotel.doctor import machine, postgres, servers, work
+from hotel.doctor.findings import Fault, Findings
+from hotel.stack.errors import StackError
+
+
+class Command(BaseCommand):
+    help = "Says what is wrong with this set-up and how to mend it. Exits with 1 if there is a fault."
+    requires_system_checks = []
+
+    def handle(self, *args: Any, **options: Any) -> None:
+        self.faults = 0
+        self.examine("Settings", machine.configuration)
+        self.examine("Data folder", machine.data_folder)
+        self.examine("Programs", machine.programs)
+        if self.examine("PostgreSQL", postgres.access):
+            if self.examine("PostgreSQL's settings", postgres.behaviour):
+                self.examine("PostgreSQL's notifications", postgres.notifications)
+            self.examine("Workers", work.workers)
+            self.examine("Hotels", work.hotels)
+        self.examine("Temporal", servers.temporal)
+        self.examine("Mail", servers.mail)
+        self.examine("Public address", servers.public_address)
+        if self.faults:
+            raise StackError(f"{self.faults} to mend.")
+        self.stdout.write("Nothing to mend.")
+
+    def examine(self, subject: str, check: Callable[[], Findings]) -> bool:
+        """Returns whether it found no fault."""
+        findings = list(check())
+        if not findings:
+            self.stdout.write(f"{self.style.SUCCESS('ok    ')} {subject}")
+        for found in findings:
+            mark = self.style.ERROR("FAULT ") if isinstance(found, Fault) else self.style.WARNING("advice")
+            self.stdout.write(f"{mark} {subject}: {found.wrong}\n       {found.remedy}")
+        self.stdout.flush()
+        faults = sum(isinstance(found, Fault) for found in findings)
+        self.faults += faults
+        return not faults
