@@ -11,7 +11,7 @@ from tests.builders import book, day, make_hotel, stay
 PASSWORD = "a long password"
 
 
-def test_an_owner_reads_the_reports_and_adds_a_cook_who_turns_on_two_step_sign_in(open_page, transactional_db):
+def test_an_owner_reads_the_reports_and_adds_a_cook_who_turns_on_two_step(open_page, transactional_db):
     hotel, page = make_hotel(), open_page(PHONE)
     in_role(Role.OWNER, hotel, username="owner", password=PASSWORD)
     book(hotel, stay(portions=2, cars=1))

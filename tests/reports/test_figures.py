@@ -160,7 +160,7 @@ def test_the_page_and_both_files_give_the_same_figures(inn, django_assert_max_nu
     with django_assert_max_num_queries(16):
         page = owner.get(url("reports"), period)
     assert all(text in page.text for text in ("36.4%", "¥2,909", "¥53,850"))
-    assert (page.text.count("<svg role"), page.text.count("<table"), "style=" in page.text) == (7, 7, False)
+    assert (page.text.count("<svg role"), page.text.count("<table"), "style=" in page.text) == (8, 8, False)
     csv, xlsx = (b"".join(owner.get(url("reports_file", kind), period)) for kind in ("csv", "xlsx"))
     for header, *days, last in (cells_of(csv), openpyxl.load_workbook(io.BytesIO(xlsx)).active.values):
         sums = dict(zip(header, map(str, last), strict=True))

@@ -69,7 +69,7 @@ def reports(request: HttpRequest, hotel: Hotel, extension: str = "") -> HttpResp
     return render(
         request,
         "admin/reports/page.html",
-        subtitle=f"{formats.date(first)} – {formats.date(last)}",
+        subtitle=formats.span(formats.date(first), formats.date(last)),
         cards=[_card(topic, rows, dates, total) for topic in topics(hotel, total)],
         **context,
     )

@@ -63,14 +63,6 @@ def topics(hotel: Hotel, total: Figures) -> Iterator[Topic]:
         ],
     )
     yield Topic(
-        _("Room rates"),
-        _("Room revenue for each room sold, and for each room available."),
-        [
-            Column(_("Average daily rate"), lambda figures: figures.average_daily_rate, charted=True),
-            Column(_("Revenue per available room"), lambda figures: figures.revenue_per_available_room),
-        ],
-    )
-    yield Topic(
         _("Revenue"),
         _("Without tax, on the night that it is for."),
         [
@@ -82,10 +74,20 @@ def topics(hotel: Hotel, total: Figures) -> Iterator[Topic]:
             Column(_("Fees"), lambda f: f.of("cancelled_fees") + f.of("no_show_fees"), charted=True),
         ],
     )
+    yield Topic(
+        _("Average daily rate"),
+        _("Room revenue for each room sold."),
+        [Column(_("Average daily rate"), lambda figures: figures.average_daily_rate, charted=True)],
+    )
+    yield Topic(
+        _("Revenue per available room"),
+        _("Room revenue for each room that could have been sold."),
+        [Column(_("Revenue per available room"), lambda f: f.revenue_per_available_room, charted=True)],
+    )
     reasons = {reason.value: labels.REASONS[reason] for reason in SOLD_OUT.values()}
     yield Topic(
         _("Demand turned away"),
-        _("By day of arrival. A guest counts once, and one who booked after all lost only what was full."),
+        _("By day of arrival. Retries count once. If the guest booked after all, only the full part counts."),
         [
             Column(_("Revenue turned away"), lambda figures: figures.of("lost")),
             *(_series(str(label), "lost", reason) for reason, label in reasons.items()),
