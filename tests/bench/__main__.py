@@ -28,7 +28,7 @@ command(
     contenders=["yado", "textbook", "empty", "services"],
     loads=["busy", "alone", "mix", "http"],
     rounds=3,
-    seconds=4.0,
+    seconds=3.0,
     history=10_000,
 )
 command("growth", "Bookings and pages with a short and a long history.", sizes=[40_000, 400_000], rounds=5)

@@ -60,7 +60,7 @@ def textbook(guests, folder):
 @contextmanager
 def services(guests, folder):
     with _rival("services", folder) as worker:
-        yield Contender(_loads(guests), {"worker": worker})
+        yield Contender(dict.fromkeys(("busy", "alone"), guests.book), {"worker": worker})
 
 
 @contextmanager

@@ -108,6 +108,8 @@ def measure(book, in_flight, seconds, processes):
     """Leaves out the first bookings, and the last ones, which have fewer rivals."""
     start, finish = threading.Event(), threading.Event()
     ends, latencies = defaultdict(list), []
+    # A slow contender goes on for longer, so that its percentiles do not rest on a handful of bookings.
+    least = max(2, 10 * seconds / in_flight)
 
     def keep_booking(lane):
         try:
@@ -126,7 +128,9 @@ def measure(book, in_flight, seconds, processes):
             before, began = _cpu_seconds(processes), time.perf_counter()
             start.set()
             time.sleep(seconds)
-            while not any(lane.done() for lane in lanes) and any(len(ends[n]) < 2 for n in range(in_flight)):
+            while not any(lane.done() for lane in lanes) and any(
+                len(ends[n]) < least for n in range(in_flight)
+            ):
                 time.sleep(0.05)
             after, elapsed = _cpu_seconds(processes), time.perf_counter() - began
         finally:
