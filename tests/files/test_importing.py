@@ -299,6 +299,8 @@ def test_the_export_command_filters_and_writes_a_private_file(tmp_path, monkeypa
 def test_a_stay_that_is_over_is_settled_unless_the_file_says_what_was_paid(columns, balances):
     hotel = make_hotel()
     data = file_of(*(from_today(hotel, first, first + 2, **columns) for first in (-5, -1, 3)))
+    notes = plan(hotel, data).reading.assumptions
+    assert [rows for note, rows in notes.items() if "as paid" in note] == ([] if columns else [[2]])
     import_file(hotel, data)
     assert [account_of(booking).balance for booking in hotel.bookings.order_by("check_in")] == balances
     assert plan(hotel, data).known == 3

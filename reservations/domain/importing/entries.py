@@ -67,6 +67,11 @@ class Entry:
             return Status.CONFIRMED if self.holds_stock else self.stated_status
         return Status.CHECKED_OUT if states == {RoomState.DEPARTED} else Status.CHECKED_IN
 
+    def counts_as_paid(self, today: dt.date) -> bool:
+        """The file says nothing of payments, and the old system has long since settled this stay."""
+        lapsed = not self.holds_stock and self.stay.check_out <= today
+        return (lapsed or self.status(today) == Status.CHECKED_OUT) and not self.lead.record.title("paid")
+
     def locate(self, problem: Problem) -> Finding:
         """The row and column of a problem with the guest or the stay."""
         path = problem.field.split(".")

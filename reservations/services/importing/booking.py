@@ -112,12 +112,8 @@ def _bring_up_to_date(booking: Booking, entry: Entry) -> None:
 def _carry_over_money(booking: Booking, entry: Entry, user: User | None) -> None:
     """Dated no later than the stay, so that old money does not count among today's takings."""
     when = _made_at(booking.hotel, min(entry.lead.dates.get("booked_on", dt.date.max), booking.check_in))
-    amounts, today = dict(entry.amounts), booking.hotel.today()
-    is_over = entry.status(today) == Status.CHECKED_OUT or (
-        not entry.holds_stock and booking.check_out <= today
-    )
-    if is_over and not entry.lead.record.title("paid"):
-        # The file says nothing of payments, and the old system has long since settled this stay.
+    amounts = dict(entry.amounts)
+    if entry.counts_as_paid(booking.hotel.today()):
         amounts["paid"] = account_of(booking).stay_due + amounts.get("extra_charges", ZERO)
     for name, kind in _ENTRY_KINDS.items():
         if amount := amounts.get(name):

@@ -24,6 +24,7 @@ _NO_STOCK = {
     Reason.DINNER_SOLD_OUT: gettext_noop("There are not enough dinners left."),
     Reason.PARKING_FULL: gettext_noop("No parking space is free for the whole stay."),
 }
+_PAID = gettext_noop("The file has no column for payments, so a stay that is over counts as paid.")
 _SHORT_FIELD = {
     Reason.ROOM_SOLD_OUT: "room_type",
     Reason.DINNER_SOLD_OUT: "menu",
@@ -127,6 +128,8 @@ def _tried_on_paper(hotel: Hotel, found: Reading, new: list[tuple[Entry, str]]) 
             found.findings += map(entry.locate, error.problems)
             found.unreadable_bookings += 1
         else:
+            if entry.counts_as_paid(today):
+                found.assumptions.setdefault(_PAID, []).append(entry.rows[0])
             planned.append(Planned(entry, key, stock.take(entry, key) if entry.holds_stock else None))
     for one in planned:
         if one.entry.holds_stock and not one.refusal:
