@@ -12,6 +12,14 @@ from reservations.domain.text import narrow
 from reservations.domain.validation import YEARS
 
 
+def iso_day(text: str | None) -> dt.date | None:
+    try:
+        day = dt.date.fromisoformat(text or "")
+    except ValueError:
+        return None
+    return day if day.year in YEARS else None
+
+
 def chosen_day(request: HttpRequest, default: dt.date) -> dt.date:
     try:
         day: dt.date = forms.DateField(required=False).clean(narrow(request.GET.get("date", ""))) or default

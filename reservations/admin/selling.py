@@ -12,6 +12,7 @@ from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
 from reservations.admin.bookings import own_booking, page_of
+from reservations.admin.days import iso_day
 from reservations.admin.desk_forms import caller_of, explained, new_key, version_of, whole_number
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
@@ -21,7 +22,6 @@ from reservations.domain import stored
 from reservations.domain.errors import Invalid, KeyReused, StaleBooking
 from reservations.domain.states import Channel, Step
 from reservations.domain.stay import Guest, RoomClaim, Stay
-from reservations.domain.validation import YEARS
 from reservations.models import ROOMS, Booking, Hotel, Operation
 from reservations.selectors import bookings, shortages
 from reservations.selectors.summaries import summarise
@@ -148,10 +148,10 @@ def _first_shown(
 
 def _suggested(query: QueryDict, offers: Offers) -> Stay:
     """Tonight in the first room type, or what the address asks for."""
-    check_in = _day(query.get("check_in")) or offers.hotel.today()
+    check_in = iso_day(query.get("check_in")) or offers.hotel.today()
     dates: dict[str, Any] = {
         "check_in": check_in,
-        "check_out": _day(query.get("check_out")) or check_in + dt.timedelta(days=1),
+        "check_out": iso_day(query.get("check_out")) or check_in + dt.timedelta(days=1),
     }
     types, room = offers.by_code[Step.ROOM], query.get("room", "")
     code = offers.room_types.get(room) or query.get("room_type", "")
@@ -162,11 +162,3 @@ def _suggested(query: QueryDict, offers: Offers) -> Stay:
     return Stay(
         rooms=(RoomClaim(code=offer.code, unit=unit, adults=min(2, offer.max_guests), **dates),), **dates
     )
-
-
-def _day(text: str | None) -> dt.date | None:
-    try:
-        day = dt.date.fromisoformat(text or "")
-    except ValueError:
-        return None
-    return day if day.year in YEARS else None

@@ -12,13 +12,13 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from reservations.admin.access import staff_user
+from reservations.admin.days import iso_day
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.admin.setup.calendar_forms import NightsForm, PortionsForm, RatesForm
 from reservations.admin.setup.fields import show_on
 from reservations.domain.errors import Invalid
 from reservations.domain.stay import nights_between
-from reservations.domain.validation import YEARS
 from reservations.models import Hotel
 from reservations.selectors import rate_calendar
 from reservations.services.setup.journal import Source, editing
@@ -26,7 +26,7 @@ from reservations.services.setup.journal import Source, editing
 
 @page("calendar/", "reservations.view_rate", menu=(Section.PRICES, _("Calendar")), position=10)
 def rates_calendar(request: HttpRequest, hotel: Hotel) -> HttpResponse:
-    first = (_day(request.GET.get("month", "") + "-01") or hotel.today()).replace(day=1)
+    first = (iso_day(request.GET.get("month", "") + "-01") or hotel.today()).replace(day=1)
     leaving = (first + dt.timedelta(days=31)).replace(day=1)
     forms: dict[str, NightsForm] = {}
     for form_class in (RatesForm, PortionsForm):
@@ -80,13 +80,5 @@ def _picked(request: HttpRequest, name: str) -> dict[str, Any]:
     """Without JavaScript, a cell is a link that fills the form in."""
     if name not in request.GET:
         return {}
-    night = _day(request.GET.get("night", ""))
+    night = iso_day(request.GET.get("night", ""))
     return {"offers": [request.GET[name]], "first_night": night, "last_night": night}
-
-
-def _day(text: str) -> dt.date | None:
-    try:
-        day = dt.date.fromisoformat(text)
-    except ValueError:
-        return None
-    return day if day.year in YEARS else None
