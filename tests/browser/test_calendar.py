@@ -33,6 +33,14 @@ def test_dragging_across_the_grid_picks_the_nights(page, live_server):
     assert_accessible(page)
 
 
+def test_the_whole_month_fits_a_laptop_and_a_pick_may_span_its_halves(page, live_server):
+    page.set_viewport_size({"width": 1280, "height": 800})
+    cells = open_calendar(page, live_server)
+    assert page.locator(".scroll").evaluate("grid => grid.scrollWidth <= grid.clientWidth")
+    cells.nth(12).drag_to(cells.nth(17))
+    assert save_price(page, "15000") == [(MONTH + dt.timedelta(days=n), 15000) for n in range(12, 18)]
+
+
 def test_without_javascript_on_a_phone_a_cell_fills_the_form_in(open_page, live_server):
     page = open_page(PHONE, java_script_enabled=False)
     open_calendar(page, live_server).first.click()

@@ -43,6 +43,8 @@ def rates_calendar(request: HttpRequest, hotel: Hotel) -> HttpResponse:
             return redirect(f"{request.path}?month={shown:%Y-%m}")
         else:
             forms[name] = form
+    # In two halves, since a month of prices is wider than a laptop's screen.
+    middle = first + dt.timedelta(days=((leaving - first).days + 1) // 2)
     return render(
         request,
         "admin/setup/calendar.html",
@@ -52,12 +54,18 @@ def rates_calendar(request: HttpRequest, hotel: Hotel) -> HttpResponse:
         previous=first - dt.timedelta(days=1),
         next=leaving,
         today=hotel.today(),
-        nights=nights_between(first, leaving),
-        room_rows=rate_calendar.room_rows(hotel, first, leaving),
-        menu_rows=rate_calendar.menu_rows(hotel, first, leaving),
+        halves=[_grid(hotel, first, middle), _grid(hotel, middle, leaving)],
         forms=forms,
         refused=any(form.errors for form in forms.values()),
     )
+
+
+def _grid(hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[str, Any]:
+    return {
+        "nights": nights_between(first, leaving),
+        "room_rows": rate_calendar.room_rows(hotel, first, leaving),
+        "menu_rows": rate_calendar.menu_rows(hotel, first, leaving),
+    }
 
 
 def _applied(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:

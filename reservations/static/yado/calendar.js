@@ -1,9 +1,7 @@
 // Drag across the grid, or pick one cell and shift-pick another, to fill in the form for those nights.
-for (const body of document.querySelectorAll(".month tbody[data-form]")) {
-  const name = body.dataset.form;
-  const form = document.getElementById(name);
-  if (!form) continue;
-  const cells = [...body.querySelectorAll("a[data-night]")];
+for (const form of document.querySelectorAll("form#rooms, form#dinners")) {
+  const name = form.getAttribute("id");
+  const cells = [...document.querySelectorAll(`.month [data-form=${name}] a[data-night]`)];
   const first = form.elements[`${name}-first_night`];
   const last = form.elements[`${name}-last_night`];
   const boxes = (field) => [...form.querySelectorAll(`input[name="${name}-${field}"]`)];
@@ -27,7 +25,7 @@ for (const body of document.querySelectorAll(".month tbody[data-form]")) {
   const pickTo = (cell) => {
     [first.value, last.value] = [anchor.dataset.night, cell.dataset.night].sort();
     const ends = [anchor, cell].map((each) => each.closest("tr").sectionRowIndex);
-    const rows = [...body.rows].slice(Math.min(...ends), Math.max(...ends) + 1);
+    const rows = [...cell.closest("tbody").rows].slice(Math.min(...ends), Math.max(...ends) + 1);
     for (const box of boxes("offers")) box.checked = rows.some((row) => row.dataset.offer === box.value);
     showPicked();
   };
