@@ -42,6 +42,12 @@ def with_photo(content):
     return TWIN | NO_INLINES | upload | {"photos-0-upload": SimpleUploadedFile("a.jpg", content)}
 
 
+def test_a_first_step_leads_back_to_the_steps(owner):
+    assert f"{ADMIN}/spacetype/add/?first_steps" in signed_in(make_hotel(spaces=0)).get("/admin/").text
+    assert owner.post(f"{ADMIN}/menu/add/?first_steps", SET | {"code": "a"}).url == "/admin/"
+    assert owner.post(f"{ADMIN}/menu/add/", SET | {"code": "b", "name": "B"}).url == f"{ADMIN}/menu/"
+
+
 def test_an_owner_with_no_file_sets_up_a_hotel_that_sells(admin_client):
     def add(model, **data):
         defaults = admin_client.get(f"{ADMIN}/{model}/add/").context["adminform"].form

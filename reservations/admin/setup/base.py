@@ -117,6 +117,11 @@ class SetupAdmin(TypedFields, HotelAdmin):
         context["explanation"] = self.explanation
         return super().render_change_form(request, context, *args, **kwargs)
 
+    def response_post_save_add(self, request: HttpRequest, obj: Any) -> Any:
+        if "first_steps" in request.GET:
+            return redirect("admin:index")
+        return super().response_post_save_add(request, obj)
+
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
         return _or_message(request, partial(super().delete_view, request, *args, **kwargs))
 
@@ -144,6 +149,9 @@ class StockAdmin(SetupAdmin):
     """Rooms, spaces, their types and menus. Retired ones are listed apart."""
 
     list_filter: ClassVar[Any] = [InService]
+
+    def get_prepopulated_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return {"code": ["name"]} if obj is None and "code" in self.get_fields(request) else {}
 
     def get_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return [*super().get_fields(request, obj), *(["position", "retired"] if obj else [])]

@@ -56,6 +56,9 @@ class HotelDetailsAdmin(SetupAdmin):
     def get_queryset(self, request: HttpRequest) -> QuerySet[Hotel]:
         return access.hotels_of(request.user)
 
+    def get_prepopulated_fields(self, request: HttpRequest, obj: Any = None) -> Any:
+        return {} if obj else {"slug": ["name"]}
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
 
