@@ -12,6 +12,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
 from reservations.admin.access import own_hotels, switch_to
+from reservations.admin.days import day_asked_for
 from reservations.admin.desk_forms import new_key, whole_number
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
@@ -55,9 +56,8 @@ def page_of(booking: Booking) -> str:
 )
 @require_safe
 def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
-    query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
     number = min(whole_number(request.GET.get("p")) or 1, LAST_PAGE)
-    found = search.matching(narrowed(hotel, shown, bool(query)), query)
+    found = filtered(request, hotel)
     # One row more than a page says whether there is another, with no count.
     ids = list(found.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     rooms = with_room_name(BookedRoom.objects.select_related("type"), hotel.today())
@@ -67,21 +67,29 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
         "admin/desk/bookings.html",
         title=_("Bookings"),
         bookings=[rows[pk] for pk in ids[:PAGE_SIZE]],
-        query=query,
-        shown=shown,
+        query=request.GET.get("q", "").strip(),
+        shown=request.GET.get("status", ""),
         filters={"": _("All"), UPCOMING: _("Still to come")} | labels.STATUSES,
         previous_page=number - 1,
         next_page=number + 1 if len(ids) > PAGE_SIZE and number < LAST_PAGE else None,
     )
 
 
-def narrowed(hotel: Hotel, shown: str, searching: bool) -> QuerySet[Booking]:
-    found = hotel.bookings.all()
+def filtered(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
+    """By the search, the status and the nights that the address gives."""
+    query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
+    found = search.matching(hotel.bookings.all(), query)
+    if first := day_asked_for(request, "first_night"):
+        found = found.filter(check_out__gt=first)
+    if last := day_asked_for(request, "last_night"):
+        found = found.filter(check_in__lte=last)
     if shown == UPCOMING:
         return found.filter(status=Status.CONFIRMED, check_in__gte=hotel.today()).order_by("check_in", "id")
     if shown in labels.STATUSES:
         return found.filter(status=shown).order_by("-check_in", "-id")
-    return found.order_by("-check_in", "-id") if searching else found.order_by("-id")
+    if first:
+        return found.order_by("check_in", "id")
+    return found.order_by("-check_in", "-id") if query or last else found.order_by("-id")
 
 
 @page(

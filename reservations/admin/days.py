@@ -21,11 +21,15 @@ def iso_day(text: str | None) -> dt.date | None:
 
 
 def chosen_day(request: HttpRequest, default: dt.date) -> dt.date:
+    return day_asked_for(request, "date") or default
+
+
+def day_asked_for(request: HttpRequest, name: str) -> dt.date | None:
     try:
-        day: dt.date = forms.DateField(required=False).clean(narrow(request.GET.get("date", ""))) or default
+        day: dt.date | None = forms.DateField(required=False).clean(narrow(request.GET.get(name, "")))
     except ValidationError:
         day = dt.date.min
-    if day.year not in YEARS:
+    if day and day.year not in YEARS:
         messages.warning(request, _("That is not a date that can be shown."))
-        return default
+        return None
     return day

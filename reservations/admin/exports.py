@@ -3,18 +3,16 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_safe
 
-from reservations.admin.bookings import narrowed
+from reservations.admin.bookings import filtered
 from reservations.admin.downloads import download
 from reservations.admin.pages import page
 from reservations.domain.importing.exporting import COLUMNS
 from reservations.models import Hotel
-from reservations.selectors import search
 from reservations.selectors.exports import export_rows
 
 
 @page("bookings.<slug:extension>", "reservations.view_booking")
 @require_safe
 def export_bookings(request: HttpRequest, hotel: Hotel, extension: str) -> HttpResponseBase:
-    query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
-    rows = export_rows(search.matching(narrowed(hotel, shown, bool(query)), query))
+    rows = export_rows(filtered(request, hotel))
     return download(f"{hotel.slug}-bookings-{hotel.today()}", extension, COLUMNS, rows)

@@ -14,7 +14,7 @@ from reservations.models import DeadLetter
 from reservations.services import accounts, dead_letters, dispatch, locks, settling, steps
 from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import signed_in
-from tests.builders import amend, book, left, make_hotel, request_booking, request_cancellation, stay
+from tests.builders import amend, book, day, left, make_hotel, request_booking, request_cancellation, stay
 
 pytestmark = pytest.mark.django_db
 LIST = url("reservations_booking_changelist")
@@ -233,3 +233,14 @@ def test_each_page_keeps_to_its_query_budget_however_much_it_shows():
             if len(queries) > budget:
                 over[path] = len(queries)
     assert not over
+
+
+def test_the_list_and_its_export_keep_the_stays_with_a_night_in_a_period():
+    hotel = make_hotel()
+    for name, nights in {"gone": (0, 2), "staying": (1, 3), "coming": (3, 5), "later": (4, 5)}.items():
+        book(hotel, stay(*nights), guest=guest(name))
+    client, period = signed_in(hotel), {"first_night": day(2), "last_night": day(3)}
+    assert [found.name for found in client.get(LIST, period).context["bookings"]] == ["staying", "coming"]
+    exported = client.get(url("export_bookings", "csv"), period).getvalue()
+    assert exported.count(b"@example.com") == 2
+    assert "not a date" in client.get(LIST, {"first_night": "soon"}).text
