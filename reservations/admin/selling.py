@@ -91,6 +91,7 @@ def _screen(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> Http
         form=form,
         key=data.get("key") or new_key(),
         version=data.get("version", booking.version if booking else ""),
+        unsent="send" in request.POST and bool(form.problems()),
         refused=refused if refused and refused.reason else None,
         sells={step.value: bool(codes) for step, codes in offers.by_code.items()},
         **context,

@@ -131,6 +131,7 @@ def test_a_clerk_is_told_when_the_last_guest_is_still_in_the_room(hotel):
             client, client.get(page_of(arriving)), action=url("booking_movement", arriving.pk, "check_in")
         )
         assert "Aiko Sato has not checked out of room R1" in question.text
+        assert url("move_stay", "room", arriving.pk, 1) in question.text
         assert states(arriving) == ["expected"]
         submit(client, question)
         assert states(arriving) == ["in_house"]

@@ -246,3 +246,10 @@ def test_corrected_details_are_found_by_search_and_sending_twice_is_harmless(hot
     assert page.text.count("details corrected") == 1
     assert "has changed since" not in page.text
     assert desk.get(url("reservations_booking_changelist"), {"q": "saito"}).context["bookings"] == [booking]
+
+
+def test_a_booking_that_a_rule_stops_says_that_nothing_was_booked(hotel, desk):
+    form = submit(desk, new_form(desk), {"rooms-1-adults": "9"})
+    assert "Nothing was booked" not in form.text
+    assert "Nothing was booked" in submit(desk, form, SEND).text
+    assert not Booking.objects.exists()
