@@ -32,14 +32,15 @@ def offer_rooms(form: StayForm, vacant: Vacancies | None) -> None:
         set_range(room["adults"], 1, largest)
 
 
-def offer_parking(form: StayForm, vacant: Vacancies | None) -> list[SpaceType]:
+def offer_parking(form: StayForm, vacant: Vacancies | None) -> list[tuple[SpaceType, bool]]:
+    """Each type of space, and whether it is full."""
     hotel = form.hotel
     may_park = hotel.online_max_cars or any(car["type"].value() for car in form.cars)
     types = list(hotel.space_types.filter(retired=False)) if may_park else []
     choices = [(one.code, _label(one, Step.PARKING, vacant)) for one in types]
     for car in form.cars:
         set_choices(car["type"], [("", gettext("No parking")), *choices])
-    return types
+    return [(one, _is_full(one, Step.PARKING, vacant)) for one in types]
 
 
 def offer_dinners(form: StayForm, vacant: Vacancies | None) -> list[MenuLines]:
@@ -85,7 +86,11 @@ def _portions(count: int) -> str:
     return ngettext("%(count)s portion", "%(count)s portions", count) % {"count": count}
 
 
+def _is_full(offer: RoomType | SpaceType, step: Step, vacant: Vacancies | None) -> bool:
+    return vacant is not None and not vacant.whole_stay[step][offer.code]
+
+
 def _label(offer: RoomType | SpaceType, step: Step, vacant: Vacancies | None) -> str:
-    if vacant and not vacant.whole_stay[step][offer.code]:
+    if _is_full(offer, step, vacant):
         return gettext("%(name)s (full on these dates)") % {"name": offer.local_name}
     return offer.local_name

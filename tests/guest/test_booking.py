@@ -172,6 +172,13 @@ def test_a_second_booking_for_the_same_nights_from_one_browser_asks_first(hotel)
     assert settle().status == "confirmed"
 
 
+def test_the_form_says_that_the_car_park_is_full_before_a_space_is_chosen(hotel):
+    address = f"/hotels/{hotel.slug}/book/?check_in={day(0)}&check_out={day(2)}"
+    assert "Full on these dates" not in new_client().get(address).text
+    book(hotel, stay(cars=1))
+    assert "Full on these dates" in new_client().get(address).text
+
+
 @pytest.mark.parametrize(
     ("taken", "part", "why", "total"),
     [({"cars": 1}, "parking", "car park is full", 26000), ({"portions": 3}, "dinner", "sold out", 21000)],
