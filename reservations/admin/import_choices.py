@@ -7,6 +7,7 @@ from django.http import QueryDict
 from django.utils.translation import gettext as _
 
 from reservations import formats, previews
+from reservations.admin.import_fields import FIELD_LABELS
 from reservations.domain.importing.choices import MAX_SPELLING, NOTHING, Choices, Mappable, spelling
 from reservations.domain.importing.columns import FIELDS
 from reservations.domain.importing.names import Vocabulary
@@ -72,7 +73,7 @@ def conventions(reading: Reading, choices: Choices) -> Iterator[Control]:
 
 
 def columns(reading: Reading) -> Iterator[Control]:
-    options = {NOTHING: _("Not read")} | {field: field for field in FIELDS}
+    options = {NOTHING: _("Not read")} | {field: str(FIELD_LABELS[field]) for field in FIELDS}
     for index, column in enumerate(reading.header.columns if reading.header else ()):
         cells = (
             record.cells[index] for record in reading.records[:SAMPLED_ROWS] if index < len(record.cells)
