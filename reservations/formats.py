@@ -6,6 +6,7 @@ from decimal import Decimal
 
 from babel.dates import format_date, format_skeleton
 from babel.numbers import format_compact_decimal, format_currency
+from django.utils import timezone
 from django.utils.translation import get_language, gettext, pgettext, to_locale
 
 from reservations.domain.errors import Problem
@@ -44,6 +45,12 @@ def compact(number: Decimal) -> str:
 
 def full_day(day: dt.date) -> str:
     return format_skeleton("yMMMEd", day, locale=_locale())
+
+
+def moment(at: dt.datetime) -> str:
+    """On the clock that is active, which in the admin is the hotel's."""
+    local = timezone.localtime(at)
+    return f"{date(local.date())} {local:%H:%M}"
 
 
 def span(first: str, last: str) -> str:
