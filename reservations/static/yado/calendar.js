@@ -57,5 +57,7 @@ for (const form of document.querySelectorAll("form#rooms, form#dinners")) {
   showPicked();
 }
 
-document.querySelector(".month [aria-current=date]")?.scrollIntoView({ block: "nearest", inline: "center" });
+// Sideways only: the page stays at its top, where the messages are.
+const today = document.querySelector(".month [aria-current=date]");
+if (today) today.closest(".scroll").scrollLeft = today.offsetLeft - innerWidth / 2;
 document.querySelector("form.card .errorlist")?.scrollIntoView({ block: "nearest" });
