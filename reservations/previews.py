@@ -48,7 +48,7 @@ def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
     header, answers = reading.header, answer_labels()
     if header is None:
         return
-    yield _("Format"), ", ".join(filter(None, [reading.kind, reading.encoding]))
+    yield _("Format"), formats.listed(filter(None, [reading.kind, reading.encoding]))
     if reading.kind == "csv":
         yield (
             _("Separator"),
@@ -78,7 +78,7 @@ def assumptions(reading: Reading) -> Iterator[tuple[str, str]]:
 
 def row_list(rows: Sequence[int]) -> str:
     more = len(rows) - MOST_ROWS_NAMED
-    named = ", ".join(map(str, rows[:MOST_ROWS_NAMED]))
+    named = formats.listed(rows[:MOST_ROWS_NAMED])
     return _("%(rows)s and %(count)s more") % {"rows": named, "count": more} if more > 0 else named
 
 
@@ -90,7 +90,7 @@ def described(entry: Entry, currency: str, today: dt.date) -> dict[str, str]:
         _("Guest"): entry.guest.name,
         _("Check-in"): formats.date(stay.check_in),
         _("Check-out"): formats.date(stay.check_out),
-        _("Rooms"): ", ".join(f"{room.code} {room.unit}".strip() for room in stay.rooms),
+        _("Rooms"): formats.listed(f"{room.code} {room.unit}".strip() for room in stay.rooms),
         _("Adults"): str(sum(room.adults for room in stay.rooms)),
         _("Children"): str(sum(len(room.child_ages) for room in stay.rooms)),
         _("Dinners"): str(stay.portions().total()),

@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.core.validators import validate_email
-from django.utils.translation import gettext
+from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
 from reservations.domain.stay import MAX_ROOMS
@@ -19,7 +19,7 @@ class SearchForm(GuestForm):
     check_in = DateField(label=_("Check-in"))
     check_out = DateField(label=_("Check-out"))
     adults = CountField(1, MOST_GUESTS, label=_("Adults"))
-    rooms = CountField(1, MAX_ROOMS, label=_("Rooms"))
+    rooms = CountField(1, MAX_ROOMS, label=pgettext_lazy("how many", "Rooms"))
     child_ages = AgesField()
 
     def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], data: dict[str, str]) -> None:
@@ -39,7 +39,9 @@ class SearchForm(GuestForm):
 
 
 class LostLinkForm(GuestForm):
-    email = forms.CharField(label=_("E-mail"), widget=forms.EmailInput({"autocomplete": "email"}))
+    email = forms.CharField(
+        label=pgettext_lazy("guest", "E-mail"), widget=forms.EmailInput({"autocomplete": "email"})
+    )
 
     def clean_email(self) -> str:
         email = narrow(self.cleaned_data["email"])

@@ -7,6 +7,7 @@ from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from reservations import formats
 from reservations.domain.errors import Problem
@@ -81,8 +82,12 @@ def _text(label: Any, widget: forms.Widget, help_text: Any = "") -> forms.CharFi
 class StayForm(GuestForm):
     check_in = DateField(label=_("Check-in"))
     check_out = DateField(label=_("Check-out"))
-    name = _text(_("Name"), forms.TextInput({"autocomplete": "name", "aria-required": "true"}))
-    email = _text(_("E-mail"), forms.EmailInput({"autocomplete": "email", "aria-required": "true"}))
+    name = _text(
+        pgettext_lazy("guest", "Name"), forms.TextInput({"autocomplete": "name", "aria-required": "true"})
+    )
+    email = _text(
+        pgettext_lazy("guest", "E-mail"), forms.EmailInput({"autocomplete": "email", "aria-required": "true"})
+    )
     phone = _text(_("Phone"), forms.TelInput({"autocomplete": "tel"}), _("Optional"))
     allergies = _text(_("Allergies and diets"), forms.Textarea({"rows": 2}), _("Optional"))
     notes = _text(_("Anything else we should know"), forms.Textarea({"rows": 2}), _("Optional"))

@@ -62,6 +62,8 @@ def _still_held(letter: DeadLetter) -> list[str]:
     lines = []
     for offer in table.objects.filter(hotel_id=booking.hotel_id, code__in={code for code, night in held}):
         nights = sorted(night for code, night in held if code == offer.code)
-        days = " – ".join(map(formats.day, sorted({nights[0], nights[-1]})))
-        lines.append(f"{offer.local_name} × {max(held[offer.code, night] for night in nights)}, {days}")
+        first, last = formats.day(nights[0]), formats.day(nights[-1])
+        days = first if first == last else formats.span(first, last)
+        most = max(held[offer.code, night] for night in nights)
+        lines.append(formats.listed([f"{offer.local_name} × {most}", days]))
     return lines

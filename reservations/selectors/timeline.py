@@ -146,7 +146,7 @@ def _movement(event: BookingEvent) -> Iterator[str]:
         else _("Checked out: room %(rooms)s"),
         Movement.NO_SHOW: _("No-show: room %(rooms)s"),
     }
-    yield what[Movement(event.kind)] % {"rooms": ", ".join(details["rooms"])}
+    yield what[Movement(event.kind)] % {"rooms": formats.listed(details["rooms"])}
     if shortened:
         before, after = (_money(total, event.booking) for total in details["totals"])
         yield _("Unused nights are on sale again. The total was %(before)s and is %(after)s.") % {
@@ -168,7 +168,7 @@ def _undone(event: BookingEvent) -> Iterator[str]:
 def _guest_corrected(event: BookingEvent) -> Iterator[str]:
     yield _("Guest's details corrected")
     labels = {field.name: str(field.verbose_name) for field in Booking._meta.fields}
-    yield ", ".join(labels[name] for name in event.details["fields"])
+    yield formats.listed(labels[name] for name in event.details["fields"])
 
 
 def _fee_waived(event: BookingEvent) -> Iterator[str]:

@@ -20,7 +20,8 @@ class Guest:
 
     def words(self, english):
         with translation.override(self.language):
-            return translation.gettext(english)
+            for_guests = translation.pgettext("guest", english)
+            return translation.gettext(english) if for_guests == english else for_guests
 
     def field(self, label):
         return self.page.get_by_label(self.words(label), exact=True).first

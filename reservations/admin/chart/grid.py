@@ -122,7 +122,7 @@ class _Cells:
         else:
             url = reverse("admin:reservations_booking_change", args=[booking.pk])
         text = getattr(line, "plate", "") or booking.name
-        title = ", ".join([text, booking.reference, unit.name, self.days[bar.first], *notes])
+        title = formats.listed([text, booking.reference, unit.name, self.days[bar.first], *notes])
         return Cell(bar.nights, " ".join(classes), url, text, title, key, booking.version)
 
 

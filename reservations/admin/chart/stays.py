@@ -109,7 +109,9 @@ def _choices(place: Place) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
         holders = [
             (
                 row.unit,
-                ", ".join(bar.booking.name if bar.booking else _("Out of order") for bar in row.bars[:3]),
+                formats.listed(
+                    bar.booking.name if bar.booking else _("Out of order") for bar in row.bars[:3]
+                ),
             )
             for row in group
             if row.unit != place.unit and not row.unit.retired
