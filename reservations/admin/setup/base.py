@@ -117,7 +117,7 @@ class SetupAdmin(TypedFields, HotelAdmin):
         context["explanation"] = self.explanation
         return super().render_change_form(request, context, *args, **kwargs)
 
-    def response_post_save_add(self, request: HttpRequest, obj: Any) -> Any:
+    def response_post_save_add(self, request: HttpRequest, obj: Any) -> HttpResponse:
         if "first_steps" in request.GET:
             return redirect("admin:index")
         return super().response_post_save_add(request, obj)
