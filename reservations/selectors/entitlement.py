@@ -1,7 +1,7 @@
 """What a booking may keep."""
 
 from reservations.domain import stored
-from reservations.domain.states import HOLDING, Action, Kind, Phase, Step
+from reservations.domain.states import HOLDING, STOCK_STEPS, Action, Kind, Phase, Step
 from reservations.domain.stay import Demand, Stay, demand
 from reservations.models import Booking, Operation
 from reservations.selectors import availability
@@ -17,9 +17,13 @@ def owed(booking: Booking, step: Step) -> list[Stay]:
     return [stay for stay in stays if stay]
 
 
-def at_hand(booking: Booking, step: Step) -> Demand:
+def at_hand(booking: Booking) -> dict[Step, Demand]:
     """What a change need not take from stock. An upgraded room counts as its own type and as the one sold."""
-    return availability.held(step, booking.hotel_id, booking=booking) | demand(stay_of(booking), step)
+    stay = stay_of(booking)
+    return {
+        step: availability.held(step, booking.hotel_id, booking=booking) | demand(stay, step)
+        for step in STOCK_STEPS
+    }
 
 
 def _sold(booking: Booking, running: Operation | None) -> Stay | None:

@@ -20,8 +20,8 @@ def within_reach(
     """What is left each night, counting what the booking being changed already holds."""
     reach = {step: availability.left(step, hotel.pk, first, leaving) for step in STOCK_STEPS}
     if booking:
-        for step in STOCK_STEPS:
-            reach[step].update(entitlement.at_hand(booking, step))
+        for step, own in entitlement.at_hand(booking).items():
+            reach[step].update(own)
     return reach
 
 

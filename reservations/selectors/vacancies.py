@@ -40,8 +40,9 @@ def vacancies(
 ) -> Vacancies:
     nightly = {step: availability.left(step, hotel.pk, check_in, check_out) for step in STOCK_STEPS}
     whole_stay: dict[Step, Counter[str]] = {}
+    at_hand = entitlement.at_hand(amending) if amending else {}
     for step in STOCK_STEPS:
-        own = entitlement.at_hand(amending, step) if amending else Counter()
+        own = at_hand.get(step, Counter())
         nightly[step].update(own)
         if step == Step.DINNER:
             continue

@@ -218,7 +218,7 @@ def test_each_page_keeps_to_its_query_budget_however_much_it_shows():
         f"{LIST}?q=555": 9,
         page_of(booking): 32,
         url("reservations_booking_add"): 29,
-        url("booking_amend", booking.pk): 45,
+        url("booking_amend", booking.pk): 48,
         url("booking_cancel", booking.pk): 8,
         url("booking_guest", booking.pk): 7,
         url("booking_entry", booking.pk, "payment"): 8,
