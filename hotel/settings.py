@@ -58,7 +58,8 @@ DATABASES = {
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
         **_database,
-        "OPTIONS": _timeouts | _database.get("OPTIONS", {}),
+        # Django's own cursors never prepare a statement, so this reaches only `selectors/prepared.py`.
+        "OPTIONS": _timeouts | {"prepare_threshold": 0} | _database.get("OPTIONS", {}),
     }
 }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

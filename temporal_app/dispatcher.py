@@ -20,7 +20,7 @@ from reservations.services.importing import uploads
 from temporal_app import chores
 from temporal_app.client import policy
 from temporal_app.database import Threads
-from temporal_app.messages import FailedRelease, Job, Release
+from temporal_app.messages import DEAD_LETTER_WORKFLOW, FailedRelease, Job, Release
 
 RPC_TIMEOUT = timedelta(seconds=5)
 
@@ -63,7 +63,7 @@ async def start_dead_letter(client: Client, letter: DeadLetter) -> Any:
     overdue = letter.next_attempt_at is not None and letter.next_attempt_at <= timezone.now()
     return await start_workflow(
         client,
-        "dead_letter",
+        DEAD_LETTER_WORKFLOW,
         FailedRelease(release),
         id=release.dead_letter_workflow_id,
         queue=Queue.BOOKINGS,

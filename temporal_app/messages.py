@@ -10,6 +10,8 @@ from temporalio.common import RetryPolicy
 
 from reservations.domain.states import Reason, Step
 
+DEAD_LETTER_WORKFLOW = "dead_letter"
+
 # Activities go by name, so that workflows need not import Django.
 AUDIT = "audit"
 RESERVE = "reserve"

@@ -11,11 +11,13 @@ from temporal_app.activities.imports import ImportActivities
 from temporal_app.activities.mail import MailActivities
 from temporal_app.activities.saga import SagaActivities
 from temporal_app.database import Threads
+from temporal_app.workflows.amend import AmendWorkflow
 from temporal_app.workflows.audit import AuditWorkflow
+from temporal_app.workflows.book import BookWorkflow
+from temporal_app.workflows.cancel import CancelWorkflow
 from temporal_app.workflows.dead_letter import DeadLetterWorkflow
 from temporal_app.workflows.imports import ImportWorkflow
 from temporal_app.workflows.mail import MailWorkflow
-from temporal_app.workflows.operations import AmendWorkflow, BookWorkflow, CancelWorkflow
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,9 @@ from functools import cache
 from itertools import islice
 from typing import Any, TypeVar
 
+import psycopg
 from django.db import connection
+from django.db.backends.utils import CursorWrapper
 from django.db.models import Expression, JSONField, Model, QuerySet
 
 AnyModel = TypeVar("AnyModel", bound=Model)
@@ -24,6 +26,13 @@ class _Placeholder(Expression):
 
     def as_sql(self, compiler: Any, connection: Any) -> tuple[str, list[Any]]:
         return "%s", [self]
+
+
+def server_cursor() -> CursorWrapper:
+    """Django's cursor, but with the values sent apart, so that PostgreSQL keeps the statement's plan."""
+    cursor = connection.cursor()
+    cursor.cursor = psycopg.Cursor(connection.connection)
+    return cursor
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any]]:
@@ -42,7 +51,7 @@ def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any
     def rows(*shape: Hashable, **values: Any) -> list[Any]:
         sql, params, row = compiled(shape, tuple(values))
         plain = {name: value.pk if isinstance(value, Model) else value for name, value in values.items()}
-        with connection.cursor() as cursor:
+        with server_cursor() as cursor:
             cursor.execute(sql, [plain[p.name] if isinstance(p, _Placeholder) else p for p in params])
             return list(map(row._make, cursor.fetchall()))
 

@@ -10,6 +10,7 @@ from reservations import trail
 from reservations.domain.errors import UnknownWork
 from reservations.models import Booking, Operation
 from reservations.selectors import operations
+from reservations.selectors.prepared import server_cursor
 
 _KEYS, _HOTELS, _ALLOWANCES, _SETUPS, _MAIL = 1, 2, 9, 20, 5
 
@@ -96,6 +97,6 @@ def mail_claimed(name: str) -> Iterator[bool]:
 @contextmanager
 def _transaction(more_sql: str, params: list[int | str]) -> Iterator[None]:
     with transaction.atomic():
-        with connection.cursor() as cursor:
+        with server_cursor() as cursor:
             cursor.execute(f"SELECT {_AS_SERVICES}{more_sql}", params)
         yield

@@ -1,0 +1,1 @@
+"""One workflow to a module, since the sandbox imports a workflow's module afresh for every run."""

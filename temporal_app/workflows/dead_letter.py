@@ -13,7 +13,7 @@ with workflow.unsafe.imports_passed_through():
     from temporal_app.messages import FailedRelease
 
 
-@workflow.defn(name="dead_letter")
+@workflow.defn(name=messages.DEAD_LETTER_WORKFLOW)
 class DeadLetterWorkflow:
     """Ends when the stock is back, or when the letter is left for a person.
 

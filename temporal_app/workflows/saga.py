@@ -8,7 +8,6 @@ from temporalio import workflow
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
 from temporal_app.workflows.calls import UNTIL_DONE, call, call_locally
-from temporal_app.workflows.dead_letter import DeadLetterWorkflow
 
 with workflow.unsafe.imports_passed_through():
     from reservations.domain.errors import BusinessError, StockBusy, UnknownWork
@@ -104,7 +103,7 @@ class Saga:
         self.state.dead_lettered.append(failed.release.step)
         with contextlib.suppress(WorkflowAlreadyStartedError):
             await workflow.start_child_workflow(
-                DeadLetterWorkflow.run,
+                messages.DEAD_LETTER_WORKFLOW,
                 failed,
                 id=failed.release.dead_letter_workflow_id,
                 parent_close_policy=workflow.ParentClosePolicy.ABANDON,

@@ -1,11 +1,14 @@
 import asyncio
+import compileall
+import gc
 import signal
+from pathlib import Path
 from typing import Any
 
 from django.core.management.base import BaseCommand, CommandParser
 
 from reservations.domain.states import Queue
-from temporal_app import worker
+from temporal_app import worker, workflows
 from temporal_app.queues import PLANS
 
 
@@ -24,6 +27,10 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         chosen = options["queue"] or PLANS
+        # The sandbox imports these for every run, and would compile them each time if bytecode is not kept.
+        compileall.compile_dir(Path(workflows.__file__).parent, quiet=2)
+        # Each run also leaves a sandbox to collect, which need not mean walking through all of Django.
+        gc.freeze()
         asyncio.run(_serve_until_signalled([queue for queue in PLANS if queue in chosen]))
 
 
