@@ -49,7 +49,10 @@ def _end(processes: list[psutil.Process]) -> None:
 
 def _is_alive(process: psutil.Process) -> bool:
     # In a container with no init, nobody collects the dead.
+    # A zombie keeps its ports until its last thread ends.
     try:
-        return bool(process.is_running() and process.status() != psutil.STATUS_ZOMBIE)
+        return bool(
+            process.is_running() and (process.status() != psutil.STATUS_ZOMBIE or process.num_threads() > 1)
+        )
     except psutil.Error:
         return False
