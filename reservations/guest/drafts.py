@@ -41,7 +41,8 @@ def draft_of(hotel: Hotel, stay: Stay, guest: Guest | None = None) -> Draft:
         draft |= _row(f"car{number}", car, stay, plate=car.plate)
     menu_ids = dict(hotel.menus.values_list("code", "pk")) if stay.dinners else {}
     lines: Counter[tuple[str, dt.date]] = Counter()
-    for dinner in stay.dinners:
+    # A refused change may name a menu that has since been deleted.
+    for dinner in (dinner for dinner in stay.dinners if dinner.code in menu_ids):
         prefix = DinnerKey(menu_ids[dinner.code], dinner.date, lines[dinner.code, dinner.date]).prefix
         lines[dinner.code, dinner.date] += 1
         draft[f"{prefix}-portions"] = str(dinner.portions)

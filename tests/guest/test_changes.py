@@ -4,6 +4,7 @@ from decimal import Decimal
 
 import pytest
 
+from reservations.domain.states import Channel
 from reservations.domain.stay import Dinner
 from reservations.models import CancellationTier, Operation
 from reservations.selectors.bookings import stay_of
@@ -71,6 +72,13 @@ def test_a_refused_change_says_why_keeps_the_booking_and_can_be_edited(hotel):
     assert "car park is full" in page.text and "as they were" in page.text
     page.follow("again=1").press("without-parking").press("confirm")
     assert settle().phone == "123"
+
+
+def test_a_refused_change_opens_again_after_its_menu_was_deleted(hotel):
+    booking = book(hotel)
+    amend(booking, stay(portions=4, cars=2), channel=Channel.WEB)
+    hotel.menus.all().delete()
+    assert "Set dinner" not in own_page(booking).follow("again=1").text
 
 
 @pytest.mark.parametrize("action", ["review", "confirm"])
