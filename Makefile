@@ -34,7 +34,7 @@ run: setup
 	@exec $(MANAGE) up
 
 test: setup
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses 2 --dist loadfile
 
 chaos: setup
 	$(BIN)/python -m tests.chaos

@@ -277,7 +277,7 @@ def test_each_role_opens_its_own_pages_and_nothing_of_another_hotel(role, hotels
                 with transaction.atomic():
                     with CaptureQueriesContext(connection) as queries:
                         response = getattr(client, method)(address, data)
-                    wrote = any(re.search("INSERT|UPDATE|DELETE", each["sql"]) for each in queries)
+                    wrote = any(re.search("INSERT|UPDATE|DELETE", str(each["sql"])) for each in queries)
                     shown = text_of(response)
                     if query and allowed:
                         shown += text_of(client.get(address + query))
