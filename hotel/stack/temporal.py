@@ -15,6 +15,8 @@ TUNING = (
     # No timer fires sooner than this. The default, a second, would slow every wait for stock.
     '--dynamic-config-value=history.timerProcessorMaxTimeShift="50ms"',
 )
+# Collects garbage less often, for as long as the heap is small.
+GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "200MiB"}
 
 
 class Temporal(Child):
@@ -46,7 +48,7 @@ class Temporal(Child):
     def environment(self) -> dict[str, str]:
         # The user's own TEMPORAL_ variables are meant for clients of other servers.
         own = {name: value for name, value in os.environ.items() if not name.startswith("TEMPORAL_")}
-        return own | {"TEMPORAL_VERSION_CHECK_DISABLED": "1"}
+        return own | {"TEMPORAL_VERSION_CHECK_DISABLED": "1"} | GO_TUNING
 
     def command(self) -> list[str | Path]:
         return [

@@ -1,6 +1,7 @@
 """Which messages are due or stuck, and who gets what."""
 
 import datetime as dt
+from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
@@ -10,7 +11,8 @@ from django.utils import timezone
 
 from reservations.domain.mail import Delivery
 from reservations.domain.states import CURRENT
-from reservations.models import Booking, Hotel, Mail
+from reservations.models import Booking, Hotel, Mail, Operation
+from reservations.selectors.prepared import columns_of, instance_from, prepared
 
 SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 # Failures within the first half minute usually pass before anyone could act on them.
@@ -27,6 +29,23 @@ def due(*, for_at_least: dt.timedelta = dt.timedelta(0)) -> QuerySet[Mail]:
     queued = Mail.objects.filter(state=Delivery.QUEUED)
     earlier = queued.filter(booking=OuterRef("booking"), pk__lt=OuterRef("pk"))
     return queued.filter(~Exists(earlier), due_at__lte=timezone.now() - for_at_least).order_by("due_at", "id")
+
+
+def still_due(pk: int) -> Mail | None:
+    """Another sender may have dealt with the message since it was listed."""
+    for row in map(iter, _with_subject(pk=pk, now=timezone.now())):
+        mail = instance_from(Mail, row)
+        if mail.booking_id:
+            mail.booking = instance_from(Booking, row)
+            mail.operation = instance_from(Operation, row) if mail.operation_id else None
+        return mail
+    return None
+
+
+@prepared
+def _with_subject(*, pk: int, now: dt.datetime) -> Any:
+    columns = columns_of(Mail) + columns_of(Booking, "booking__") + columns_of(Operation, "operation__")
+    return Mail.objects.filter(pk=pk, state=Delivery.QUEUED, due_at__lte=now).values_list(*columns)
 
 
 def stuck() -> QuerySet[Mail]:

@@ -30,20 +30,18 @@ class Placed(NamedTuple):
 
 def free_units(kind: UnitKind, type_id: int, first: dt.date, leaving: dt.date) -> QuerySet[Any]:
     """The units that are free on every night, with nobody moved."""
+    return _free(kind, first, leaving).filter(type_id=type_id)
+
+
+@prepared
+def first_free_unit(kind: UnitKind, *, first: dt.date, leaving: dt.date, **filters: Any) -> Any:
+    return _free(kind, first, leaving).filter(**filters).values_list("pk")[:1]
+
+
+def _free(kind: UnitKind, first: dt.date, leaving: dt.date) -> QuerySet[Any]:
     taken = kind.holds.objects.filter(unit=OuterRef("pk"), night__gte=first, night__lt=leaving)
-    units: QuerySet[Any] = kind.units.objects.filter(~Exists(taken), type_id=type_id, retired=False)
+    units: QuerySet[Any] = kind.units.objects.filter(~Exists(taken), retired=False)
     return units
-
-
-@prepared
-def first_free_unit(kind: UnitKind, *, type_id: int, first: dt.date, leaving: dt.date, **filters: Any) -> Any:
-    return free_units(kind, type_id, first, leaving).filter(**filters).values_list("pk")[:1]
-
-
-@prepared
-def first_unit_on_sale(kind: UnitKind, **filters: Any) -> Any:
-    units = kind.units.objects.filter(retired=False, type__retired=False, **filters)
-    return units.order_by().values_list("pk", "type_id")[:1]
 
 
 def arrange(

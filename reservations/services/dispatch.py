@@ -3,7 +3,7 @@
 import datetime as dt
 
 from django.db import connection
-from django.db.models import F, Q
+from django.db.models import Q
 from django.db.models.functions import Now
 
 from reservations.domain.states import LetterState, Queue, State
@@ -27,16 +27,21 @@ def announce(channel: str) -> None:
         cursor.execute("SELECT pg_notify(%s, '')", [channel])
 
 
+# One statement, since every request waits for it.
+_CLAIM_OPERATIONS = f"""
+UPDATE reservations_operation SET dispatched_at = statement_timestamp()
+WHERE id = ANY (ARRAY(
+    SELECT id FROM reservations_operation
+    WHERE state = '{State.RUNNING}' AND (dispatched_at IS NULL OR dispatched_at < statement_timestamp() - %s)
+    ORDER BY dispatched_at NULLS FIRST, id LIMIT %s FOR NO KEY UPDATE SKIP LOCKED))
+RETURNING id, uuid, kind, steps
+"""
+
+
 def claim_operations() -> list[Operation]:
-    due = Operation.objects.filter(
-        Q(dispatched_at=None) | Q(dispatched_at__lt=Now() - RECHECK_AFTER), state=State.RUNNING
-    ).order_by(F("dispatched_at").asc(nulls_first=True), "id")
     with locks.writing(durable=False):
-        claimed = list(
-            due.only("uuid", "kind", "steps").select_for_update(skip_locked=True, no_key=True)[:BATCH]
-        )
-        Operation.objects.filter(pk__in=[operation.pk for operation in claimed]).update(dispatched_at=Now())
-    return claimed
+        claimed = Operation.objects.raw(_CLAIM_OPERATIONS, [RECHECK_AFTER, BATCH])
+        return sorted(claimed, key=lambda operation: operation.pk)
 
 
 def claim_dead_letters() -> list[DeadLetter]:

@@ -12,8 +12,9 @@ from django.utils import timezone
 
 from reservations.domain import dead_letters as schedule
 from reservations.domain.mail import STATEMENTS, Delivery
+from reservations.domain.states import Kind
 from reservations.models import Hotel, Mail
-from reservations.selectors.mail import due, mail_is_sent
+from reservations.selectors.mail import due, mail_is_sent, still_due
 from reservations.services import locks, mail_text
 from reservations.services.mail import close
 
@@ -21,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 SENDERS = 3
 # A message still there after this long means that a sender is hung, or behind.
-HELP_AFTER = dt.timedelta(seconds=3)
+HELP_AFTER = dt.timedelta(seconds=5)
 BATCH = 100
 BATCH_TIME = dt.timedelta(seconds=5)
 
@@ -43,7 +44,7 @@ def send_due() -> int:
     try:
         for pk, booking_id in due().values_list("pk", "booking")[:BATCH]:
             with locks.mail_claimed(f"booking {booking_id}" if booking_id else f"mail {pk}") as claimed:
-                if claimed and (mail := _still_due(pk)):
+                if claimed and (mail := still_due(pk)):
                     _try(mail, hotel(mail.hotel_id), server)
                     tried += 1
             if timezone.now() > deadline:
@@ -51,12 +52,6 @@ def send_due() -> int:
     finally:
         _hang_up(server)
     return tried
-
-
-def _still_due(pk: int) -> Mail | None:
-    """Another sender may have dealt with it since the batch was read."""
-    found = Mail.objects.filter(pk=pk, state=Delivery.QUEUED, due_at__lte=timezone.now())
-    return found.select_related("booking", "operation").first()
 
 
 def _try(mail: Mail, hotel: Hotel, server: BaseEmailBackend) -> None:
@@ -73,7 +68,8 @@ def _try(mail: Mail, hotel: Hotel, server: BaseEmailBackend) -> None:
     if message is None:
         close(row, Delivery.NOT_NEEDED)
         return
-    if mail.topic in STATEMENTS:
+    is_first = mail.operation is not None and mail.operation.kind == Kind.BOOK
+    if mail.topic in STATEMENTS and not is_first:
         # It has overtaken any that waited for a person. Sent after this one, they would mislead.
         close(Mail.objects.filter(booking=mail.booking_id, pk__lt=mail.pk), Delivery.NOT_NEEDED)
     state = Delivery.SENT if mail_is_sent() else Delivery.SAVED

@@ -65,8 +65,7 @@ def reseat(kind: UnitKind, booking: Booking, stay: Stay) -> None:
     kept = sold & units.slot_nights(kind, [stay])
     kind.holds.objects.filter(pk__in=[hold.pk for key, hold in held.items() if key not in kept]).delete()
     try:
-        with transaction.atomic():
-            units.take(kind, booking, stay)
+        units.take(kind, booking, stay)
     except Refused:
         upgrades = _upgrades_to_give_up(kind, booking, stay)
         if not upgrades:

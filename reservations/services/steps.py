@@ -1,5 +1,6 @@
 """The saga's steps. Each is one transaction, and may run twice, late, or beside its twin."""
 
+from contextlib import nullcontext
 from uuid import UUID
 
 from django.db import transaction
@@ -53,8 +54,7 @@ def _take(operation: Operation, step: Step, may_wait: bool) -> Outcome | None:
         # Spares the lock a search for a place that is bound to fail.
         return None
     try:
-        with transaction.atomic():
-            outcome = Outcome.DONE if stock.take(step, operation.booking, stay) else Outcome.NOTHING
+        outcome = Outcome.DONE if stock.take(step, operation.booking, stay) else Outcome.NOTHING
     except Refused as refusal:
         if may_wait and unsettled.may_fit_later(operation, step, stay):
             _mark_waiting(operation, True)
@@ -74,7 +74,7 @@ def _mark_waiting(operation: Operation, waiting: bool) -> None:
 def _commit(operation: Operation) -> None:
     booking = operation.booking
     try:
-        with transaction.atomic():
+        with transaction.atomic() if operation.kind == Kind.AMEND else nullcontext():
             _secure(operation, stored.STAY.load(operation.stay))
     except Refused as refusal:
         outcomes.begin_undoing(operation, refusal.reason)

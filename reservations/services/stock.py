@@ -8,6 +8,7 @@ from reservations.services import awaited, dinners, reseating, units
 
 
 def take(step: Step, booking: Booking, stay: Stay) -> bool:
+    """False if the booking needs no more. Raises Refused with nothing taken."""
     if step == Step.DINNER:
         return dinners.take(booking, stay)
     take_units = reseating.take_difference if booking.status in HOLDING else units.take

@@ -3,7 +3,10 @@
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from typing import Any
+
+from django.db import transaction
 
 from reservations.domain.errors import Refused
 from reservations.domain.packing import Span
@@ -21,18 +24,20 @@ _WANTED = "wanted"
 def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
     """Adds whatever the stay needs beyond what the booking holds. False if that is nothing.
 
-    Raises Refused with some of it taken, so call it inside a savepoint.
+    Raises Refused with nothing taken.
     """
     held: defaultdict[int, set[dt.date]] = defaultdict(set)
     for slot, night in slots_held(kind, booking=booking):
         held[slot].add(night)
     short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].issuperset(claim.nights)]
-    # Those with the least choice go first.
-    for claim in sorted(short, key=lambda claim: (not claim.unit, not held[claim.slot], claim.check_in)):
-        if held[claim.slot]:
-            _extend(kind, booking, claim)
-        else:
-            _place_new(kind, booking, claim)
+    # One new line, the usual case, fails before it writes and so needs no savepoint.
+    with nullcontext() if len(short) == 1 and not held[short[0].slot] else transaction.atomic():
+        # Those with the least choice go first.
+        for claim in sorted(short, key=lambda claim: (not claim.unit, not held[claim.slot], claim.check_in)):
+            if held[claim.slot]:
+                _extend(kind, booking, claim)
+            else:
+                _place_new(kind, booking, claim)
     return bool(short)
 
 
@@ -86,15 +91,17 @@ def slot_nights(kind: UnitKind, stays: Iterable[Stay]) -> set[tuple[int, dt.date
 
 
 def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
-    filters = {"hotel": booking.hotel_id, "type__code": claim.code} | (
-        {"name": claim.unit} if claim.unit else {}
-    )
-    candidates = placement.first_unit_on_sale(kind, **filters)
-    if not candidates:
+    first, leaving, named = claim.check_in, claim.check_out, bool(claim.unit)
+    suitable = {"hotel": booking.hotel_id, "type__code": claim.code, "type__retired": False}
+    if named:
+        suitable["name"] = claim.unit
+    if free := placement.first_free_unit(kind, first=first, leaving=leaving, **suitable):
+        unit_id = free[0].pk
+    elif taken := kind.units.objects.filter(retired=False, **suitable).first():
+        unit_id = _find(kind, booking, taken.type_id, first, leaving, taken.pk if named else None, named)
+    else:
         raise Refused(SOLD_OUT[kind.step])
-    named = candidates[0].pk if claim.unit else None
-    unit_id = _find(kind, booking, candidates[0].type_id, claim.check_in, claim.check_out, named, bool(named))
-    _hold(kind, booking, claim.slot, unit_id, claim.nights, pinned=bool(named))
+    _hold(kind, booking, claim.slot, unit_id, claim.nights, pinned=named)
 
 
 def _extend(kind: UnitKind, booking: Booking, claim: Claim) -> None:

@@ -29,5 +29,5 @@ class MailWorkflow:
                 break
             tried += batch
             # Lets the next batch fill, since a batch costs Temporal the same whatever its size.
-            await workflow.sleep(0.5)
+            await workflow.sleep(2)
         return tried

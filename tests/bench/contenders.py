@@ -15,7 +15,7 @@ from temporalio.client import Client
 from temporalio.worker import Worker
 
 from hotel.stack.folder import DataFolder
-from hotel.stack.temporal import TUNING, Temporal
+from hotel.stack.temporal import GO_TUNING, TUNING, Temporal
 from reservations.selectors.mail import due
 from tests.bench.workflows import Empty
 from tests.stack.running import ROOT, Stack, database_url, eventually
@@ -33,6 +33,9 @@ class Contender:
 class UntunedTemporal(Temporal):
     def command(self):
         return [word for word in super().command() if word not in TUNING]
+
+    def environment(self):
+        return {name: value for name, value in super().environment().items() if name not in GO_TUNING}
 
 
 @contextmanager

@@ -31,6 +31,7 @@ class Command(BaseCommand):
         compileall.compile_dir(Path(workflows.__file__).parent, quiet=2)
         # Each run also leaves a sandbox to collect, which need not mean walking through all of Django.
         gc.freeze()
+        gc.set_threshold(20_000)
         asyncio.run(_serve_until_signalled([queue for queue in PLANS if queue in chosen]))
 
 
