@@ -47,7 +47,7 @@ def yado(guests, folder):
         yield Contender(
             _loads(guests) | {"http": partial(guests.book, through=stack)},
             {name: stack.children(word)[0] for name, word in names.items()},
-            lambda: eventually(lambda: not due().exists(), "the mail to be written"),
+            _wait_for_mail,
         )
 
 
@@ -57,7 +57,9 @@ def textbook(guests, folder):
         UntunedTemporal(DataFolder(folder)).running() as server,
         _rival("textbook", folder, TEMPORAL_ADDRESS=server.address) as worker,
     ):
-        yield Contender(_loads(guests), {"temporal": psutil.Process(server.process.pid), "worker": worker})
+        yield Contender(
+            _loads(guests), {"temporal": psutil.Process(server.process.pid), "worker": worker}, _wait_for_mail
+        )
 
 
 @contextmanager
@@ -97,6 +99,10 @@ def empty(guests, folder):
 
 
 ALL = {contender.__name__: contender for contender in (yado, textbook, empty, services)}
+
+
+def _wait_for_mail():
+    eventually(lambda: not due().exists(), "the mail to be written")
 
 
 def _loads(guests):

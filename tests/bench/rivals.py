@@ -1,4 +1,4 @@
-"""Workers that call Yado's services, and hear of requests through Yado's dispatcher. They send no mail."""
+"""Workers that call Yado's services, and hear of requests through Yado's dispatcher."""
 
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
@@ -14,7 +14,7 @@ from temporalio.worker import Worker
 from reservations.domain.errors import Refused
 from reservations.domain.states import Queue, Step
 from reservations.services import settling, steps
-from temporal_app import dispatcher
+from temporal_app import dispatcher, worker
 from temporal_app.database import Threads
 from temporal_app.queues import PLANS
 from tests.bench.workflows import Textbook
@@ -62,14 +62,18 @@ async def textbook():
         )
 
     client = await Client.connect(settings.TEMPORAL_ADDRESS)
-    async with Worker(
-        client,
-        task_queue=QUEUE,
-        workflows=[Textbook],
-        activities=[reserve, confirm, release, settle],
-        activity_executor=ThreadPoolExecutor(DEFAULT_ACTIVITY_SLOTS),
+    # The services queue a mail for each booking, and that is written just as Yado writes it.
+    async with (
+        worker.working(client, Queue.BACKGROUND),
+        Worker(
+            client,
+            task_queue=QUEUE,
+            workflows=[Textbook],
+            activities=[reserve, confirm, release, settle],
+            activity_executor=ThreadPoolExecutor(DEFAULT_ACTIVITY_SLOTS),
+        ),
     ):
-        await _dispatch(client, start)
+        await _dispatch(client, start, dispatcher.MAIL)
 
 
 async def services():
@@ -94,5 +98,7 @@ def carry_out(operation):
         settling.settle(operation.uuid)
 
 
-async def _dispatch(client, start):
-    await dispatcher.run(client, Threads("dispatcher", 2), [replace(dispatcher.OPERATIONS, start=start)])
+async def _dispatch(client, start, *more):
+    await dispatcher.run(
+        client, Threads("dispatcher", 2), [replace(dispatcher.OPERATIONS, start=start), *more]
+    )

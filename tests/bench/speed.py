@@ -61,7 +61,7 @@ def _turn(name, hotel, loads, seconds, postgres):
             processes = contender.processes | {"postgres": postgres}
             result = measure(contender.loads[load], in_flight, seconds, processes)
             # Mail that falls behind is work left out of the figure, so it is shown.
-            behind = f" ({due().count()} mails behind)" if name == "yado" else ""
+            behind = f" ({due().count()} mails behind)" if name in ("yado", "textbook") else ""
             print(f"  {load} {result.per_second:.1f}/s{behind}", end="", flush=True)
             contender.catch_up()
             yield load, result
