@@ -40,10 +40,10 @@ class Threads:
     ) -> Result:
         work = self.run(service, *args, **kwargs)
         try:
-            while not (await asyncio.wait([work], timeout=HEARTBEAT_SECONDS))[0]:
-                if not activity.info().is_local:
+            if not activity.info().is_local:
+                while not (await asyncio.wait([work], timeout=HEARTBEAT_SECONDS))[0]:
                     activity.heartbeat()
-            return work.result()
+            return await work
         except BusinessError as error:
             raise to_temporal(error) from None
         except Exception as error:

@@ -5,6 +5,7 @@ import signal
 from pathlib import Path
 from typing import Any
 
+import uvloop
 from django.core.management.base import BaseCommand, CommandParser
 
 from reservations.domain.states import Queue
@@ -32,7 +33,7 @@ class Command(BaseCommand):
         # Each run also leaves a sandbox to collect, which need not mean walking through all of Django.
         gc.freeze()
         gc.set_threshold(20_000)
-        asyncio.run(_serve_until_signalled([queue for queue in PLANS if queue in chosen]))
+        uvloop.run(_serve_until_signalled([queue for queue in PLANS if queue in chosen]))
 
 
 async def _serve_until_signalled(queues: list[Queue]) -> None:
