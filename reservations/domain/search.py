@@ -9,7 +9,7 @@ import zlib
 
 from reservations.domain.text import fold
 
-RUN = 3
+RUN, LONG_RUN = 3, 5
 MAX_QUERY_LENGTH = 200
 # Enough to tell subscribers apart, and few enough to leave out any country's prefix.
 _NATIONAL_DIGITS = 8
@@ -22,7 +22,9 @@ _ALIKE = {code: chr(code - 0x60) for code in range(ord("ァ"), ord("ヶ") + 1)} 
 def searchable(name: str, email: str, phone: str) -> tuple[str, list[int]]:
     """Only the name can be found by one or two letters, as a Japanese one must be."""
     name, email, phone = _plain(name), _plain(email), _digits(phone)
-    runs = _runs(name, 1) | _runs(name, 2) | _runs(name, RUN) | _runs(email, RUN) | _runs(phone, RUN)
+    runs = _runs(name, 1) | _runs(name, 2)
+    for text in (name, email, phone):
+        runs |= _runs(text, RUN) | _runs(text, LONG_RUN)
     return f"{name} {email} {phone}", _hashed(runs)
 
 
@@ -37,13 +39,21 @@ def words(query: str) -> list[str]:
 
 
 def hashes(wanted: list[str]) -> list[int]:
-    return _hashed({run for word in wanted for run in _runs(word, min(RUN, len(word)))})
+    return _hashed({run for word in wanted for run in _telling_runs(word)})
 
 
 def reference_start(query: str) -> str:
     """The query as the first half or more of a reference, or nothing."""
     typed = _plain(query[:MAX_QUERY_LENGTH].replace("ー", "")).upper()
     return f"{typed[:4]}-{typed[4:]}" if re.fullmatch("[0-9A-Z]{4,8}", typed) else ""
+
+
+def _telling_runs(word: str) -> set[str]:
+    """Short runs are common, as are all of a mail domain's, so a longer word goes by its first long ones."""
+    if len(word) <= LONG_RUN:
+        return _runs(word, min(RUN, len(word)))
+    starts = (min(start, len(word) - LONG_RUN) for start in (0, RUN, 2 * RUN))
+    return {word[start : start + LONG_RUN] for start in starts}
 
 
 def _plain(text: str) -> str:
