@@ -1,39 +1,29 @@
-"""The list of bookings, and the page of one. There is no generic form: changes go through services."""
+"""The page of one booking. There is no generic form: changes go through services."""
 
 from collections import defaultdict
 from typing import Any
 
-from django.db.models import Prefetch, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_safe
 
 from reservations.admin.access import own_hotels, switch_to
-from reservations.admin.days import day_asked_for
-from reservations.admin.desk_forms import new_key, whole_number
-from reservations.admin.navigation import Section
+from reservations.admin.desk_forms import new_key
 from reservations.admin.pages import page, render
 from reservations.domain import movements
 from reservations.domain.mail import Delivery
 from reservations.domain.movements import Movement
-from reservations.domain.states import HOLDING, Channel, Kind, State, Status
-from reservations.models import SPACES, BookedRoom, Booking, Hotel, Operation, labels
-from reservations.selectors import attention, bookings, chart, search
-from reservations.selectors.accounts import account_of, with_account
+from reservations.domain.states import HOLDING, Channel, Kind, State
+from reservations.models import SPACES, Booking, Hotel, Operation
+from reservations.selectors import attention, bookings, chart
+from reservations.selectors.accounts import account_of
 from reservations.selectors.rooms import with_room_name
 from reservations.selectors.snapshots import snapshot
 from reservations.selectors.summaries import summarise
 from reservations.selectors.timeline import timeline
 from reservations.selectors.workers import worker_is_alive
 from reservations.services import desk, mail, requests
-
-PAGE_SIZE = 50
-# Deeper than this, a search is quicker for the clerk and for the database.
-LAST_PAGE = 200
-UPCOMING = "upcoming"
 
 
 def own_booking(request: HttpRequest, pk: int) -> Booking:
@@ -45,51 +35,6 @@ def own_booking(request: HttpRequest, pk: int) -> Booking:
 
 def page_of(booking: Booking) -> str:
     return reverse("admin:reservations_booking_change", args=[booking.pk])
-
-
-@page(
-    "reservations/booking/",
-    "reservations.view_booking",
-    menu=(Section.BOOKINGS, gettext_lazy("All bookings")),
-    position=10,
-    name="reservations_booking_changelist",
-)
-@require_safe
-def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
-    number = min(whole_number(request.GET.get("p")) or 1, LAST_PAGE)
-    found = filtered(request, hotel)
-    # One row more than a page says whether there is another, with no count.
-    ids = list(found.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
-    rooms = with_room_name(BookedRoom.objects.select_related("type"), hotel.today())
-    rows = with_account(Booking.objects.prefetch_related(Prefetch("rooms", rooms))).in_bulk(ids[:PAGE_SIZE])
-    return render(
-        request,
-        "admin/desk/bookings.html",
-        title=_("Bookings"),
-        bookings=[rows[pk] for pk in ids[:PAGE_SIZE]],
-        query=request.GET.get("q", "").strip(),
-        shown=request.GET.get("status", ""),
-        filters={"": _("All"), UPCOMING: _("Still to come")} | labels.STATUSES,
-        previous_page=number - 1,
-        next_page=number + 1 if len(ids) > PAGE_SIZE and number < LAST_PAGE else None,
-    )
-
-
-def filtered(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
-    """By the search, the status and the nights that the address gives."""
-    query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
-    found = search.matching(hotel.bookings.all(), query)
-    if first := day_asked_for(request, "first_night"):
-        found = found.filter(check_out__gt=first)
-    if last := day_asked_for(request, "last_night"):
-        found = found.filter(check_in__lte=last)
-    if shown == UPCOMING:
-        return found.filter(status=Status.CONFIRMED, check_in__gte=hotel.today()).order_by("check_in", "id")
-    if shown in labels.STATUSES:
-        return found.filter(status=shown).order_by("-check_in", "-id")
-    if first:
-        return found.order_by("check_in", "id")
-    return found.order_by("-check_in", "-id") if query or last else found.order_by("-id")
 
 
 @page(

@@ -10,8 +10,8 @@ from reservations.admin.access import own_hotels, staff_user
 from reservations.admin.bookings import own_booking, page_of
 from reservations.admin.desk import refusals_shown
 from reservations.admin.pages import page, render
-from reservations.models import Booking, Hotel
-from reservations.selectors.guests import bookings_like, is_over
+from reservations.models import Hotel
+from reservations.selectors.guests import bookings_like, is_over, is_surely_theirs
 from reservations.services import erasure
 
 
@@ -37,13 +37,5 @@ def booking_erase(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         "admin/staff/erase.html",
         title=_("Erase the guest's personal data"),
         booking=booking,
-        rows=[(each, is_over(each), _is_surely_theirs(each, booking)) for each in alike],
+        rows=[(each, is_over(each), is_surely_theirs(each, booking)) for each in alike],
     )
-
-
-def _is_surely_theirs(other: Booking, booking: Booking) -> bool:
-    """Namesakes share a name, and an agent's guests an address, so one match is not enough."""
-    same_contact = (booking.email and other.email.lower() == booking.email.lower()) or (
-        booking.phone and other.phone == booking.phone
-    )
-    return other == booking or bool(same_contact and other.folded_name == booking.folded_name)

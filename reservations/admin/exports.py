@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_safe
 
-from reservations.admin.bookings import filtered
+from reservations.admin.booking_list import filtered
 from reservations.admin.downloads import download
 from reservations.admin.pages import page
 from reservations.domain.importing.exporting import COLUMNS

@@ -10,9 +10,9 @@ from reservations import formats
 from reservations.admin.days import chosen_day
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
+from reservations.domain.stay import ONE_DAY
 from reservations.models import ROOMS, SPACES, Hotel
 from reservations.selectors import kitchen, rounds
-from reservations.selectors.placement import ONE_DAY
 
 
 @page("lists/kitchen/", "reservations.view_kitchen_list", menu=(Section.LISTS, _("Kitchen")), position=10)

@@ -1,6 +1,5 @@
 """Booking and changing a stay at the desk, on one screen."""
 
-import datetime as dt
 from dataclasses import replace
 from typing import Any
 from urllib.parse import urlencode
@@ -21,7 +20,7 @@ from reservations.admin.stay_rows import Offers
 from reservations.domain import stored
 from reservations.domain.errors import Invalid, KeyReused, StaleBooking
 from reservations.domain.states import Channel, Step
-from reservations.domain.stay import Guest, RoomClaim, Stay
+from reservations.domain.stay import ONE_DAY, Guest, RoomClaim, Stay
 from reservations.models import ROOMS, Booking, Hotel, Operation
 from reservations.selectors import bookings, shortages
 from reservations.selectors.summaries import summarise
@@ -152,7 +151,7 @@ def _suggested(query: QueryDict, offers: Offers) -> Stay:
     check_in = iso_day(query.get("check_in")) or offers.hotel.today()
     dates: dict[str, Any] = {
         "check_in": check_in,
-        "check_out": iso_day(query.get("check_out")) or check_in + dt.timedelta(days=1),
+        "check_out": iso_day(query.get("check_out")) or check_in + ONE_DAY,
     }
     types, room = offers.by_code[Step.ROOM], query.get("room", "")
     code = offers.room_types.get(room) or query.get("room_type", "")

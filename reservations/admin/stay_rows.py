@@ -1,7 +1,6 @@
 """The rows of the staff booking form: a room, a run of dinners, a car."""
 
 import datetime as dt
-import re
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -11,10 +10,11 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reservations import formats
-from reservations.admin.desk_forms import CountField, DayField
+from reservations.admin.desk_forms import CountField, DayField, explained
+from reservations.domain import typed
+from reservations.domain.errors import Invalid
 from reservations.domain.states import Step
 from reservations.domain.stay import Demand, Dinner, ParkingClaim, RoomClaim, nights_between
-from reservations.domain.text import narrow
 from reservations.models import Hotel, RoomHold
 
 Dates = tuple[dt.date, dt.date]
@@ -78,9 +78,8 @@ class UnitRow(Row):
         return any(self[name].data or self[name].errors for name in ("check_in", "check_out"))
 
     def dates(self, default: Dates) -> Dates:
-        return self.cleaned_data.get("check_in") or default[0], self.cleaned_data.get("check_out") or default[
-            1
-        ]
+        own = self.cleaned_data
+        return own.get("check_in") or default[0], own.get("check_out") or default[1]
 
     def show_left(self, reach: Demand, nights: list[dt.date]) -> None:
         def label(code: str) -> str:
@@ -110,10 +109,10 @@ class RoomRow(UnitRow):
         self.show_rooms(set(), [])
 
     def clean_child_ages(self) -> tuple[int, ...]:
-        ages = re.findall(r"[^\s,、;]+", narrow(self.cleaned_data["child_ages"]))
-        if not all(age.isdecimal() for age in ages):
-            raise forms.ValidationError(_("Give each child's age in years, with commas between."))
-        return tuple(map(int, ages))
+        try:
+            return typed.child_ages(self.cleaned_data["child_ages"])
+        except Invalid as error:
+            raise forms.ValidationError(explained(error)) from None
 
     def show_rooms(self, taken: set[tuple[str, dt.date]], nights: list[dt.date]) -> None:
         def label(name: str) -> str:

@@ -1,11 +1,13 @@
 """What cancelling costs."""
 
 import datetime as dt
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
+from itertools import pairwise
 
 from reservations.domain.money import ZERO, rounded
+from reservations.domain.stay import ONE_DAY
 
 
 @dataclass(frozen=True)
@@ -19,10 +21,31 @@ class FeeTier:
         return check_in - dt.timedelta(days=self.days_before)
 
 
+@dataclass(frozen=True)
+class Period:
+    # None for the period that has begun, and for the one that does not end.
+    first: dt.date | None
+    last: dt.date | None
+    fee: Decimal
+
+
 def fee(
     tiers: Iterable[FeeTier], total: Decimal, currency: str, check_in: dt.date, today: dt.date
 ) -> Decimal:
     return rounded(total * _percent(tiers, check_in, today) / 100, currency)
+
+
+def periods(
+    tiers: Sequence[FeeTier], total: Decimal, currency: str, check_in: dt.date, today: dt.date
+) -> list[Period]:
+    """What cancelling costs today, and from each later day on which that changes."""
+    changes = sorted({start for tier in tiers if (start := tier.starts(check_in)) > today})
+    return [
+        Period(
+            first, following and following - ONE_DAY, fee(tiers, total, currency, check_in, first or today)
+        )
+        for first, following in pairwise([None, *changes, None])
+    ]
 
 
 def after_moving(

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from reservations.domain.money import ZERO
-from reservations.domain.stay import nights_between
+from reservations.domain.stay import ONE_DAY, nights_between
 
 WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
@@ -28,7 +28,7 @@ class RateRule:
         return on_its_day and self.first_night <= night <= self.last_night
 
     def nights(self) -> list[dt.date]:
-        span = nights_between(self.first_night, self.last_night + dt.timedelta(days=1))
+        span = nights_between(self.first_night, self.last_night + ONE_DAY)
         return list(filter(self.covers, span))
 
 

@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from reservations.domain.errors import Invalid, Problem, gettext_noop
 from reservations.domain.states import RoomState, Status
-from reservations.domain.stay import Dinner, RoomClaim, Stay
+from reservations.domain.stay import ONE_DAY, Dinner, RoomClaim, Stay
 
 
 class Movement(StrEnum):
@@ -54,7 +54,7 @@ def require_allowed(before: Status, movement: Movement, after: Status) -> None:
 def after_leaving(stay: Stay, slots: Collection[int], today: dt.date, cars: Collection[int] = ()) -> Stay:
     """The stay if these rooms and cars leave today. A room that was used is paid for at least a night."""
     rooms = tuple(
-        replace(room, check_out=min(room.check_out, max(today, room.nights[0] + dt.timedelta(days=1))))
+        replace(room, check_out=min(room.check_out, max(today, room.nights[0] + ONE_DAY)))
         if room.slot in slots
         else room
         for room in stay.rooms

@@ -11,6 +11,7 @@ MAX_ROOMS = 50
 MAX_CARS = 50
 MAX_PORTIONS = 500
 MAX_CHILD_AGE = 17
+ONE_DAY = dt.timedelta(days=1)
 
 # An amount of one kind of stock, by code and night.
 Demand = Counter[tuple[str, dt.date]]

@@ -1,4 +1,4 @@
-"""Amounts and lists of names, as people type them."""
+"""Amounts, ages and lists of names, as people type them."""
 
 import re
 from decimal import Decimal
@@ -6,9 +6,11 @@ from decimal import Decimal
 from babel.numbers import get_currency_precision
 
 from reservations.domain.errors import Invalid, Problem, gettext_noop
+from reservations.domain.stay import MAX_CHILD_AGE
 from reservations.domain.text import narrow
 
 MAX_NAMES = 1000
+MAX_AGES = 200
 
 _NUMBER = re.compile(r"[-+]?(?P<whole>[0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.(?P<decimals>[0-9]+))?")
 _RANGE = re.compile(
@@ -31,6 +33,16 @@ def number(text: str, currency: str | None = None) -> Decimal:
         )
         raise Invalid(Problem("", message, currency=currency, places=get_currency_precision(currency or "")))
     return Decimal(match[0].replace(",", ""))
+
+
+def child_ages(text: str) -> tuple[int, ...]:
+    ages = re.findall(r"[^\s,、;・歳才]+", narrow(text))
+    if len(ages) > MAX_AGES or not all(
+        len(age) <= 2 and age.isdecimal() and int(age) <= MAX_CHILD_AGE for age in ages
+    ):
+        message = gettext_noop("Give each child's age, from 0 to %(most)s, with commas between.")
+        raise Invalid(Problem("child_ages", message, most=MAX_CHILD_AGE))
+    return tuple(map(int, ages))
 
 
 def names(text: str) -> list[str]:

@@ -10,7 +10,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
 from reservations import formats
-from reservations.domain.cancellation import FeeTier
+from reservations.domain.cancellation import FeeTier, periods
 from reservations.domain.errors import Invalid, PriceChanged
 from reservations.domain.lines import Quote
 from reservations.domain.states import SOLD_OUT, Channel
@@ -19,7 +19,6 @@ from reservations.guest import choices, drafts
 from reservations.guest.drafts import Draft
 from reservations.guest.forms import Agreement
 from reservations.guest.stay_form import StayForm
-from reservations.guest.terms import fee_periods
 from reservations.models import Booking, Hotel
 from reservations.selectors.summaries import summarise
 from reservations.selectors.vacancies import Vacancies, vacancies
@@ -68,7 +67,7 @@ class Editor(ABC):
         return self._form_page(quote, objections=self.form.take_errors(), **notices)
 
     def review(self, status: int = 200, **notices: Any) -> HttpResponse:
-        form, quote = self.form, self.quote
+        hotel, form, quote = self.hotel, self.form, self.quote
         try:
             guest = guests.checked(form.guest, Channel.WEB)
         except Invalid as refusal:
@@ -82,7 +81,9 @@ class Editor(ABC):
             guest=guest,
             amount=str(quote.total),
             terms=self.terms,
-            periods=fee_periods(self.hotel, self.fee_tiers(), quote.total, quote.stay.check_in),
+            periods=periods(
+                self.fee_tiers(), quote.total, hotel.currency, quote.stay.check_in, hotel.today()
+            ),
             short=[SOLD_OUT[step] for step in self.vacant.short_of(quote.stay)] if self.vacant else [],
             **notices,
         )

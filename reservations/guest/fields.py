@@ -10,7 +10,9 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.domain.stay import MAX_CHILD_AGE
+from reservations import formats
+from reservations.domain import typed
+from reservations.domain.errors import Invalid
 from reservations.domain.text import narrow
 
 MOST_GUESTS = 200
@@ -70,13 +72,10 @@ class AgesField(forms.CharField):
         )
 
     def clean(self, value: Any) -> tuple[int, ...]:
-        ages = re.findall(r"[^\s,、;・歳才]+", narrow(value or ""))
-        if len(ages) > MOST_GUESTS or not all(
-            len(age) <= 2 and age.isdecimal() and int(age) <= MAX_CHILD_AGE for age in ages
-        ):
-            message = gettext("Give each child's age, from 0 to %(most)s, with commas between.")
-            raise ValidationError(message % {"most": MAX_CHILD_AGE})
-        return tuple(map(int, ages))
+        try:
+            return typed.child_ages(value or "")
+        except Invalid as error:
+            raise ValidationError(formats.explain(error.problems[0])) from None
 
 
 def set_choices(field: forms.BoundField, choices: Iterable[tuple[object, object]]) -> None:

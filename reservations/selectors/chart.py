@@ -6,10 +6,9 @@ from dataclasses import dataclass
 from typing import Any
 
 from reservations.domain.states import HOLDING, RoomState, Status, Step
-from reservations.domain.stay import nights_between
+from reservations.domain.stay import ONE_DAY, nights_between
 from reservations.models import UNIT_KINDS, Block, Booking, Hotel, UnitKind
 from reservations.selectors import availability
-from reservations.selectors.placement import ONE_DAY
 
 
 @dataclass(slots=True)

@@ -27,3 +27,11 @@ def is_over(booking: Booking) -> bool:
     if booking.status == Status.CONFIRMED:
         return booking.check_out < booking.hotel.today()
     return booking.status not in (Status.PENDING, Status.CHECKED_IN)
+
+
+def is_surely_theirs(other: Booking, booking: Booking) -> bool:
+    """Namesakes share a name, and an agent's guests an address, so one match is not enough."""
+    same_contact = (booking.email and other.email.lower() == booking.email.lower()) or (
+        booking.phone and other.phone == booking.phone
+    )
+    return other == booking or bool(same_contact and other.folded_name == booking.folded_name)

@@ -12,9 +12,8 @@ from django.db.models.functions import Now
 
 from reservations.domain import stored
 from reservations.domain.states import HOLDING, State
-from reservations.domain.stay import nights_between
+from reservations.domain.stay import ONE_DAY, nights_between
 from reservations.models import BookedDinner, Booking, Hotel, Menu, Operation, RoomHold
-from reservations.selectors.placement import ONE_DAY
 
 # Events after which the dinners or allergies may differ from what the last operation asked for.
 DESK_CHANGES = ("check_out", "no_show", "undone", "guest_corrected")

@@ -10,12 +10,12 @@ from django.db.models import Exists, OuterRef, QuerySet
 
 from reservations.domain.packing import Span, pack
 from reservations.domain.states import RoomState, Status
+from reservations.domain.stay import ONE_DAY
 from reservations.models import ROOMS, UnitKind
 from reservations.selectors.prepared import prepared
 
 # Most gaps close with a move or two nearby, so look there before reading the whole future.
 NEARBY = dt.timedelta(days=21)
-ONE_DAY = dt.timedelta(days=1)
 
 
 class Placed(NamedTuple):

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from reservations.domain.states import RoomState
+from reservations.domain.stay import ONE_DAY
 from reservations.models import ROOMS, Block, Hotel, UnitKind
 from reservations.selectors import chart
 from reservations.selectors.chart import Bar
-from reservations.selectors.placement import ONE_DAY
 
 
 @dataclass(frozen=True)

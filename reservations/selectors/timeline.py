@@ -64,7 +64,7 @@ def timeline(
     )
     moments = [_operation(operation, booking) for operation in operations]
     for event in events:
-        what, *details = TELLERS.get(event.kind, _unknown)(event)
+        what, *details = TELLERS[event.kind](event)
         moments.append(
             Moment(at=event.created_at, who=_name(event.user), what=what, details=details, event=event)
         )
@@ -185,10 +185,6 @@ def _error_dismissed(event: BookingEvent) -> Iterator[str]:
 
 def _erased(event: BookingEvent) -> Iterator[str]:
     yield _("Guest's personal data erased")
-
-
-def _unknown(event: BookingEvent) -> Iterator[str]:
-    yield event.kind.replace("_", " ").capitalize()
 
 
 # Each yields a headline, then any details.

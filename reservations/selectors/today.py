@@ -7,10 +7,10 @@ from typing import Any
 from django.db.models import Prefetch, Q
 
 from reservations.domain.states import HOLDING, RoomState, Step
+from reservations.domain.stay import ONE_DAY
 from reservations.models import BookedRoom, Booking, Hotel, Menu, RoomType, SpaceType
 from reservations.selectors import availability
 from reservations.selectors.accounts import with_account
-from reservations.selectors.placement import ONE_DAY
 from reservations.selectors.rooms import with_room_name
 
 

@@ -12,13 +12,12 @@ from reservations.domain.accounts import EntryKind, Method, card_number_problems
 from reservations.domain.errors import Invalid, KeyReused, Problem, gettext_noop, raise_if_any
 from reservations.domain.lines import Line, LineKind
 from reservations.domain.money import is_price
-from reservations.domain.stay import Stay
+from reservations.domain.stay import ONE_DAY, Stay
 from reservations.domain.taxes import tax_lines
 from reservations.domain.validation import text_problems
 from reservations.models import AccountEntry, Booking, Receipt
 from reservations.selectors.accounts import account_of
 from reservations.selectors.catalogue import catalogue_for
-from reservations.selectors.placement import ONE_DAY
 from reservations.selectors.statements import STATEMENT, statement_of
 from reservations.services import locks
 from reservations.services.requests import Caller, require_idle

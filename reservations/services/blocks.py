@@ -11,7 +11,7 @@ from django.utils import timezone
 from reservations.domain.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.domain.packing import Span
 from reservations.domain.selling import SALE_HORIZON
-from reservations.domain.stay import MAX_NIGHTS, nights_between
+from reservations.domain.stay import MAX_NIGHTS, ONE_DAY, nights_between
 from reservations.domain.validation import text_problems
 from reservations.models import UNIT_KINDS, Block, BookingEvent, UnitKind
 from reservations.selectors import chart
@@ -54,7 +54,7 @@ def take_out(repairs: Repairs, user: User, key: str, *, around_guests: bool = Fa
             return Result()
         today = hotel.today()
         raise_if_any(_problems(repairs, today))
-        first, leaving = repairs.first, repairs.last_night + dt.timedelta(days=1)
+        first, leaving = repairs.first, repairs.last_night + ONE_DAY
         block = hotel.blocks.create(note=repairs.note.strip(), user=user, key=key)
         within = {"unit": unit, "night__gte": first, "night__lt": leaving}
 

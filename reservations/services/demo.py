@@ -14,7 +14,16 @@ import reservations
 from reservations.domain.accounts import EntryKind, Method
 from reservations.domain.movements import Movement
 from reservations.domain.states import STOCK_STEPS, Channel, Status, Step
-from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay, demand, nights_between
+from reservations.domain.stay import (
+    ONE_DAY,
+    Dinner,
+    Guest,
+    ParkingClaim,
+    RoomClaim,
+    Stay,
+    demand,
+    nights_between,
+)
 from reservations.models import Booking, Hotel
 from reservations.selectors import availability
 from reservations.selectors.accounts import account_of
@@ -30,7 +39,6 @@ from reservations.services.setup.journal import Source, editing
 SAMPLE = Path(reservations.__file__).parent / "sample/hotel.toml"
 SLUG = "shiokaze"
 
-DAY = dt.timedelta(days=1)
 DAYS_BEFORE, DAYS_AFTER = 4, 18
 # The chance that a free room has an arrival on a day.
 WEEKDAY_DEMAND, WEEKEND_DEMAND = 0.3, 0.5
@@ -59,7 +67,7 @@ def load() -> Hotel:
 
 def night_without_parking(hotel: Hotel) -> dt.date | None:
     """The next night on which a room and dinner can be had, but no space."""
-    first, leaving = hotel.today() + 2 * DAY, hotel.today() + DAYS_AFTER * DAY
+    first, leaving = hotel.today() + 2 * ONE_DAY, hotel.today() + DAYS_AFTER * ONE_DAY
     left = {step: availability.left_by_night(step, hotel, first, leaving) for step in STOCK_STEPS}
     for night in nights_between(first, leaving):
         rooms, dinners, spaces = (left[step][night].values() for step in STOCK_STEPS)
@@ -87,12 +95,12 @@ def _work_the_desk(hotel: Hotel) -> None:
 class _Season:
     def __init__(self, hotel: Hotel) -> None:
         self.hotel, self.today = hotel, hotel.today()
-        self.first, self.last = self.today - DAYS_BEFORE * DAY, self.today + DAYS_AFTER * DAY
+        self.first, self.last = self.today - DAYS_BEFORE * ONE_DAY, self.today + DAYS_AFTER * ONE_DAY
         self.catalogue = catalogue_for(hotel, self.first, self.last)
         self.chance, self.keys = random.Random(7), count(1)
         self.guests = self._guest_list()
         self.left = {
-            step: availability.capacity(step, hotel.pk, self.first, self.last + 3 * DAY)
+            step: availability.capacity(step, hotel.pk, self.first, self.last + 3 * ONE_DAY)
             for step in STOCK_STEPS
         }
 
@@ -100,7 +108,7 @@ class _Season:
         self._hold_a_festival()
         full_night = self._fill_the_car_park()
         self._book(self._stay("twin", full_night, 1, car=True))
-        cancelled = self._book(self._stay("garden", self.today + 3 * DAY, 1, car=False))
+        cancelled = self._book(self._stay("garden", self.today + 3 * ONE_DAY, 1, car=False))
         run_saga(latest_operation(requests.cancel(cancelled, self._caller(Channel.IMPORT))))
         for night in nights_between(self.first, self.last):
             likely = WEEKEND_DEMAND if night.weekday() in (4, 5) else WEEKDAY_DEMAND
@@ -108,7 +116,7 @@ class _Season:
             likely *= min(1, 1 - (night - self.today).days / (DAYS_AFTER + 2))
             for code in self.catalogue.room_types:
                 # Today always has arrivals and departures.
-                certain = code != "garden" and night in (self.today - DAY, self.today)
+                certain = code != "garden" and night in (self.today - ONE_DAY, self.today)
                 for tried in range(self.left[Step.ROOM][code, night]):
                     if certain and not tried:
                         self._book_if_room(self._stay(code, night, 1, car=True))
@@ -118,7 +126,7 @@ class _Season:
 
     def _hold_a_festival(self) -> None:
         """The file's seasons have fixed dates; this one is always near."""
-        nights = nights_between(self.last + 3 * DAY, self.last + 6 * DAY)
+        nights = nights_between(self.last + 3 * ONE_DAY, self.last + 6 * ONE_DAY)
         with editing(self.hotel, Source.CALENDAR) as journal:
             for room_type in self.hotel.room_types.all():
                 settings = {"price": room_type.price * Decimal("1.5"), "min_nights": 2}
@@ -128,7 +136,7 @@ class _Season:
         offers = self.catalogue.room_types.values()
         night = next(
             night
-            for night in nights_between(self.today + 5 * DAY, self.last)
+            for night in nights_between(self.today + 5 * ONE_DAY, self.last)
             if all(offer.min_nights_on(night) == 1 for offer in offers)
         )
         for code in ("sea", "sea", "garden", "twin"):
@@ -139,7 +147,7 @@ class _Season:
         return night
 
     def _stay(self, code: str, first: dt.date, nights: int, *, car: bool) -> Stay:
-        leaving, sleeps = first + nights * DAY, self.catalogue.room_types[code].max_guests
+        leaving, sleeps = first + nights * ONE_DAY, self.catalogue.room_types[code].max_guests
         adults = self.chance.choice([1, 2, 2, 2, 2])
         with_child = sleeps > 3 and self.chance.random() < 0.3
         ages = (self.chance.randint(3, 10),) if with_child else ()

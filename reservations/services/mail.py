@@ -15,7 +15,6 @@ from reservations.domain.states import Channel, Kind, State, Status
 from reservations.domain.text import has_control_characters, narrow
 from reservations.models import Booking, DeadLetter, Hotel, Mail, Operation
 from reservations.selectors.mail import alert_addresses, current_bookings
-from reservations.selectors.mail import mail_is_sent as mail_is_sent
 from reservations.services import dispatch, locks
 
 TOPIC_OF_SUCCESS = {Kind.BOOK: Topic.CONFIRMATION, Kind.AMEND: Topic.CHANGE, Kind.CANCEL: Topic.CANCELLATION}

@@ -4,7 +4,6 @@ Anyone can type a stranger's address into the booking form, so nothing else that
 no name, note, allergy or number plate.
 """
 
-import datetime as dt
 import re
 from email.utils import format_datetime, formataddr
 from typing import Any
@@ -17,7 +16,6 @@ from django.urls import reverse
 from django.utils import translation
 
 from reservations.domain import cancellation, stored
-from reservations.domain.lines import Quote
 from reservations.domain.mail import Topic
 from reservations.domain.states import Kind
 from reservations.models import Booking, Hotel, Mail
@@ -76,17 +74,11 @@ def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]
         "link": _private_link(booking),
     }
     if mail.topic in (Topic.CONFIRMATION, Topic.CHANGE):
-        facts |= _terms(booking, quote, mail.created_at.astimezone(hotel.now().tzinfo).date())
+        tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+        day = mail.created_at.astimezone(hotel.now().tzinfo).date()
+        periods = cancellation.periods(tiers, quote.total, booking.currency, quote.stay.check_in, day)
+        facts |= {"periods": periods, "today": day}
     return facts
-
-
-def _terms(booking: Booking, quote: Quote, today: dt.date) -> dict[str, Any]:
-    """What cancelling costs on the day of the message, and from each later day on which that changes."""
-    tiers, check_in = stored.FEE_TIERS.load(booking.fee_tiers), quote.stay.check_in
-    days = sorted({max(today, tier.starts(check_in)) for tier in tiers})
-    fees = [(day, cancellation.fee(tiers, quote.total, booking.currency, check_in, day)) for day in days]
-    free_until = days[0] - dt.timedelta(days=1) if days and days[0] > today else None
-    return {"fees": fees, "free_until": free_until}
 
 
 def _private_link(booking: Booking) -> str:

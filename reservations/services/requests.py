@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 
 from reservations import trail
 from reservations.domain import carry_over, stored
+from reservations.domain.codes import new_code
 from reservations.domain.errors import (
     BookingBusy,
     Invalid,
@@ -33,8 +34,6 @@ from reservations.selectors.operations import sent_under
 from reservations.services import dispatch, guests, locks, quotes, records
 from reservations.services.quotes import NO_CONCESSIONS, Concessions
 
-# No letters or digits that are easy to mistake for one another on the phone.
-REFERENCE_ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 MAX_KEY_LENGTH = 255
 
 
@@ -196,7 +195,7 @@ def _sent_before(hotel_id: int, caller: Caller, fingerprint: str) -> Booking | N
 
 def _new_reference() -> str:
     while True:
-        reference = "-".join("".join(secrets.choice(REFERENCE_ALPHABET) for _ in range(4)) for _ in range(2))
+        reference = new_code(groups=2)
         if not bookings.with_reference(reference=reference):
             return reference
 

@@ -8,9 +8,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django_otp.oath import TOTP
 
+from reservations.domain.codes import new_code
 from reservations.domain.text import narrow
 from reservations.models import Authenticator
-from reservations.services.requests import REFERENCE_ALPHABET
 
 RECOVERY_CODES = 8
 
@@ -28,7 +28,7 @@ def turn_on(user: User, secret: str, code: str) -> list[str]:
     step = _step_of(code, secret, after=0)
     if step is None:
         return []
-    codes = [_recovery_code() for _ in range(RECOVERY_CODES)]
+    codes = [new_code(groups=4) for _ in range(RECOVERY_CODES)]
     columns = {"secret": secret, "last_step": step, "recovery_digests": [_digest(code) for code in codes]}
     Authenticator.objects.update_or_create(user=user, defaults=columns)
     return codes
@@ -59,10 +59,6 @@ def _step_of(code: str, secret: str, after: int) -> int | None:
     if len(digits) == totp.digits and digits.isdecimal() and totp.verify(int(digits), 1, after + 1):
         return int(totp.t())
     return None
-
-
-def _recovery_code() -> str:
-    return "-".join("".join(secrets.choice(REFERENCE_ALPHABET) for _ in range(4)) for _ in range(4))
 
 
 def _digest(code: str) -> str:

@@ -11,11 +11,11 @@ from django.db import transaction
 from reservations.domain.errors import Refused
 from reservations.domain.packing import Span
 from reservations.domain.states import HOLDING, SOLD_OUT
-from reservations.domain.stay import Claim, Stay, nights_between
+from reservations.domain.stay import ONE_DAY, Claim, Stay, nights_between
 from reservations.models import Booking, UnitKind
 from reservations.selectors import placement
 from reservations.selectors.bookings import slots_held
-from reservations.selectors.placement import ONE_DAY, Placed
+from reservations.selectors.placement import Placed
 from reservations.services import records
 
 _WANTED = "wanted"

@@ -6,7 +6,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reservations.admin import bookings as booking_pages
+from reservations.admin import booking_list
 from reservations.domain.accounts import EntryKind, Method
 from reservations.domain.states import Queue, Step
 from reservations.domain.stay import Guest
@@ -117,7 +117,7 @@ def test_not_even_a_superuser_has_a_generic_form_to_edit_or_delete_a_booking():
 
 
 def test_the_list_pages_and_filters_without_counting(monkeypatch):
-    monkeypatch.setattr(booking_pages, "PAGE_SIZE", 2)
+    monkeypatch.setattr(booking_list, "PAGE_SIZE", 2)
     hotel = make_hotel()
     made, client = [book(hotel) for _ in range(3)], signed_in(hotel)
     with CaptureQueriesContext(connection) as queries:

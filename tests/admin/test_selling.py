@@ -96,7 +96,7 @@ def test_a_senseless_address_gives_the_usual_form(desk, query):
         ({"check_out": "9999-12-31"}, "at most 365 nights"),
         ({"rooms-1-check_in": day(5)}, "outside the stay"),
         ({"rooms-1-adults": "4"}, "sleeps at most 3"),
-        ({"rooms-1-child_ages": "four"}, "age in years"),
+        ({"rooms-1-child_ages": "four"}, "from 0 to 17"),
         ({"rooms-1-room_type": "suite"}, "no such room type"),
         ({"rooms-1-room": "R9"}, "There is no R9"),
         ({"rooms": []}, "at least one room"),

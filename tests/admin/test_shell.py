@@ -2,8 +2,9 @@ import pytest
 from django.contrib import admin
 from django.test import RequestFactory
 
-from reservations.admin.access import HotelAdmin, hotels_of
+from reservations.admin.access import HotelAdmin
 from reservations.models import Rate, Room, RoomType
+from reservations.selectors.staff import hotels_of
 from tests.admin.staff import make_staff, signed_in
 from tests.builders import make_hotel
 

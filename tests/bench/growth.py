@@ -13,9 +13,9 @@ from django.conf import settings
 from django.urls import reverse
 
 from reservations.services import api_keys
+from reservations.services.in_process import take_steps
 from tests.admin.staff import signed_in
 from tests.bench import databases, history
-from tests.bench.rivals import carry_out
 from tests.builders import day, request_booking, stay
 
 REPEATS = 10
@@ -63,7 +63,7 @@ def _tasks(hotel, clerk, secret):
         first = number % 60
         wanted = stay(first, first + 2, portions=2, cars=1)
         operation = request_booking(hotel, wanted, guest=history.guest(history.GUESTS + number))
-        carry_out(operation)
+        take_steps(operation)
         assert hotel.bookings.filter(pk=operation.booking_id, status="confirmed").exists()
 
     def search(part):

@@ -14,6 +14,7 @@ from temporalio.worker import Worker
 from reservations.domain.errors import Refused
 from reservations.domain.states import Queue, Step
 from reservations.services import settling, steps
+from reservations.services.in_process import take_steps
 from temporal_app import dispatcher, worker
 from temporal_app.database import Threads
 from temporal_app.queues import PLANS
@@ -80,22 +81,9 @@ async def services():
     threads = Threads("services", PLANS[Queue.BOOKINGS].slots)
 
     async def start(_, operation):
-        threads.run(carry_out, operation)
+        threads.run(take_steps, operation)
 
     await _dispatch(None, start)
-
-
-def carry_out(operation):
-    to_undo = []
-    try:
-        for step in map(Step, operation.steps):
-            to_undo.append(step)
-            steps.reserve(operation.uuid, step)
-        steps.confirm(operation.uuid)
-    except Refused:
-        for step in reversed(to_undo):
-            steps.release(operation.uuid, step)
-        settling.settle(operation.uuid)
 
 
 async def _dispatch(client, start, *more):

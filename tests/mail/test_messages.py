@@ -17,6 +17,7 @@ from reservations.domain.errors import Invalid
 from reservations.domain.states import Channel, Step
 from reservations.domain.stay import Guest
 from reservations.models import Mail
+from reservations.selectors.mail import mail_is_sent
 from reservations.services import dead_letters, mail, steps
 from reservations.services.mail_delivery import send_due
 from tests.builders import (
@@ -205,7 +206,7 @@ def test_without_a_server_mail_is_a_private_file_until_the_guest_is_forgotten(se
     booking = book(hotel, language="ja")
     mail.send_links(hotel, GUEST.email, "en")
     drain()
-    assert not mail.mail_is_sent()
+    assert not mail_is_sent()
     assert {row.state for row in Mail.objects.all()} == {"saved"}
     (file,) = settings.MAIL_FOLDER.glob("*confirmation*.eml")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]

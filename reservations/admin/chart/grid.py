@@ -16,11 +16,10 @@ from reservations.admin.days import chosen_day
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.domain.states import Step
-from reservations.domain.stay import nights_between
+from reservations.domain.stay import ONE_DAY, nights_between
 from reservations.models import ROOMS, SPACES, Hotel, UnitKind
 from reservations.selectors import chart
 from reservations.selectors.chart import Bar, Row
-from reservations.selectors.placement import ONE_DAY
 
 WIDTHS = (14, 28)
 PAGE_OF = {Step.ROOM: "admin:room_chart", Step.PARKING: "admin:parking_chart"}

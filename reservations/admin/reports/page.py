@@ -17,9 +17,9 @@ from reservations.admin.pages import page, render
 from reservations.admin.reports import charts
 from reservations.admin.reports.topics import Topic, Unit, topics
 from reservations.domain.figures import Figures, added_up, by_month
+from reservations.domain.stay import ONE_DAY
 from reservations.domain.validation import YEARS
 from reservations.models import Hotel
-from reservations.selectors.placement import ONE_DAY
 from reservations.selectors.reports.daily import figures_by_day
 
 PERMISSION = "reservations.view_reports"

@@ -18,7 +18,7 @@ from reservations.admin.pages import page, render
 from reservations.admin.setup.calendar_forms import NightsForm, PortionsForm, RatesForm
 from reservations.admin.setup.fields import show_on
 from reservations.domain.errors import Invalid
-from reservations.domain.stay import nights_between
+from reservations.domain.stay import ONE_DAY, nights_between
 from reservations.models import Hotel
 from reservations.selectors import rate_calendar
 from reservations.services.setup.journal import Source, editing
@@ -51,7 +51,7 @@ def rates_calendar(request: HttpRequest, hotel: Hotel) -> HttpResponse:
         title=_("Calendar"),
         month=first,
         month_name=date_format(first, "YEAR_MONTH_FORMAT"),
-        previous=first - dt.timedelta(days=1),
+        previous=first - ONE_DAY,
         next=leaving,
         today=hotel.today(),
         halves=[_grid(hotel, first, middle), _grid(hotel, middle, leaving)],

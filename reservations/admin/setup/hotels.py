@@ -11,6 +11,7 @@ from reservations.admin import access
 from reservations.admin.setup.base import SetupAdmin
 from reservations.admin.setup.fields import CodeField
 from reservations.models import Hotel
+from reservations.selectors.staff import hotels_of
 from reservations.services.setup import rows
 
 
@@ -54,7 +55,7 @@ class HotelDetailsAdmin(SetupAdmin):
     ]
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[Hotel]:
-        return access.hotels_of(request.user)
+        return hotels_of(request.user)
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return {} if obj else {"slug": ["name"]}

@@ -8,15 +8,15 @@ from django.shortcuts import render
 from django.urls import reverse
 from django.utils import timezone
 
-from reservations.domain import stored
+from reservations.domain import cancellation, stored
 from reservations.domain.states import Action, Channel, Kind, Outcome, Phase, State, Status
 from reservations.guest.calendar_file import calendar_file
 from reservations.guest.drafts import draft_of
 from reservations.guest.pages import private_page
-from reservations.guest.terms import fee_periods
 from reservations.guest.views.new import NewBooking
 from reservations.models import Booking, Operation, labels
 from reservations.selectors import bookings
+from reservations.selectors.mail import mail_is_sent
 from reservations.selectors.summaries import summarise
 from reservations.selectors.workers import worker_is_alive
 from reservations.services import mail, requests
@@ -54,6 +54,7 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
         return _form_again(request, booking, operation)
     may_change = not running and requests.may_amend(booking, Channel.WEB)
     tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+    periods = cancellation.periods(tiers, booking.total, booking.currency, booking.check_in, hotel.today())
     context = {
         "hotel": hotel,
         "booking": booking,
@@ -65,8 +66,8 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
         "changed": is_news and operation.kind == Kind.AMEND and booking.status == Status.CONFIRMED,
         "summary": summarise(hotel, bookings.as_sold(booking)),
         "may_change": may_change,
-        "periods": fee_periods(hotel, tiers, booking.total, booking.check_in) if may_change else [],
-        "mail_is_sent": mail.mail_is_sent() and booking.email and booking.channel != Channel.IMPORT,
+        "periods": periods if may_change else [],
+        "mail_is_sent": mail_is_sent() and booking.email and booking.channel != Channel.IMPORT,
     }
     return render(request, "guest/booking.html", context)
 

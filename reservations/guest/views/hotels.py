@@ -1,6 +1,5 @@
 """The pages that anyone may see."""
 
-import datetime as dt
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +10,13 @@ from django.utils.translation import get_language
 
 from reservations import formats
 from reservations.domain.errors import Invalid
+from reservations.domain.stay import ONE_DAY
 from reservations.guest.drafts import draft_of
 from reservations.guest.forms import LostLinkForm, SearchForm
 from reservations.guest.pages import guest_page
 from reservations.models import Hotel, RoomType
-from reservations.services import allowances, mail
+from reservations.selectors.mail import mail_is_sent
+from reservations.services import allowances
 from reservations.services.offers import Offer, Shop
 from reservations.visitors import visitor_of
 
@@ -52,14 +53,14 @@ def lost_link(request: HttpRequest, slug: str) -> HttpResponse:
         except allowances.AllowanceUsed as refusal:
             form.add_error("email", formats.explain(refusal.problems[0]))
             status = 429
-    context = {"hotel": hotel, "form": form, "asked": form.is_valid(), "mail_is_sent": mail.mail_is_sent()}
+    context = {"hotel": hotel, "form": form, "asked": form.is_valid(), "mail_is_sent": mail_is_sent()}
     return render(request, "guest/lost_link.html", context, status=status)
 
 
 def _hotel_page(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     room_types = list(hotel.room_types.filter(retired=False).prefetch_related("photos"))
     searching = "check_in" in request.GET or "check_out" in request.GET
-    tonight = {"check_in": str(hotel.today()), "check_out": str(hotel.today() + dt.timedelta(days=1))}
+    tonight = {"check_in": str(hotel.today()), "check_out": str(hotel.today() + ONE_DAY)}
     form = SearchForm(hotel, room_types, request.GET.dict() if searching else tonight)
     context: dict[str, Any] = {
         "hotel": hotel,

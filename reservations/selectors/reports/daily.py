@@ -9,9 +9,8 @@ from django.db import connection
 from reservations.domain.figures import Figures
 from reservations.domain.money import rounded
 from reservations.domain.states import HOLDING, SOLD_OUT
-from reservations.domain.stay import MAX_NIGHTS, nights_between
+from reservations.domain.stay import MAX_NIGHTS, ONE_DAY, nights_between
 from reservations.models import Hotel
-from reservations.selectors.placement import ONE_DAY
 from reservations.selectors.reports import queries
 from reservations.selectors.snapshots import snapshot
 

@@ -7,6 +7,7 @@ from typing import Any
 
 from reservations.domain.catalogue import RoomOffer
 from reservations.domain.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.domain.stay import ONE_DAY
 from reservations.models import Rate, RoomType
 from reservations.selectors.catalogue import catalogue_for
 from reservations.services.setup import checks
@@ -20,7 +21,7 @@ def set_rates(
     journal: Journal, room_types: Sequence[RoomType], nights: Sequence[dt.date], settings: Mapping[str, Any]
 ) -> None:
     """A setting of None is cleared, so that the rates decide it again. One left out stays as it is."""
-    hotel, first, leaving = journal.hotel, min(nights), max(nights) + dt.timedelta(days=1)
+    hotel, first, leaving = journal.hotel, min(nights), max(nights) + ONE_DAY
     columns: Any = Rate._meta
     for key, value in settings.items():
         raise_if_any(checks.value_problems(columns.get_field(key), value, hotel.currency))
