@@ -3,6 +3,7 @@
 import datetime as dt
 from collections.abc import Iterable
 from decimal import Decimal
+from functools import lru_cache
 
 from babel.dates import format_date, format_skeleton
 from babel.numbers import format_compact_decimal, format_currency
@@ -11,9 +12,13 @@ from django.utils.translation import get_language, gettext, pgettext, to_locale
 
 from reservations.domain.errors import Problem
 
+# A page or a batch of mail writes the same few dates and prices again and again, and Babel is slow.
+_currency = lru_cache(maxsize=2000)(format_currency)
+_skeleton = lru_cache(maxsize=2000)(format_skeleton)
+
 
 def money(amount: Decimal, currency: str) -> str:
-    return format_currency(amount, currency, locale=_locale())
+    return _currency(amount, currency, locale=_locale())
 
 
 def amount(amount: Decimal, currency: str) -> str:
@@ -27,15 +32,15 @@ def date(day: dt.date) -> str:
 
 def day(day: dt.date) -> str:
     """With the weekday and without the year, for lists of nights."""
-    return format_skeleton("MMMEd", day, locale=_locale())
+    return _skeleton("MMMEd", day, locale=_locale())
 
 
 def month_day(day: dt.date) -> str:
-    return format_skeleton("MMMd", day, locale=_locale())
+    return _skeleton("MMMd", day, locale=_locale())
 
 
 def month(day: dt.date) -> str:
-    return format_skeleton("yMMM", day, locale=_locale())
+    return _skeleton("yMMM", day, locale=_locale())
 
 
 def compact(number: Decimal) -> str:
@@ -44,7 +49,7 @@ def compact(number: Decimal) -> str:
 
 
 def full_day(day: dt.date) -> str:
-    return format_skeleton("yMMMEd", day, locale=_locale())
+    return _skeleton("yMMMEd", day, locale=_locale())
 
 
 def moment(at: dt.datetime) -> str:

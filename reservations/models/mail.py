@@ -41,7 +41,7 @@ class Mail(models.Model):
     booking = models.ForeignKey(
         Booking, models.PROTECT, null=True, related_name="mail", verbose_name=_("booking")
     )
-    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="+", db_index=False)
+    operation = models.ForeignKey(Operation, models.PROTECT, null=True, related_name="mail", db_index=False)
     letter = models.ForeignKey(DeadLetter, models.PROTECT, null=True, related_name="+", db_index=False)
     # A booking's messages follow its address until they are sent, so that staff can correct it.
     recipient = models.EmailField(pgettext_lazy("mail", "to"), blank=True)

@@ -2,6 +2,7 @@
 
 import uuid
 from decimal import Decimal
+from functools import cached_property
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
@@ -10,7 +11,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.domain.states import LetterState, Phase, Reason, State
+from reservations.domain.states import LetterState, Outcome, Phase, Reason, State
 from reservations.models import labels
 from reservations.models.bookings import Booking
 from reservations.models.fields import MONEY
@@ -79,6 +80,11 @@ class Operation(models.Model):
     @property
     def workflow_id(self) -> str:
         return f"{self.kind}-{self.uuid}"
+
+    @cached_property
+    def outcomes(self) -> dict[tuple[str, str], Outcome]:
+        """Its ledger, by step and action."""
+        return {(row.step, row.action): Outcome(row.outcome) for row in self.ledger.all()}
 
 
 class LedgerEntry(models.Model):

@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections import Counter
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from django.db.models import Count, Q, Sum
@@ -9,30 +10,26 @@ from django.db.models import Count, Q, Sum
 from reservations.domain.states import Step
 from reservations.domain.stay import Demand, nights_between
 from reservations.models import UNIT_KINDS, DinnerHold, DinnerStock, Hotel, Menu
-from reservations.selectors.prepared import prepared
+from reservations.selectors.prepared import Read, prepared, together
 
 
 def held(step: Step, hotel_id: int, **filters: Any) -> Demand:
     """What the hotel's holds take, narrowed by comparisons on `night` or `booking`."""
-    return Counter(
-        {(code, night): amount for code, night, amount in _held(step, hotel_id=hotel_id, **filters)}
-    )
+    return _amounts(_held(step, hotel_id=hotel_id, **filters).rows())
 
 
 def capacity(step: Step, hotel_id: int, first: dt.date, leaving: dt.date) -> Demand:
     """Has a key for every code on sale and every night, in the hotel's order."""
-    nights = nights_between(first, leaving)
-    sizes = {(code, night): size for code, size in _usual_sizes(step, hotel_id=hotel_id) for night in nights}
-    if step == Step.DINNER:
-        special = _special_evenings(hotel_id=hotel_id, first=first, leaving=leaving)
-        sizes |= {(code, night): portions for code, night, portions in special if (code, night) in sizes}
-    return Counter(sizes)
+    return _sizes(nights_between(first, leaving), *together(*_size_reads(step, hotel_id, first, leaving)))
 
 
 def left(step: Step, hotel_id: int, first: dt.date, leaving: dt.date) -> Demand:
     """Has the keys of `capacity`, zeros included."""
-    taken = held(step, hotel_id, night__gte=first, night__lt=leaving)
-    sizes = capacity(step, hotel_id, first, leaving)
+    holds, *size_rows = together(
+        _held(step, hotel_id=hotel_id, night__gte=first, night__lt=leaving),
+        *_size_reads(step, hotel_id, first, leaving),
+    )
+    taken, sizes = _amounts(holds), _sizes(nights_between(first, leaving), *size_rows)
     return Counter({key: max(0, size - taken[key]) for key, size in sizes.items()})
 
 
@@ -43,6 +40,21 @@ def left_by_night(
     for (code, night), amount in left(step, hotel.pk, first, leaving).items():
         nights[night][code] = amount
     return nights
+
+
+def _amounts(rows: Iterable[tuple[str, dt.date, int]]) -> Demand:
+    return Counter({(code, night): amount for code, night, amount in rows})
+
+
+def _size_reads(step: Step, hotel_id: int, first: dt.date, leaving: dt.date) -> Iterator[Read]:
+    yield _usual_sizes(step, hotel_id=hotel_id)
+    if step == Step.DINNER:
+        yield _special_evenings(hotel_id=hotel_id, first=first, leaving=leaving)
+
+
+def _sizes(nights: list[dt.date], usual: list[Any], special: Iterable[Any] = ()) -> Demand:
+    sizes = {(code, night): size for code, size in usual for night in nights}
+    return Counter(sizes | {key: size for key, size in _amounts(special).items() if key in sizes})
 
 
 @prepared

@@ -1,19 +1,31 @@
 """A booking's rows, read back as the domain's values."""
 
 import datetime as dt
+from collections import Counter
 from dataclasses import fields
 from decimal import Decimal
 from typing import Any
 
-from django.db.models import Exists, OuterRef, Q
+from django.db.models import Exists, F, Model, OuterRef, Q
 from django.db.models.functions import Lower
 
 from reservations.domain import cancellation, stored
 from reservations.domain.lines import Line, LineKind, Quote
-from reservations.domain.states import Channel, RoomState, State, Status
+from reservations.domain.states import Channel, RoomState, State, Status, Step
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
-from reservations.models import Booking, Operation, UnitKind
-from reservations.selectors.prepared import prepared
+from reservations.models import (
+    ROOMS,
+    SPACES,
+    BookedCar,
+    BookedDinner,
+    BookedRoom,
+    Booking,
+    DinnerHold,
+    Operation,
+    PriceLine,
+    UnitKind,
+)
+from reservations.selectors.prepared import instance_of, prepared, rows_of, together
 
 
 def guest_of(booking: Booking) -> Guest:
@@ -21,12 +33,17 @@ def guest_of(booking: Booking) -> Guest:
 
 
 def stay_of(booking: Booking) -> Stay:
+    rooms, dinners, cars = together(
+        _sold(BookedRoom, "type", booking=booking),
+        _sold(BookedDinner, "menu", booking=booking),
+        _sold(BookedCar, "type", booking=booking),
+    )
     return Stay(
         check_in=booking.check_in,
         check_out=booking.check_out,
         rooms=tuple(
             RoomClaim(
-                code=room.type.code,
+                code=room.code,
                 check_in=room.check_in,
                 check_out=room.check_out,
                 slot=room.slot,
@@ -35,28 +52,28 @@ def stay_of(booking: Booking) -> Stay:
                 arrived=room.state != RoomState.EXPECTED,
                 departed=room.state == RoomState.DEPARTED,
             )
-            for room in booking.rooms.select_related("type")
+            for room in rooms
         ),
         dinners=tuple(
-            Dinner(code=dinner.menu.code, date=dinner.night, portions=dinner.portions, sitting=dinner.sitting)
-            for dinner in booking.dinners.select_related("menu")
+            Dinner(code=dinner.code, date=dinner.night, portions=dinner.portions, sitting=dinner.sitting)
+            for dinner in dinners
         ),
         parking=tuple(
             ParkingClaim(
-                code=car.type.code,
+                code=car.code,
                 check_in=car.check_in,
                 check_out=car.check_out,
                 slot=car.slot,
                 plate=car.plate,
             )
-            for car in booking.cars.select_related("type")
+            for car in cars
         ),
     )
 
 
 def lines_of(booking: Booking) -> tuple[Line, ...]:
-    rows = booking.lines.values(*(field.name for field in fields(Line)))
-    return tuple(Line(**{**row, "kind": LineKind(row["kind"])}) for row in rows)
+    rows = rows_of(PriceLine, "id", "booking", booking=booking).rows()
+    return tuple(Line(**row._asdict() | {"kind": LineKind(row.kind)}) for row in rows)
 
 
 def as_sold(booking: Booking) -> Quote:
@@ -73,7 +90,8 @@ def latest_operation(booking: Booking) -> Operation:
 
 
 def running_operation(booking: Booking) -> Operation | None:
-    return booking.operations.filter(state=State.RUNNING).first()
+    rows = rows_of(Operation, "lines", booking=booking, state=State.RUNNING).rows()
+    return instance_of(Operation, rows[0]) if rows else None
 
 
 def unit_names(booking: Booking, kind: UnitKind) -> dict[int, str]:
@@ -109,8 +127,20 @@ def find_lookalike(booking: Booking) -> int | None:
         email=booking.email.lower() or None,
         first=booking.check_in,
         leaving=booking.check_out,
-    )
+    ).rows()
     return rows[0].pk if rows else None
+
+
+def holdings(booking: Booking) -> dict[Step, Counter[Any]]:
+    """Rooms and spaces by slot and night, and portions by menu and evening."""
+    rooms, spaces, dinners = together(
+        slots_held(ROOMS, booking=booking), slots_held(SPACES, booking=booking), _portions(booking=booking)
+    )
+    return {
+        Step.ROOM: Counter(rooms),
+        Step.PARKING: Counter(spaces),
+        Step.DINNER: Counter({(code, night): portions for code, night, portions in dinners}),
+    }
 
 
 @prepared
@@ -121,6 +151,18 @@ def with_reference(*, reference: str) -> Any:
 @prepared
 def slots_held(kind: UnitKind, *, booking: Booking) -> Any:
     return kind.holds.objects.filter(booking=booking).values_list("slot", "night")
+
+
+@prepared
+def _sold(table: type[Model], offer: str, *, booking: Booking) -> Any:
+    """Each row also has the `code` of what it sells."""
+    rows = table._default_manager.filter(booking=booking).annotate(code=F(f"{offer}__code"))
+    return rows.values_list("code", *(field.attname for field in table._meta.concrete_fields))
+
+
+@prepared
+def _portions(*, booking: Booking) -> Any:
+    return DinnerHold.objects.filter(booking=booking).values_list("menu__code", "night", "portions")
 
 
 @prepared

@@ -29,16 +29,23 @@ from reservations.models import (
     SpaceType,
     Tax,
 )
-from reservations.selectors.prepared import columns_of, prepared
+from reservations.selectors.prepared import prepared, rows_of, together
 
 
 def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
     """Good for the nights from `first` up to `leaving`."""
+    rates, supplements, room_types, menus, space_types, bands, taxes = together(
+        rows_of(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first),
+        rows_of(SharingSupplement, room_type__hotel=hotel),
+        *(rows_of(offers, hotel=hotel, retired=False) for offers in (RoomType, Menu, SpaceType)),
+        rows_of(ChildBand, hotel=hotel),
+        rows_of(Tax, hotel=hotel),
+    )
     rules: defaultdict[int, list[RateRule]] = defaultdict(list)
-    for rate in _rows(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first):
+    for rate in rates:
         rules[rate.room_type_id].append(_rate_rule(rate))
     sharing: defaultdict[int, dict[int, Decimal]] = defaultdict(dict)
-    for supplement in _rows(SharingSupplement, room_type__hotel=hotel):
+    for supplement in supplements:
         sharing[supplement.room_type_id][supplement.guests] = supplement.amount
     return Catalogue(
         currency=hotel.currency,
@@ -50,15 +57,12 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
                 sharing=sharing[room_type.id],
                 rules=rules[room_type.id],
             )
-            for room_type in _rows(RoomType, hotel=hotel, retired=False)
+            for room_type in room_types
         },
-        menus={
-            menu.code: MenuOffer(price=menu.price, sittings=tuple(menu.sittings))
-            for menu in _rows(Menu, hotel=hotel, retired=False)
-        },
-        space_prices={kind.code: kind.price for kind in _rows(SpaceType, hotel=hotel, retired=False)},
-        child_bands={band.max_age: band.percent for band in _rows(ChildBand, hotel=hotel)},
-        taxes=[_tax_rule(tax) for tax in _rows(Tax, hotel=hotel)],
+        menus={menu.code: MenuOffer(price=menu.price, sittings=tuple(menu.sittings)) for menu in menus},
+        space_prices={kind.code: kind.price for kind in space_types},
+        child_bands={band.max_age: band.percent for band in bands},
+        taxes=[_tax_rule(tax) for tax in taxes],
         dinner_cutoff=hotel.dinner_cutoff,
         dinner_cutoff_days=hotel.dinner_cutoff_days,
         caps=OnlineCaps(
@@ -71,18 +75,18 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
 
 
 def current_fee_tiers(hotel: Hotel) -> list[FeeTier]:
-    return [FeeTier(tier.days_before, tier.percent) for tier in _rows(CancellationTier, hotel=hotel)]
+    tiers = rows_of(CancellationTier, hotel=hotel).rows()
+    return [FeeTier(tier.days_before, tier.percent) for tier in tiers]
 
 
-def ids_by_code(offers: type[Model], hotel: Hotel) -> dict[str, int]:
-    """Of a hotel's room types, menus or parking types, retired or not."""
-    return {offer.code: offer.id for offer in _rows(offers, hotel=hotel)}
+def ids_by_code(hotel: Hotel, *offers: type[Model]) -> list[dict[str, int]]:
+    """For each of a hotel's room types, menus or parking types, retired or not."""
+    return [dict(rows) for rows in together(*(_codes(model, hotel=hotel) for model in offers))]
 
 
 @prepared
-def _rows(model: type[Model], **filters: Any) -> Any:
-    """Each row has the model's columns as attributes."""
-    return model._default_manager.filter(**filters).values_list(*columns_of(model))
+def _codes(offers: type[Model], *, hotel: Hotel) -> Any:
+    return offers._default_manager.filter(hotel=hotel).order_by().values_list("code", "id")
 
 
 def _rate_rule(rate: Rate) -> RateRule:

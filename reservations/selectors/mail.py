@@ -1,7 +1,6 @@
 """Which messages are due or stuck, and who gets what."""
 
 import datetime as dt
-from typing import Any
 
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
@@ -12,7 +11,7 @@ from django.utils import timezone
 from reservations.domain.mail import Delivery
 from reservations.domain.states import CURRENT
 from reservations.models import Booking, Hotel, Mail, Operation
-from reservations.selectors.prepared import columns_of, instance_from, prepared
+from reservations.selectors.prepared import instance_of, rows_of, together
 
 SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 # Failures within the first half minute usually pass before anyone could act on them.
@@ -33,19 +32,19 @@ def due(*, for_at_least: dt.timedelta = dt.timedelta(0)) -> QuerySet[Mail]:
 
 def still_due(pk: int) -> Mail | None:
     """Another sender may have dealt with the message since it was listed."""
-    for row in map(iter, _with_subject(pk=pk, now=timezone.now())):
-        mail = instance_from(Mail, row)
-        if mail.booking_id:
-            mail.booking = instance_from(Booking, row)
-            mail.operation = instance_from(Operation, row) if mail.operation_id else None
-        return mail
-    return None
-
-
-@prepared
-def _with_subject(*, pk: int, now: dt.datetime) -> Any:
-    columns = columns_of(Mail) + columns_of(Booking, "booking__") + columns_of(Operation, "operation__")
-    return Mail.objects.filter(pk=pk, state=Delivery.QUEUED, due_at__lte=now).values_list(*columns)
+    found, hotels, bookings, operations = together(
+        rows_of(Mail, pk=pk, state=Delivery.QUEUED, due_at__lte=timezone.now()),
+        rows_of(Hotel, mail=pk),
+        rows_of(Booking, "search_text", "search_hashes", mail=pk),
+        rows_of(Operation, mail=pk),
+    )
+    if not found:
+        return None
+    mail = instance_of(Mail, found[0])
+    mail.hotel = instance_of(Hotel, hotels[0])
+    mail.booking = instance_of(Booking, bookings[0]) if bookings else None
+    mail.operation = instance_of(Operation, operations[0]) if operations else None
+    return mail
 
 
 def stuck() -> QuerySet[Mail]:

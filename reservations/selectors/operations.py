@@ -3,18 +3,27 @@
 from typing import Any
 from uuid import UUID
 
+from reservations.domain.states import Outcome
 from reservations.models import Booking, Hotel, LedgerEntry, Operation
-from reservations.selectors.prepared import columns_of, instance_from, prepared
+from reservations.selectors.prepared import instance_of, prepared, rows_of, together
 
 
-def with_booking_and_hotel(operation_id: UUID | str) -> Operation | None:
-    for row in map(iter, _joined(uuid=operation_id)):
+def for_a_step(operation_id: UUID | str) -> Operation | None:
+    """With its booking, its hotel and its `outcomes`."""
+    found, bookings, hotels, ledger = together(
         # The price lines may be long, and only an amendment's switch reads them.
-        operation = instance_from(Operation, row, without="lines")
-        operation.booking = instance_from(Booking, row)
-        operation.hotel = operation.booking.hotel = instance_from(Hotel, row)
-        return operation
-    return None
+        rows_of(Operation, "lines", uuid=operation_id),
+        rows_of(Booking, "search_text", "search_hashes", operations__uuid=operation_id),
+        rows_of(Hotel, operations__uuid=operation_id),
+        _ledger(uuid=operation_id),
+    )
+    if not found:
+        return None
+    operation = instance_of(Operation, found[0])
+    operation.booking = instance_of(Booking, bookings[0])
+    operation.hotel = operation.booking.hotel = instance_of(Hotel, hotels[0])
+    operation.outcomes = {(row.step, row.action): Outcome(row.outcome) for row in ledger}
+    return operation
 
 
 @prepared
@@ -24,15 +33,7 @@ def sent_under(*, hotel_id: int, channel: str, key: str) -> Any:
 
 
 @prepared
-def ledger_outcomes(*, operation: Operation, step: str, action: str) -> Any:
-    return LedgerEntry.objects.filter(operation=operation, step=step, action=action).values_list("outcome")
-
-
-@prepared
-def _joined(*, uuid: UUID | str) -> Any:
-    columns = (
-        columns_of(Operation, without="lines")
-        + columns_of(Booking, "booking__")
-        + columns_of(Hotel, "hotel__")
+def _ledger(*, uuid: UUID | str) -> Any:
+    return (
+        LedgerEntry.objects.filter(operation__uuid=uuid).order_by().values_list("step", "action", "outcome")
     )
-    return Operation.objects.filter(uuid=uuid).values_list(*columns)

@@ -1,18 +1,19 @@
 """Finds a room or a space for a stay, moving other stays of its type if it has to."""
 
 import datetime as dt
+from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
 from itertools import groupby
 from typing import Any, NamedTuple
 
 from django.contrib.postgres.aggregates import ArrayAgg, BoolOr
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from reservations.domain.packing import Span, pack
 from reservations.domain.states import RoomState, Status
 from reservations.domain.stay import ONE_DAY
 from reservations.models import ROOMS, UnitKind
-from reservations.selectors.prepared import prepared
+from reservations.selectors.prepared import prepared, together
 
 # Most gaps close with a move or two nearby, so look there before reading the whole future.
 NEARBY = dt.timedelta(days=21)
@@ -48,17 +49,22 @@ def arrange(
     kind: UnitKind, type_id: int, wanted: Sequence[Span], today: dt.date
 ) -> dict[Hashable, int] | None:
     """The unit for each wanted span, and for each `Placed` that must move. None if they do not fit."""
-    units = list(kind.units.objects.filter(type_id=type_id, retired=False).values_list("pk", flat=True))
     first = dt.date.fromordinal(min(span.start for span in wanted))
     leaving = dt.date.fromordinal(max(span.end for span in wanted))
+    in_use, counts = together(
+        _units_of(kind, type_id=type_id), _held_by_night(kind, type_id=type_id, first=first, leaving=leaving)
+    )
+    units = [unit.pk for unit in in_use]
+    needed = Counter({night.toordinal(): held for night, held in counts})
+    needed.update(night for span in wanted for night in range(span.start, span.end))
+    if max(needed.values()) > len(units):
+        return None
     # A stay that has begun is left alone, whether or not anyone checked it in.
     earliest = min(today, first)
     for start, end in ((max(earliest, first - NEARBY), leaving + NEARBY), (earliest, dt.date.max)):
         placed = list(placed_spans(kind, units, start, end, today))
         if (found := pack(units, placed, wanted)) is not None:
             return found
-        if _some_night_is_full(len(units), placed, wanted):
-            break
     return None
 
 
@@ -107,7 +113,12 @@ def runs(nights: Sequence[dt.date]) -> Iterator[tuple[dt.date, dt.date]]:
         yield run[0], run[-1] + ONE_DAY
 
 
-def _some_night_is_full(units: int, placed: Sequence[Span], wanted: Sequence[Span]) -> bool:
-    nights = {night for span in wanted for night in range(span.start, span.end)}
-    near = [span for span in (*placed, *wanted) if span.start <= max(nights) and span.end > min(nights)]
-    return any(sum(span.start <= night < span.end for span in near) > units for night in nights)
+@prepared
+def _units_of(kind: UnitKind, *, type_id: int) -> Any:
+    return kind.units.objects.filter(type_id=type_id, retired=False).values_list("pk")
+
+
+@prepared
+def _held_by_night(kind: UnitKind, *, type_id: int, first: dt.date, leaving: dt.date) -> Any:
+    holds = kind.holds.objects.filter(unit__type_id=type_id, unit__retired=False)
+    return holds.filter(night__gte=first, night__lt=leaving).values_list("night").annotate(Count("id"))

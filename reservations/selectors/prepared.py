@@ -1,22 +1,29 @@
-"""Querysets that are compiled once, for the reads that every booking makes.
+"""Querysets that are compiled once and sent together, for the reads that every booking makes.
 
-The ORM takes several times longer to build such a query than PostgreSQL takes to answer it, and most of them
-run under the hotel's lock.
+Building such a query and the trip to PostgreSQL each take longer than answering it, and most of them
+are made under the hotel's lock.
 """
 
-import json
 from collections import namedtuple
-from collections.abc import Callable, Hashable, Iterator
+from collections.abc import Callable, Hashable
 from functools import cache
-from itertools import islice
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import psycopg
 from django.db import connection
 from django.db.backends.utils import CursorWrapper
-from django.db.models import Expression, JSONField, Model, QuerySet
+from django.db.models import Expression, Model, QuerySet
 
 AnyModel = TypeVar("AnyModel", bound=Model)
+
+
+class Read(NamedTuple):
+    sql: str
+    params: list[Any]
+    row: Any
+
+    def rows(self) -> list[Any]:
+        return together(self)[0]
 
 
 class _Placeholder(Expression):
@@ -32,11 +39,13 @@ def server_cursor() -> CursorWrapper:
     """Django's cursor, but with the values sent apart, so that PostgreSQL keeps the statement's plan."""
     cursor = connection.cursor()
     cursor.cursor = psycopg.Cursor(connection.connection)
+    # Only in binary do the columns of a nested row keep their types.
+    cursor.cursor.format = psycopg.pq.Format.BINARY
     return cursor
 
 
-def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any]]:
-    """Turns a function that returns a `values_list` into one that returns its rows, as named tuples.
+def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Read]:
+    """Turns a function that returns a `values_list` into one that returns a `Read` of named tuples.
 
     Positional arguments choose the query. Keyword arguments are its values: `build` gets placeholders,
     good only as the right side of a plain comparison.
@@ -45,28 +54,33 @@ def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., list[Any
     @cache
     def compiled(shape: tuple[Hashable, ...], names: tuple[str, ...]) -> tuple[str, Any, Any]:
         query = build(*shape, **{name: _Placeholder(name) for name in names}).query
+        sql, params = query.sql_with_params()
         columns = list(getattr(query, "selected", None) or ())
-        return *query.sql_with_params(), namedtuple("Row", columns, rename=True)
+        return f"ARRAY(SELECT found FROM ({sql}) found)", params, namedtuple("Row", columns, rename=True)
 
-    def rows(*shape: Hashable, **values: Any) -> list[Any]:
+    def read(*shape: Hashable, **values: Any) -> Read:
         sql, params, row = compiled(shape, tuple(values))
         plain = {name: value.pk if isinstance(value, Model) else value for name, value in values.items()}
-        with server_cursor() as cursor:
-            cursor.execute(sql, [plain[p.name] if isinstance(p, _Placeholder) else p for p in params])
-            return list(map(row._make, cursor.fetchall()))
+        return Read(sql, [plain[p.name] if isinstance(p, _Placeholder) else p for p in params], row)
 
-    return rows
+    return read
 
 
-def columns_of(model: type[Model], path: str = "", *, without: str = "") -> list[str]:
-    return [path + field.attname for field in model._meta.concrete_fields if field.name != without]
+def together(*reads: Read) -> list[list[Any]]:
+    """The rows of each, from one statement, and so from one moment."""
+    with server_cursor() as cursor:
+        params = [param for read in reads for param in read.params]
+        cursor.execute("SELECT " + ", ".join(read.sql for read in reads), params)
+        return [list(map(read.row._make, rows)) for read, rows in zip(reads, cursor.fetchone(), strict=True)]
 
 
-def instance_from(model: type[AnyModel], row: Iterator[Any], *, without: str = "") -> AnyModel:
-    """Takes the model's `columns_of` off the front of a row. The column left out loads when it is used."""
-    fields = [field for field in model._meta.concrete_fields if field.name != without]
-    values = [
-        json.loads(value) if isinstance(field, JSONField) and value is not None else value
-        for field, value in zip(fields, islice(row, len(fields)), strict=True)
-    ]
-    return model.from_db(connection.alias, [field.attname for field in fields], values)
+@prepared
+def rows_of(model: type[Model], *unwanted: str, **filters: Any) -> Any:
+    """Each row has the model's columns as attributes."""
+    columns = [field.attname for field in model._meta.concrete_fields if field.name not in unwanted]
+    return model._default_manager.filter(**filters).values_list(*columns)
+
+
+def instance_of(model: type[AnyModel], row: Any) -> AnyModel:
+    """From one of `rows_of`. A column that was left out loads when it is used."""
+    return model.from_db(connection.alias, row._fields, row)

@@ -4,13 +4,15 @@ import datetime as dt
 from collections import defaultdict
 from dataclasses import dataclass
 from decimal import Decimal
+from typing import Any
 
 from django.utils.translation import gettext, ngettext
 
 from reservations.domain.lines import Line, LineKind, Quote, total_of
 from reservations.domain.money import ZERO
 from reservations.domain.stay import Dinner, ParkingClaim, RoomClaim
-from reservations.models import Hotel
+from reservations.models import Hotel, Menu, RoomType, SpaceType, Tax
+from reservations.selectors.prepared import instance_of, rows_of, together
 
 
 @dataclass(frozen=True)
@@ -41,13 +43,7 @@ class Summary:
 
 
 def summarise(hotel: Hotel, quote: Quote) -> Summary:
-    names = {
-        LineKind.ROOM: {offer.code: offer.local_name for offer in hotel.room_types.all()},
-        LineKind.DINNER: {offer.code: offer.local_name for offer in hotel.menus.all()},
-        LineKind.PARKING: {offer.code: offer.local_name for offer in hotel.space_types.all()},
-        LineKind.TAX: {tax.name: tax.local_name for tax in hotel.taxes.all()},
-        LineKind.ADJUSTMENT: {"": gettext("Adjustment")},
-    }
+    names = _names(hotel)
 
     def name(kind: LineKind, code: str) -> str:
         return names[kind].get(code, code)
@@ -74,6 +70,21 @@ def summarise(hotel: Hotel, quote: Quote) -> Summary:
         total=quote.total,
         currency=hotel.currency,
     )
+
+
+def _names(hotel: Hotel) -> dict[LineKind, dict[str, str]]:
+    """By the code on a price line, which for a tax is its name."""
+    tables: dict[LineKind, Any] = {
+        LineKind.ROOM: RoomType,
+        LineKind.DINNER: Menu,
+        LineKind.PARKING: SpaceType,
+        LineKind.TAX: Tax,
+    }
+    found = together(*(rows_of(table, hotel=hotel) for table in tables.values()))
+    return {LineKind.ADJUSTMENT: {"": gettext("Adjustment")}} | {
+        kind: {getattr(row, "code", row.name): instance_of(table, row).local_name for row in rows}
+        for (kind, table), rows in zip(tables.items(), found, strict=True)
+    }
 
 
 def _detail(lines: list[Line]) -> str:

@@ -35,7 +35,7 @@ def dismiss_lookalike(booking: Booking, user: User) -> None:
     with locks.booking_locked(booking) as booking:
         if booking.lookalike_of:
             records.add_event(booking, "lookalike_dismissed", user, of=booking.lookalike_of.reference)
-            records.update(booking, lookalike_of=None)
+            records.update(booking, lookalike_of_id=None)
 
 
 def dismiss_error(operation: Operation, user: User) -> None:

@@ -71,7 +71,7 @@ def _erase(booking: Booking, pseudonym: str, user: User) -> None:
         search_text="",
         search_hashes=[],
         old_reference="",
-        lookalike_of=None,
+        lookalike_of_id=None,
         token=secrets.token_urlsafe(32),
         version=booking.version + 1,
     )

@@ -2,14 +2,14 @@
 
 from reservations.domain.states import Action, Outcome, Step
 from reservations.models import LedgerEntry, Operation
-from reservations.selectors.operations import ledger_outcomes
+from reservations.services import writes
 
 
 def recorded(operation: Operation, step: Step, action: Action) -> Outcome | None:
-    rows = ledger_outcomes(operation=operation, step=step, action=action)
-    return Outcome(rows[0].outcome) if rows else None
+    return operation.outcomes.get((step, action))
 
 
 def record(operation: Operation, step: Step, action: Action, outcome: Outcome) -> Outcome:
-    LedgerEntry.objects.create(operation=operation, step=step, action=action, outcome=outcome)
+    operation.outcomes[step, action] = outcome
+    writes.insert(LedgerEntry(operation=operation, step=step, action=action, outcome=outcome))
     return outcome

@@ -74,7 +74,7 @@ def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
     table = Operation._meta.db_table
     lock = f", (SELECT pg_advisory_xact_lock(%s, hotel_id::integer) FROM {table} WHERE uuid = %s)"
     with _transaction(lock, [_HOTELS, str(operation_id)]):
-        operation = operations.with_booking_and_hotel(operation_id)
+        operation = operations.for_a_step(operation_id)
         if operation is None:
             raise UnknownWork
         with trail.about(operation.booking.reference):

@@ -15,7 +15,7 @@ from reservations.domain.states import Channel, Kind, State, Status
 from reservations.domain.text import has_control_characters, narrow
 from reservations.models import Booking, DeadLetter, Hotel, Mail, Operation
 from reservations.selectors.mail import alert_addresses, current_bookings
-from reservations.services import dispatch, locks
+from reservations.services import dispatch, locks, writes
 
 TOPIC_OF_SUCCESS = {Kind.BOOK: Topic.CONFIRMATION, Kind.AMEND: Topic.CHANGE, Kind.CANCEL: Topic.CANCELLATION}
 # Whoever is still waiting for an answer sees it within this time.
@@ -120,11 +120,5 @@ def _delete_files(uuids: Iterable[str]) -> None:
 
 
 def _queue_for(booking: Booking, topic: Topic, **columns: object) -> None:
-    Mail.objects.create(
-        hotel_id=booking.hotel_id,
-        booking=booking,
-        topic=topic,
-        recipient=booking.email,
-        language=booking.language,
-        **columns,
-    )
+    about = {"hotel_id": booking.hotel_id, "booking": booking, "language": booking.language}
+    writes.insert(Mail(topic=topic, recipient=booking.email, **about, **columns))

@@ -4,7 +4,6 @@ import datetime as dt
 import logging
 import smtplib
 from contextlib import suppress
-from functools import cache
 
 from django.core.mail import get_connection
 from django.core.mail.backends.base import BaseEmailBackend
@@ -13,9 +12,9 @@ from django.utils import timezone
 from reservations.domain import dead_letters as schedule
 from reservations.domain.mail import STATEMENTS, Delivery
 from reservations.domain.states import Kind
-from reservations.models import Hotel, Mail
+from reservations.models import Mail
 from reservations.selectors.mail import due, mail_is_sent, still_due
-from reservations.services import locks, mail_text
+from reservations.services import locks, mail_text, writes
 from reservations.services.mail import close
 
 logger = logging.getLogger(__name__)
@@ -35,17 +34,12 @@ def senders_wanted() -> range:
 
 def send_due() -> int:
     """Takes one batch over one connection. Returns how many messages it tried."""
-
-    @cache
-    def hotel(pk: int) -> Hotel:
-        return Hotel.objects.prefetch_related("room_types", "menus", "space_types", "taxes").get(pk=pk)
-
     server, tried, deadline = get_connection(), 0, timezone.now() + BATCH_TIME
     try:
         for pk, booking_id in due().values_list("pk", "booking")[:BATCH]:
             with locks.mail_claimed(f"booking {booking_id}" if booking_id else f"mail {pk}") as claimed:
                 if claimed and (mail := still_due(pk)):
-                    _try(mail, hotel(mail.hotel_id), server)
+                    _try(mail, server)
                     tried += 1
             if timezone.now() > deadline:
                 break
@@ -54,10 +48,9 @@ def send_due() -> int:
     return tried
 
 
-def _try(mail: Mail, hotel: Hotel, server: BaseEmailBackend) -> None:
-    row = Mail.objects.filter(pk=mail.pk)
+def _try(mail: Mail, server: BaseEmailBackend) -> None:
     try:
-        message = mail_text.compose(mail, hotel)
+        message = mail_text.compose(mail)
         if message:
             server.open()
             server.send_messages([message])
@@ -66,14 +59,14 @@ def _try(mail: Mail, hotel: Hotel, server: BaseEmailBackend) -> None:
         _hang_up(server)
         return
     if message is None:
-        close(row, Delivery.NOT_NEEDED)
+        close(Mail.objects.filter(pk=mail.pk), Delivery.NOT_NEEDED)
         return
     is_first = mail.operation is not None and mail.operation.kind == Kind.BOOK
     if mail.topic in STATEMENTS and not is_first:
         # It has overtaken any that waited for a person. Sent after this one, they would mislead.
         close(Mail.objects.filter(booking=mail.booking_id, pk__lt=mail.pk), Delivery.NOT_NEEDED)
     state = Delivery.SENT if mail_is_sent() else Delivery.SAVED
-    row.update(state=state, recipient=message.to[0], error="", closed_at=timezone.now())
+    writes.update(mail, state=state, recipient=message.to[0], error="", closed_at=timezone.now())
 
 
 def _record_failure(mail: Mail, error: Exception) -> None:

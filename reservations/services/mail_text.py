@@ -24,9 +24,9 @@ from reservations.selectors.mail import current_bookings
 from reservations.selectors.summaries import summarise
 
 
-def compose(mail: Mail, hotel: Hotel) -> EmailMessage | None:
+def compose(mail: Mail) -> EmailMessage | None:
     """None if there is no longer anyone to tell, or anything to say."""
-    recipient = mail.booking.email if mail.booking else mail.recipient
+    hotel, recipient = mail.hotel, mail.booking.email if mail.booking else mail.recipient
     with translation.override(mail.language):
         facts = _facts(mail, hotel) if recipient else None
         if facts is None:
@@ -66,7 +66,7 @@ def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]
     operation = mail.operation
     has_snapshot = operation is not None and operation.kind != Kind.CANCEL
     quote = bookings.as_requested(operation) if operation and has_snapshot else bookings.as_sold(booking)
-    facts = {
+    facts: dict[str, Any] = {
         "reference": booking.reference,
         "currency": booking.currency,
         "operation": operation,

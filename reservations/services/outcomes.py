@@ -7,21 +7,19 @@ from django.utils import timezone
 from reservations import trail
 from reservations.domain.states import Kind, Phase, Reason, State, Status
 from reservations.models import Operation
-from reservations.services import mail, records
+from reservations.services import mail, records, writes
 
 
 def begin_undoing(operation: Operation, reason: Reason) -> None:
     """Does nothing once the operation has committed or turned back, so the first reason stands."""
     if operation.phase == Phase.TAKING:
-        operation.phase, operation.reason, operation.waiting = Phase.UNDOING, reason, False
-        operation.save(update_fields=["phase", "reason", "waiting"])
+        writes.update(operation, phase=Phase.UNDOING, reason=reason, waiting=False)
 
 
 def finish(operation: Operation) -> None:
     succeeded = operation.phase == Phase.COMMITTED
-    operation.state = State.SUCCEEDED if succeeded else State.FAILED
-    operation.settled_at = timezone.now()
-    operation.save(update_fields=["phase", "state", "settled_at"])
+    state = State.SUCCEEDED if succeeded else State.FAILED
+    writes.update(operation, phase=operation.phase, state=state, settled_at=timezone.now())
     columns: dict[str, Any] = {}
     if operation.kind == Kind.BOOK:
         columns = {"status": Status.CONFIRMED if succeeded else Status.REJECTED}

@@ -19,6 +19,7 @@ from reservations.domain.validation import date_problems, validated
 from reservations.models import UNIT_KINDS, Booking, Hotel
 from reservations.selectors.bookings import as_sold
 from reservations.selectors.catalogue import catalogue_for
+from reservations.selectors.prepared import rows_of
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -86,9 +87,9 @@ def _refusals(
 
 def _unknown_units(hotel: Hotel, stay: Stay) -> Iterator[Problem]:
     for kind, path in zip(UNIT_KINDS.values(), ("rooms.{}.room", "parking.{}.space"), strict=True):
-        units = kind.units.objects.filter(hotel=hotel, retired=False)
         for index, claim in enumerate(stay.claims(kind.step)):
-            if claim.unit and not units.filter(name=claim.unit, type__code=claim.code).exists():
+            named = {"hotel": hotel, "name": claim.unit, "type__code": claim.code, "retired": False}
+            if claim.unit and not rows_of(kind.units, **named).rows():
                 message = gettext_noop("There is no %(name)s of this type.")
                 yield Problem(path.format(index), message, name=claim.unit)
 

@@ -9,7 +9,7 @@ from reservations.domain.lines import Quote
 from reservations.domain.movements import status_of
 from reservations.domain.search import searchable
 from reservations.domain.states import RoomState, Status
-from reservations.domain.stay import Guest
+from reservations.domain.stay import Claim, Guest
 from reservations.domain.text import fold
 from reservations.models import (
     BookedCar,
@@ -23,6 +23,7 @@ from reservations.models import (
     SpaceType,
 )
 from reservations.selectors.catalogue import ids_by_code
+from reservations.services import writes
 
 
 def guest_columns(guest: Guest) -> dict[str, Any]:
@@ -35,10 +36,7 @@ def stay_columns(quote: Quote) -> dict[str, Any]:
 
 
 def update(booking: Booking, **columns: Any) -> None:
-    columns["updated_at"] = timezone.now()
-    for name, value in columns.items():
-        setattr(booking, name, value)
-    booking.save(update_fields=columns)
+    writes.update(booking, updated_at=timezone.now(), **columns)
 
 
 def add_event(booking: Booking, kind: str, user: User | None = None, **details: Any) -> None:
@@ -59,46 +57,38 @@ def replace_stay(booking: Booking, quote: Quote) -> None:
 
 
 def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | None = None) -> None:
-    hotel, stay, states = booking.hotel, quote.stay, room_states or {}
-    room_types = ids_by_code(RoomType, hotel)
-    BookedRoom.objects.bulk_create(
+    stay, states = quote.stay, room_states or {}
+    room_types, menus, space_types = ids_by_code(booking.hotel, RoomType, Menu, SpaceType)
+
+    def placed(claim: Claim) -> dict[str, Any]:
+        return {
+            "booking": booking,
+            "slot": claim.slot,
+            "check_in": claim.check_in,
+            "check_out": claim.check_out,
+        }
+
+    rooms = (
         BookedRoom(
-            booking=booking,
-            slot=room.slot,
             type_id=room_types[room.code],
-            check_in=room.check_in,
-            check_out=room.check_out,
             adults=room.adults,
             child_ages=list(room.child_ages),
             state=states.get(room.slot, RoomState.EXPECTED),
+            **placed(room),
         )
         for room in stay.rooms
     )
-    if stay.dinners:
-        menus = ids_by_code(Menu, hotel)
-        BookedDinner.objects.bulk_create(
-            BookedDinner(
-                booking=booking,
-                menu_id=menus[meal.code],
-                night=meal.date,
-                portions=meal.portions,
-                sitting=meal.sitting,
-            )
-            for meal in stay.dinners
+    dinners = (
+        BookedDinner(
+            booking=booking,
+            menu_id=menus[meal.code],
+            night=meal.date,
+            portions=meal.portions,
+            sitting=meal.sitting,
         )
-    if stay.parking:
-        space_types = ids_by_code(SpaceType, hotel)
-        BookedCar.objects.bulk_create(
-            BookedCar(
-                booking=booking,
-                slot=car.slot,
-                type_id=space_types[car.code],
-                check_in=car.check_in,
-                check_out=car.check_out,
-                plate=car.plate,
-            )
-            for car in stay.parking
-        )
-    PriceLine.objects.bulk_create(
-        (PriceLine(booking=booking, **vars(line)) for line in quote.lines), batch_size=2000
+        for meal in stay.dinners
+    )
+    cars = (BookedCar(type_id=space_types[car.code], plate=car.plate, **placed(car)) for car in stay.parking)
+    writes.insert(
+        *rooms, *dinners, *cars, *(PriceLine(booking=booking, **vars(line)) for line in quote.lines)
     )

@@ -31,7 +31,7 @@ from reservations.models import Booking, Hotel, Operation
 from reservations.selectors import bookings
 from reservations.selectors.catalogue import current_fee_tiers
 from reservations.selectors.operations import sent_under
-from reservations.services import dispatch, guests, locks, quotes, records
+from reservations.services import dispatch, guests, locks, quotes, records, writes
 from reservations.services.quotes import NO_CONCESSIONS, Concessions
 
 MAX_KEY_LENGTH = 255
@@ -82,7 +82,7 @@ def book(
         )
         if caller.channel != Channel.IMPORT:
             booking.lookalike_of_id = bookings.find_lookalike(booking)
-        booking.save()
+        writes.insert(booking)
         records.write_lines(booking, quote)
         _start(booking, Kind.BOOK, caller, fingerprint, quote.stay.steps(), **_target(guest, quote))
         return booking
@@ -185,7 +185,7 @@ def _fingerprint(*parts: Guest | Stay | str | Decimal | None) -> str:
 
 
 def _sent_before(hotel_id: int, caller: Caller, fingerprint: str) -> Booking | None:
-    for earlier in sent_under(hotel_id=hotel_id, channel=caller.channel, key=caller.key):
+    for earlier in sent_under(hotel_id=hotel_id, channel=caller.channel, key=caller.key).rows():
         booking = Booking.objects.get(pk=earlier.booking_id)
         if earlier.fingerprint != fingerprint:
             raise KeyReused(booking.reference)
@@ -196,7 +196,7 @@ def _sent_before(hotel_id: int, caller: Caller, fingerprint: str) -> Booking | N
 def _new_reference() -> str:
     while True:
         reference = new_code(groups=2)
-        if not bookings.with_reference(reference=reference):
+        if not bookings.with_reference(reference=reference).rows():
             return reference
 
 
@@ -211,7 +211,7 @@ def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
 def _start(
     booking: Booking, kind: Kind, caller: Caller, fingerprint: str, steps: set[Step], **columns: Any
 ) -> None:
-    operation = Operation.objects.create(
+    operation = Operation(
         hotel_id=booking.hotel_id,
         booking=booking,
         kind=kind,
@@ -222,5 +222,6 @@ def _start(
         steps=[step.value for step in STOCK_STEPS if step in steps],
         **columns,
     )
+    writes.insert(operation)
     dispatch.announce(dispatch.OPERATIONS)
     trail.log(operation)

@@ -20,7 +20,7 @@ def settle(operation_id: UUID | str) -> Reason | None:
 
 
 def _unreleased(operation: Operation) -> list[Step]:
-    rows = {(row.step, row.action): row.outcome for row in operation.ledger.all()}
+    rows = operation.outcomes
     # A reserve that found nothing to take may have adopted what an earlier dead letter still held.
     took = (Outcome.DONE, Outcome.NOTHING)
     return [

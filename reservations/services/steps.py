@@ -12,7 +12,7 @@ from reservations.domain.states import Action, Kind, LetterState, Outcome, Phase
 from reservations.domain.stay import Stay
 from reservations.models import UNIT_KINDS, Operation
 from reservations.selectors import bookings, unsettled
-from reservations.services import ledger, locks, outcomes, records, reseating, stock
+from reservations.services import ledger, locks, outcomes, records, reseating, stock, writes
 
 
 def reserve(operation_id: UUID | str, step: Step, *, may_wait: bool = False) -> Outcome:
@@ -67,8 +67,7 @@ def _take(operation: Operation, step: Step, may_wait: bool) -> Outcome | None:
 
 def _mark_waiting(operation: Operation, waiting: bool) -> None:
     if operation.waiting != waiting:
-        operation.waiting = waiting
-        operation.save(update_fields=["waiting"])
+        writes.update(operation, waiting=waiting)
 
 
 def _commit(operation: Operation) -> None:
@@ -98,7 +97,7 @@ def _secure(operation: Operation, stay: Stay) -> None:
         for step, kind in UNIT_KINDS.items():
             if ledger.recorded(operation, step, Action.RESERVE):
                 reseating.reseat(kind, operation.booking, stay)
-    if not all(stock.holds_all(step, operation.booking, stay) for step in stay.steps()):
+    if not stock.holds_all(operation.booking, stay):
         raise Refused(Reason.SYSTEM_ERROR)
 
 

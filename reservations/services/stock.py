@@ -1,9 +1,11 @@
 """The three kinds of stock behind one set of verbs. The caller holds the hotel's lock."""
 
+from collections import Counter
+
 from reservations.domain.states import HOLDING, Step
 from reservations.domain.stay import Stay
 from reservations.models import UNIT_KINDS, Booking
-from reservations.selectors import entitlement
+from reservations.selectors import bookings, entitlement
 from reservations.services import awaited, dinners, reseating, units
 
 
@@ -25,7 +27,7 @@ def give_back_surplus(step: Step, booking: Booking) -> bool:
     return gave_back
 
 
-def holds_all(step: Step, booking: Booking, stay: Stay) -> bool:
-    if step == Step.DINNER:
-        return dinners.holds_all(booking, stay)
-    return units.holds_all(UNIT_KINDS[step], booking, stay)
+def holds_all(booking: Booking, stay: Stay) -> bool:
+    needed = {step: Counter(units.slot_nights(kind, [stay])) for step, kind in UNIT_KINDS.items()}
+    held = bookings.holdings(booking)
+    return stay.portions() <= held[Step.DINNER] and all(needed[step] <= held[step] for step in needed)

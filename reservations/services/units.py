@@ -10,13 +10,13 @@ from django.db import transaction
 
 from reservations.domain.errors import Refused
 from reservations.domain.packing import Span
-from reservations.domain.states import HOLDING, SOLD_OUT
+from reservations.domain.states import HOLDING, SOLD_OUT, Status
 from reservations.domain.stay import ONE_DAY, Claim, Stay, nights_between
 from reservations.models import Booking, UnitKind
 from reservations.selectors import placement
 from reservations.selectors.bookings import slots_held
 from reservations.selectors.placement import Placed
-from reservations.services import records
+from reservations.services import records, writes
 
 _WANTED = "wanted"
 
@@ -27,7 +27,8 @@ def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
     Raises Refused with nothing taken.
     """
     held: defaultdict[int, set[dt.date]] = defaultdict(set)
-    for slot, night in slots_held(kind, booking=booking):
+    # A new booking takes each step once, so it has nothing yet.
+    for slot, night in [] if booking.status == Status.PENDING else slots_held(kind, booking=booking).rows():
         held[slot].add(night)
     short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].issuperset(claim.nights)]
     # One new line, the usual case, fails before it writes and so needs no savepoint.
@@ -50,15 +51,11 @@ def keep_only(kind: UnitKind, booking: Booking, stays: Sequence[Stay]) -> bool:
     return bool(surplus)
 
 
-def holds_all(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
-    return slot_nights(kind, [stay]) <= set(slots_held(kind, booking=booking))
-
-
 def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int | None:
     """A unit that is free for the span, after moving other stays if need be. None if there is none."""
     first, leaving = dt.date.fromordinal(wanted.start), dt.date.fromordinal(wanted.end)
     only = {"pk": wanted.unit} if wanted.unit else {}
-    for unit in placement.first_free_unit(kind, type_id=type_id, first=first, leaving=leaving, **only):
+    for unit in placement.first_free_unit(kind, type_id=type_id, first=first, leaving=leaving, **only).rows():
         return int(unit.pk)
     arrangement = placement.arrange(kind, type_id, [wanted], today)
     if arrangement is None:
@@ -95,7 +92,7 @@ def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
     suitable = {"hotel": booking.hotel_id, "type__code": claim.code, "type__retired": False}
     if named:
         suitable["name"] = claim.unit
-    if free := placement.first_free_unit(kind, first=first, leaving=leaving, **suitable):
+    if free := placement.first_free_unit(kind, first=first, leaving=leaving, **suitable).rows():
         unit_id = free[0].pk
     elif taken := kind.units.objects.filter(retired=False, **suitable).first():
         unit_id = _find(kind, booking, taken.type_id, first, leaving, taken.pk if named else None, named)
@@ -151,10 +148,8 @@ def _hold(
     *,
     pinned: bool = False,
 ) -> None:
-    kind.holds.objects.bulk_create(
-        kind.holds(booking=booking, slot=slot, unit_id=unit_id, night=night, pinned=pinned)
-        for night in nights
-    )
+    owner = {"booking": booking, "slot": slot, "unit_id": unit_id, "pinned": pinned}
+    writes.insert(*(kind.holds(night=night, **owner) for night in nights))
 
 
 def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:

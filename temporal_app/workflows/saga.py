@@ -7,7 +7,7 @@ from datetime import timedelta
 from temporalio import workflow
 from temporalio.exceptions import WorkflowAlreadyStartedError
 
-from temporal_app.workflows.calls import UNTIL_DONE, call, call_locally
+from temporal_app.workflows.calls import ATTEMPT_TIMEOUT, UNTIL_DONE, call, call_locally
 
 with workflow.unsafe.imports_passed_through():
     from reservations.domain.errors import BusinessError, StockBusy, UnknownWork
@@ -80,7 +80,7 @@ class Saga:
                 await self._release(step)
         self.state.doing = "settle"
         try:
-            reason = await call(messages.SETTLE, self.job.operation_id, UNTIL_DONE)
+            reason = await call_locally(messages.SETTLE, self.job.operation_id, UNTIL_DONE, ATTEMPT_TIMEOUT)
         except UnknownWork:
             reason = Reason.SYSTEM_ERROR
         return self.end(Reason(reason) if reason else None)

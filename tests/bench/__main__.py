@@ -1,6 +1,7 @@
 """The benchmarks. Run them on an idle machine, and compare only figures of one run."""
 
 import argparse
+import compileall
 import importlib
 import os
 import signal
@@ -28,7 +29,7 @@ command(
     contenders=["yado", "textbook", "empty", "services"],
     loads=["busy", "alone", "mix", "http"],
     rounds=3,
-    seconds=3.0,
+    seconds=8.0,
     history=10_000,
 )
 command("growth", "Bookings and pages with a short and a long history.", sizes=[40_000, 400_000], rounds=5)
@@ -40,6 +41,8 @@ options = vars(parser.parse_args())
 scratch = Path(__file__).resolve().parents[2] / ".data"
 scratch.mkdir(exist_ok=True)
 tempfile.tempdir = str(scratch)
+# As `run_worker` does for Yado's, since the sandbox imports them for every run.
+compileall.compile_file(Path(__file__).with_name("workflows.py"), quiet=2)
 signal.signal(signal.SIGTERM, signal.default_int_handler)
 os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
 django.setup()

@@ -4,6 +4,7 @@ import asyncio
 import subprocess
 import sys
 import threading
+import time
 import uuid
 from collections.abc import Callable
 from contextlib import contextmanager
@@ -11,6 +12,7 @@ from dataclasses import dataclass, field
 from functools import partial
 
 import psutil
+import uvloop
 from temporalio.client import Client
 from temporalio.worker import Worker
 
@@ -71,7 +73,7 @@ def services(guests, folder):
 @contextmanager
 def empty(guests, folder):
     """An eager start needs starter and worker on one client, so the guests' process is also the worker."""
-    loop = asyncio.new_event_loop()
+    loop = uvloop.new_event_loop()
     threading.Thread(target=loop.run_forever, daemon=True).start()
 
     def wait_for(work):
@@ -82,11 +84,11 @@ def empty(guests, folder):
         return await Worker(client, task_queue="empty", workflows=[Empty]).__aenter__()
 
     async def run_one():
-        began = loop.time()
+        began = time.perf_counter()
         await worker.client.execute_workflow(
             Empty.run, id=uuid.uuid4().hex, task_queue="empty", request_eager_start=True
         )
-        return loop.time() - began
+        return time.perf_counter() - began
 
     with Temporal(DataFolder(folder)).running() as server:
         worker = wait_for(start_worker(server.address))

@@ -6,6 +6,7 @@ import time
 import urllib.request
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
+from itertools import count
 from threading import Barrier
 from types import SimpleNamespace
 from urllib.parse import urlencode
@@ -57,9 +58,11 @@ def run(folder, guests, rooms):
         together.wait()
         began, page = time.monotonic(), page.press("confirm")
         assert page.client.last.startswith("/booking/"), page.text
+        # As the page's own script asks.
+        pauses = (min(0.3 * 1.4**asked, 5) for asked in count())
         while 'id="progress"' in page.source:
             assert time.monotonic() - began < PATIENCE_SECONDS, "a guest got no answer"
-            time.sleep(1)
+            time.sleep(next(pauses))
             page = visit(page.client, page.client.last)
         token = page.client.last.split("/")[2]
         return (

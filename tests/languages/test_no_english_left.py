@@ -153,6 +153,7 @@ def test_mail_is_all_japanese(inn, topic):
         about = {}
     elif topic in (Topic.STOCK_HELD, Topic.STOCK_WAITING):
         about = {"letter": DeadLetter(operation=operation, step=Step.ROOM)}
-    mail = Mail(topic=topic, language="ja", recipient=GUEST.email, created_at=booking.created_at, **about)
-    message = compose(mail, inn)
+    about |= {"hotel": inn, "recipient": GUEST.email, "created_at": booking.created_at}
+    mail = Mail(topic=topic, language="ja", **about)
+    message = compose(mail)
     assert not english_in(f"{message.subject}\n{message.body}")

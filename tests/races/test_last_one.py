@@ -57,7 +57,7 @@ def meet_before_writing(model, rivals):
     looked = []
 
     def pause(execute, sql, params, many, context):
-        if sql.startswith(f'INSERT INTO "{model._meta.db_table}"'):
+        if f"INSERT INTO {model._meta.db_table} " in sql:
             looked.append(threading.get_ident())
             while len(looked) + queued() < len(rivals):
                 pass

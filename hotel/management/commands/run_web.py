@@ -1,3 +1,4 @@
+import gc
 import logging
 from typing import Any
 
@@ -37,7 +38,10 @@ class Server(BaseApplication):  # type: ignore[misc]
             self.cfg.set(name, value)
 
     def load(self) -> Any:
-        return get_wsgi_application()
+        application = get_wsgi_application()
+        # Collecting garbage would write to what is loaded, and give every process its own copy.
+        gc.freeze()
+        return application
 
 
 class Command(BaseCommand):
