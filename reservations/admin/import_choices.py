@@ -48,7 +48,7 @@ class Control:
 
 
 def questions(reading: Reading) -> Iterator[Control]:
-    names = previews.answer_labels() | {"encoding": ENCODINGS}
+    names = previews.answer_labels()
     for question in reading.questions:
         called = names.get(question.choice, {})
         options = {

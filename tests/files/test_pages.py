@@ -13,7 +13,8 @@ from tests import builders
 from tests.admin.staff import signed_in
 from tests.builders import make_hotel
 from tests.files.sheets import cells_of, file_of, row
-from tests.fixtures import eventually, running_worker
+from tests.fixtures import running_worker
+from tests.stack.running import eventually
 
 pytestmark = pytest.mark.django_db
 

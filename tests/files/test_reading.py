@@ -176,8 +176,6 @@ def test_half_board_is_dinner_for_the_party_on_every_evening():
         (file_of(row(total="1.234")), "decimal_mark", "point", " 1.23 "),
         (file_of(*[row(reference="A", total=70)] * 2), "totals", "room", " 140.00 "),
         (file_of(*[row(reference="A", total=70)] * 2), "totals", "booking", " 70.00 "),
-        (file_of(row(name="ｻﾄｳ ｱｲｺ", total=1), encoding="cp932"), "encoding", "cp932", "ｻﾄｳ ｱｲｺ"),
-        (file_of(row(name="Room ½", total=1), encoding="cp1252"), "encoding", "cp1252", "Room ½"),
         (as_xlsx(OWN[:2], [OWN[0], OWN[2]]), "sheet", "Sheet 2", "Zoë"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -195,12 +193,41 @@ def test_what_the_file_does_not_settle_is_asked(data, choice, answer, expected):
         ("Gië Rîtö-Doçfémü", "utf-8"),
         ("Gië Rîtö-Doçfémü", "cp1252"),
         ("Hélène Béranger", "cp1252"),
+        ("Åsa", "cp1252"),
+        ("Room ½", "cp1252"),
+        ("田中", "utf-16-le"),
         ("田中", "cp932"),
         ("髙橋 愛子", "cp932"),
     ],
 )
 def test_one_name_among_many_plain_rows_is_enough_to_tell_the_encoding(name, encoding):
     assert entries(file_of(*[row()] * 99, row(name=name), encoding=encoding))[-1].guest.name == name
+
+
+@pytest.mark.parametrize("name", ["ｻﾄｳ ｱｲｺ", "渡邊"])
+def test_text_that_reads_as_well_in_two_encodings_must_have_one_named(name):
+    data = file_of(row(name=name), encoding="cp932")
+    with pytest.raises(Invalid, match="name its encoding"):
+        read(data)
+    assert entries(data, encoding="cp932")[0].guest.name == name
+
+
+@pytest.mark.parametrize("blank", ["-", "N/A", "none"])
+def test_rows_whose_reference_is_a_mark_for_none_are_bookings_of_their_own(blank):
+    found = entries(file_of(row(reference=blank, name="Ann"), row(reference=blank, name="Bob")))
+    assert [(entry.reference, entry.guest.name) for entry in found] == [("", "Ann"), ("", "Bob")]
+
+
+def test_what_was_paid_on_a_cancelled_room_stays_with_its_booking():
+    cancelled = row(reference="A", status="cancelled", total=600, paid=600)
+    (entry,) = entries(file_of(cancelled, row(reference="A", status="confirmed", total=500, paid="")))
+    assert (len(entry.stay.rooms), entry.amounts) == (1, {"total": 500, "paid": 600})
+
+
+def test_a_payment_that_each_row_repeats_is_not_added_up_without_asking():
+    data = file_of(*[row(reference="A", paid=300)] * 2)
+    assert [question.choice for question in read(data).questions] == ["totals"]
+    assert [entries(data, totals=how)[0].amounts["paid"] for how in ("room", "booking")] == [600, 300]
 
 
 @pytest.mark.parametrize("written", ["4012345678", "4012345678.0", "4,012,345,678", "4 012 345 678"])

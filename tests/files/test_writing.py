@@ -9,6 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reservations.domain.tables.guard import guarded, unguarded
+from reservations.domain.tables.reading import open_book
 from reservations.domain.tables.writing import csv_chunks, xlsx_chunks
 
 ROW = ["=1+1", "+81 90", "09012345678", "佐藤", Decimal("-12.50"), dt.date(2027, 3, 10), None]
@@ -25,6 +26,12 @@ def test_xlsx_keeps_text_as_typed_and_gives_numbers_and_dates_their_types():
     cells = openpyxl.load_workbook(io.BytesIO(b"".join(xlsx_chunks(list("abcdefg"), [ROW])))).active[2]
     assert [cell.value for cell in cells[:5]] == ["=1+1", "+81 90", "09012345678", "佐藤", -12.5]
     assert [cell.data_type for cell in cells[:6]] == ["s", "s", "s", "s", "n", "d"]
+
+
+def test_text_that_looks_like_a_workbooks_own_escape_comes_back_as_typed():
+    texts = ["a_x0041_b", "_x005F_", "_x0041_x0042_"]
+    (sheet,) = open_book(b"".join(xlsx_chunks(list("abc"), [texts]))).sheets
+    assert list(sheet.rows())[1] == (2, texts)
 
 
 def test_csv_is_sent_before_the_last_row_is_read():

@@ -7,7 +7,8 @@ from dataclasses import dataclass, replace
 from decimal import Decimal
 
 from reservations.domain.importing import details
-from reservations.domain.importing.entries import Entry, comparable_guest
+from reservations.domain.importing.entries import Entry
+from reservations.domain.importing.hashes import comparable_guest
 from reservations.domain.money import rounded
 from reservations.domain.states import HOLDING, Status
 from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay

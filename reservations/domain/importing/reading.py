@@ -11,7 +11,7 @@ from reservations.domain.importing.entries import Entry
 from reservations.domain.importing.names import Names, Vocabulary
 from reservations.domain.importing.rows import Part, RowUnreadable, read_part
 from reservations.domain.importing.table import Header, Record, find_header, is_furniture, records_under
-from reservations.domain.tables.reading import EncodingUnclear, open_book
+from reservations.domain.tables.reading import open_book
 
 _LEFT_OUT = gettext_noop("A row of sums, or a repeated header, is left out.")
 _PRICED_HERE = gettext_noop("No total is given, so the hotel's present prices apply.")
@@ -50,10 +50,7 @@ class Reading:
 
 def read(data: bytes, choices: Choices, vocabulary: Vocabulary, currency: str) -> Reading:
     """Raises Invalid for a file that cannot be read at all."""
-    try:
-        book = open_book(data, choices.encoding)
-    except EncodingUnclear as unclear:
-        return Reading(currency, questions=[_encoding_question(unclear.texts)])
+    book = open_book(data, choices.encoding)
     header = find_header(book, choices)
     if isinstance(header, Question):
         return Reading(currency, book.kind, questions=[header])
@@ -111,14 +108,3 @@ def _note_assumptions(reading: Reading) -> None:
             made[_PRICED_HERE] = None
         for message in made:
             reading.assumptions[message].append(entry.rows[0])
-
-
-def _encoding_question(texts: dict[str, str]) -> Question:
-    def sample(text: str) -> str:
-        start = next((at for at, letter in enumerate(text) if not letter.isascii()), 0)
-        return " ".join(text[max(0, start - 10) : start + 20].split())
-
-    problem = Problem(
-        "", gettext_noop("The file's encoding cannot be told. Choose the one that reads correctly.")
-    )
-    return Question("encoding", problem, {name: sample(text) for name, text in texts.items()})

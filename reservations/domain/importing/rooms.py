@@ -85,7 +85,7 @@ def deal_out(
     adults: int | None,
     ages: list[int],
 ) -> list[RoomClaim]:
-    """Deals the party out over the rooms, as far as they have beds."""
+    """Deals the party out over the rooms' beds. Any too many are refused later."""
     beds = [row.names.vocabulary.max_guests[code] for code, _ in units]
     seats = [index for turn in range(max(beds)) for index, most in enumerate(beds) if turn < most]
     adults = len(units) if adults is None else adults

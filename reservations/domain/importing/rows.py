@@ -34,7 +34,7 @@ class Part:
     dinners: list[Dinner]
     parking: list[ParkingClaim]
     amounts: dict[str, Decimal]
-    # Rooms that are named only because the guest happened to be in them.
+    # False where the room is named only because the guest happened to be in it.
     room_fixed: bool
     room_state: RoomState | None
     night_number: int | None

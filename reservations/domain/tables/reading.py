@@ -1,6 +1,5 @@
 """Turns the bytes of a CSV, xlsx or xls file into rows of cells."""
 
-import codecs
 import csv
 import datetime as dt
 import io
@@ -8,14 +7,14 @@ import re
 import warnings
 import zipfile
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from dataclasses import dataclass
 from decimal import Decimal
 from functools import partial
 from itertools import islice
 from typing import Any
 
-import charset_normalizer
+import chardet
 import openpyxl
 import xlrd
 from openpyxl.utils.escape import unescape
@@ -31,9 +30,11 @@ EXCEL_ROWS = 1_048_576
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xls"}
 DELIMITERS = ",;\t|"
 # What spreadsheets save as in English, in western Europe and in Japan. Others have to be named.
-CODE_PAGES = ["cp1252", "cp932"]
-# On charset-normalizer's scale of how garbled a text looks.
-MOST_CHAOS, CLEAR_LEAD = 1.05, 0.15
+ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932"]
+# With a lower score, or less of a lead over the next, the library is only guessing.
+LEAST_SCORE, LEAST_LEAD = 0.0001, 0.003
+# Dates and codes say nothing of the encoding, and would drown the few names that do.
+_PLAIN_CELLS = re.compile(rb"(?:^|(?<=[,;\t\n]))[ -~\t\r\n]*(?:[,;\t\n]|$)")
 
 Cell = str | Decimal | dt.date
 # Its number as a spreadsheet shows it, and its cells up to the last that holds something.
@@ -55,11 +56,6 @@ class Book:
     encoding: str = ""
 
 
-class EncodingUnclear(Exception):
-    def __init__(self, texts: dict[str, str]) -> None:
-        self.texts = texts
-
-
 def refuse_if_too_large(size: int) -> None:
     if size > MAX_BYTES:
         message = gettext_noop("The file is larger than %(most)s MB. Split it, for example by year.")
@@ -72,39 +68,28 @@ def open_book(data: bytes, encoding: str = "") -> Book:
     if kind := SIGNATURES.get(data[:4]):
         with _spreadsheet_errors():
             return Book(kind, _xls_sheets(data) if kind == "xls" else _xlsx_sheets(data))
-    text, encoding = _decoded(data, encoding)
-    if "\x00" in text[:2]:
-        raise EncodingUnclear({name: data.decode(name, "replace") for name in ("utf-16-le", "utf-16-be")})
+    encoding = encoding or _likely_encoding(data)
+    try:
+        text = data.decode(encoding).removeprefix("\ufeff")
+    except (LookupError, ValueError):
+        message = gettext_noop("The file cannot be read in the encoding %(encoding)s.")
+        raise Invalid(Problem("encoding", message, encoding=encoding)) from None
     return Book("csv", [Sheet(mark, partial(_csv_rows, text, mark)) for mark in DELIMITERS], encoding)
 
 
-def _decoded(data: bytes, encoding: str) -> tuple[str, str]:
-    if encoding:
-        try:
-            return data.decode(encoding).removeprefix("\ufeff"), encoding
-        except (LookupError, ValueError):
-            message = gettext_noop("The file cannot be read in the encoding %(encoding)s.")
-            raise Invalid(Problem("encoding", message, encoding=encoding)) from None
-    # UTF-8 and UTF-16 prove themselves; nothing else decodes as either by chance.
-    unicode = "utf-16" if data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "utf-8"
-    with suppress(UnicodeDecodeError):
-        return data.decode(unicode).removeprefix("\ufeff"), unicode
-    # Shown the whole file, the library misses the few accented names among the dates and codes.
-    telling = b" ".join(dict.fromkeys(cell for cell in re.split(rb'[,;\t\r\n"]', data) if not cell.isascii()))
-    matches = charset_normalizer.from_bytes(telling, cp_isolation=CODE_PAGES, threshold=MOST_CHAOS)
-    least = min((match.chaos for match in matches), default=0)
-    likely = [match.encoding for match in matches if match.chaos < least + CLEAR_LEAD]
-    # Signs such as £ and ½ are tidy half-width kana in CP932, so its lead means nothing without a kanji.
-    if likely == ["cp932"] and len(str(matches["cp932"])) == len(telling):
-        likely = CODE_PAGES
-    if len(likely) > 1:
-        raise EncodingUnclear({name: data.decode(name, "replace") for name in likely})
-    if not likely:
-        message = gettext_noop(
-            "This is not a CSV, xlsx or xls file in a usual encoding. If it is CSV, name its encoding."
-        )
+def _likely_encoding(data: bytes) -> str:
+    best, *others = chardet.detect_all(
+        _PLAIN_CELLS.sub(b"", data),
+        ignore_threshold=True,
+        include_encodings=ENCODINGS,
+        compat_names=False,
+        no_match_encoding=None,
+    )
+    needed = others[0]["confidence"] + LEAST_LEAD if others else LEAST_SCORE
+    if not best["encoding"] or best["confidence"] < needed:
+        message = gettext_noop("This file's encoding cannot be told. If it is CSV, name its encoding.")
         raise Invalid(Problem("encoding", message))
-    return _decoded(data, likely[0])
+    return best["encoding"]
 
 
 def _csv_rows(text: str, delimiter: str) -> Iterator[Row]:

@@ -3,6 +3,7 @@
 import csv
 import datetime as dt
 import io
+import re
 import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from decimal import Decimal
@@ -19,6 +20,8 @@ Value = str | int | Decimal | dt.date | None
 Rows = Iterable[Sequence[Value]]
 
 CHUNK_BYTES = 64 * 1024
+# A workbook spells a character as _xHHHH_, so text that looks like that has its underscore spelt so.
+_LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 
 def csv_chunks(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
@@ -76,7 +79,7 @@ def _xlsx_cell(sheet: Any, value: Value) -> Any:
         return None
     # The cell's type is its guard. Only text that would be taken for guarded needs the apostrophe.
     text = value if unguarded(value) == value else guarded(value)
-    cell = WriteOnlyCell(sheet, ILLEGAL_CHARACTERS_RE.sub("", text))
+    cell = WriteOnlyCell(sheet, _LIKE_AN_ESCAPE.sub("_x005F_", ILLEGAL_CHARACTERS_RE.sub("", text)))
     cell.data_type = "s"
     if guarded(text) != text:
         # Keeps it text when someone edits the cell.
