@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 from contextlib import contextmanager
 
 import pytest
@@ -10,15 +9,7 @@ import pytest
 from reservations.domain.states import State
 from temporal_app import worker as product_worker
 from temporal_app.queues import PLANS
-
-
-def eventually(condition, seconds=60):
-    """Returns the condition's first true value."""
-    deadline = time.monotonic() + seconds
-    while not (value := condition()):
-        assert time.monotonic() < deadline, f"still not so after {seconds} s"
-        time.sleep(0.02)
-    return value
+from tests.stack.running import eventually
 
 
 def settled(operation):

@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from pathlib import Path
 from urllib.parse import urlsplit
 
 from django.conf import settings
@@ -50,6 +51,11 @@ def configuration() -> Findings:
 
 def data_folder() -> Findings:
     folder = DataFolder(settings.DATA_DIR)
+    if not (folder.path.exists() or settings.LOCAL_POSTGRES or settings.LOCAL_TEMPORAL):
+        # With the servers elsewhere, it is made when the first file is kept in it.
+        if not os.access(next(filter(Path.exists, folder.path.parents)), os.W_OK | os.X_OK):
+            yield Fault(f"This user cannot create {folder.path}.", "Create it, or correct YADO_DATA_DIR.")
+        return
     if not folder.path.is_dir():
         yield Fault(f"{folder.path} is not a folder.", "Run `up`, or correct YADO_DATA_DIR.")
         return

@@ -57,6 +57,7 @@ class Postgres(Child):
 
     name = "PostgreSQL"
     stop_signal = signal.SIGINT  # a clean shutdown that does not wait for clients
+    cwd = Path("/")  # the caller's may be one that the server's account cannot enter
 
     def __init__(self, folder: DataFolder, programs: Path | None = None) -> None:
         self.folder = folder

@@ -11,9 +11,10 @@ from django.utils.translation import gettext_lazy
 
 from reservations import formats
 from reservations.admin.bookings import own_booking
-from reservations.admin.desk import back_to, confirmation, refusals_shown
-from reservations.admin.desk_forms import EntryForm, caller_of, new_key, show_problems, typed_amount
+from reservations.admin.desk import back_to, confirmation
+from reservations.admin.desk_forms import EntryForm, caller_of, new_key, typed_amount
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import refusals_shown, show_problems
 from reservations.domain.accounts import EntryKind, Method
 from reservations.domain.errors import Invalid, KeyReused
 from reservations.models import Hotel
@@ -62,7 +63,7 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
                 _("This form was already sent with another amount. Send it again only to add this one too."),
             )
         except Invalid as error:
-            show_problems(form, error)
+            show_problems(form, error.problems)
     return render(
         request,
         "admin/desk/small_form.html",
@@ -102,7 +103,7 @@ def receipt_issue(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
             issued = accounts.issue_receipt(booking, caller=caller_of(request), **form.cleaned_data)
             return redirect("admin:receipt", booking.pk, issued.number)
         except Invalid as error:
-            show_problems(form, error)
+            show_problems(form, error.problems)
     return render(
         request,
         "admin/desk/small_form.html",

@@ -11,8 +11,8 @@ from django.views.decorators.http import require_POST
 from reservations.admin.access import staff_user
 from reservations.admin.bookings import own_booking
 from reservations.admin.desk import CHANGE, back_to
-from reservations.admin.desk_forms import show_problems
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import show_problems
 from reservations.domain.errors import Invalid
 from reservations.domain.states import LetterState
 from reservations.models import DeadLetter, Hotel
@@ -40,7 +40,7 @@ def letter_settle(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         try:
             dead_letters.settle_by_hand(letter, staff_user(request), form.cleaned_data["note"])
         except Invalid as error:
-            show_problems(form, error)
+            show_problems(form, error.problems)
         letter.refresh_from_db()
     if letter.state == LetterState.RESOLVED:
         messages.success(request, _("Settled. The stock is on sale again."))

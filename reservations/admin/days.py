@@ -1,6 +1,7 @@
-"""The day that a chart or a list is asked for."""
+"""Days as staff give them, in a form or in an address."""
 
 import datetime as dt
+from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -10,6 +11,13 @@ from django.utils.translation import gettext as _
 
 from reservations.domain.text import narrow
 from reservations.domain.validation import YEARS
+
+
+class DayField(forms.DateField):
+    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
+
+    def to_python(self, value: Any) -> dt.date | None:
+        return super().to_python(narrow(value) if isinstance(value, str) else value)
 
 
 def iso_day(text: str | None) -> dt.date | None:
@@ -26,7 +34,7 @@ def chosen_day(request: HttpRequest, default: dt.date) -> dt.date:
 
 def day_asked_for(request: HttpRequest, name: str) -> dt.date | None:
     try:
-        day: dt.date | None = forms.DateField(required=False).clean(narrow(request.GET.get(name, "")))
+        day: dt.date | None = DayField(required=False).clean(request.GET.get(name))
     except ValidationError:
         day = dt.date.min
     if day and day.year not in YEARS:

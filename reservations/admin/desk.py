@@ -1,7 +1,5 @@
 """What a clerk does to a booking: arrivals, departures, cancelling and corrections."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import replace
 
 from django.contrib import messages
@@ -14,16 +12,9 @@ from django.views.decorators.http import require_POST
 from reservations import formats
 from reservations.admin.access import staff_user
 from reservations.admin.bookings import own_booking, page_of
-from reservations.admin.desk_forms import (
-    GuestForm,
-    caller_of,
-    explained,
-    new_key,
-    show_problems,
-    version_of,
-    whole_number,
-)
+from reservations.admin.desk_forms import GuestForm, caller_of, new_key, version_of, whole_number
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import explained, refusals_shown, show_problems
 from reservations.domain import typed
 from reservations.domain.errors import Invalid, StaleBooking
 from reservations.domain.movements import Movement, RoomOccupied
@@ -46,14 +37,6 @@ DONE = {
     Movement.CHECK_OUT: gettext_lazy("%(guest)s is checked out."),
     Movement.NO_SHOW: gettext_lazy("%(guest)s is marked as a no-show."),
 }
-
-
-@contextmanager
-def refusals_shown(request: HttpRequest) -> Iterator[None]:
-    try:
-        yield
-    except Invalid as error:
-        messages.error(request, explained(error))
 
 
 def back_to(request: HttpRequest, booking: Booking) -> HttpResponse:
@@ -187,7 +170,7 @@ def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         except StaleBooking as error:
             messages.error(request, explained(error))
         except Invalid as error:
-            show_problems(form, error)
+            show_problems(form, error.problems)
         if not form.errors:
             return back_to(request, booking)
     return render(

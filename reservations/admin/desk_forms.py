@@ -8,8 +8,8 @@ from django import forms
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from reservations import formats
 from reservations.admin.access import staff_user
+from reservations.admin.refusals import explained
 from reservations.domain import typed
 from reservations.domain.accounts import EntryKind
 from reservations.domain.errors import Invalid
@@ -37,16 +37,6 @@ def whole_number(text: str | None) -> int | None:
     return int(text) if text and text.isdecimal() and len(text) < 18 else None
 
 
-def explained(error: Invalid) -> str:
-    return " ".join(dict.fromkeys(map(formats.explain, error.problems)))
-
-
-def show_problems(form: forms.BaseForm, error: Invalid) -> None:
-    for problem in error.problems:
-        name = problem.field.rpartition(".")[2]
-        form.add_error(name if name in form.fields else None, formats.explain(problem))
-
-
 class AmountField(forms.CharField):
     currency: str | None = None
 
@@ -64,10 +54,6 @@ class AmountField(forms.CharField):
 class CountField(forms.IntegerField):
     def to_python(self, value: Any) -> int | None:
         return super().to_python(narrow(str(value or "")))
-
-
-class DayField(forms.DateField):
-    widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
 
 
 class PricedForm(forms.Form):

@@ -8,8 +8,8 @@ from django.utils.translation import ngettext
 
 from reservations.admin.access import own_hotels, staff_user
 from reservations.admin.bookings import own_booking, page_of
-from reservations.admin.desk import refusals_shown
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import refusals_shown
 from reservations.models import Hotel
 from reservations.selectors.guests import bookings_like, is_over, is_surely_theirs
 from reservations.services import erasure

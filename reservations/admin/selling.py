@@ -12,9 +12,10 @@ from django.utils.translation import gettext as _
 
 from reservations.admin.bookings import own_booking, page_of
 from reservations.admin.days import iso_day
-from reservations.admin.desk_forms import caller_of, explained, new_key, version_of, whole_number
+from reservations.admin.desk_forms import caller_of, new_key, version_of, whole_number
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import explained
 from reservations.admin.stay_form import StayForm, edited, fields_for
 from reservations.admin.stay_rows import Offers
 from reservations.domain import stored

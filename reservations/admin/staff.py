@@ -91,10 +91,12 @@ def _role_of(member: User) -> Role | None:
 @page("staff/", PERMISSION, menu=(Section.SET_UP, _("Staff")), position=75)
 @require_safe
 def staff_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
-    members = managed_by(staff_user(request)).select_related("authenticator")
+    managed = managed_by(staff_user(request)).select_related("authenticator")
+    members = managed.prefetch_related("groups", "hotels").order_by("-is_active", "username")
+    locked = lockout.locked_anywhere(*(member.username for member in members))
     rows = [
-        (member, (role := _role_of(member)) and ROLES[role][0], lockout.is_locked_anywhere(member.username))
-        for member in members.prefetch_related("groups", "hotels").order_by("-is_active", "username")
+        (member, (role := _role_of(member)) and ROLES[role][0], member.username in locked)
+        for member in members
     ]
     return render(request, "admin/staff/list.html", title=_("Staff"), rows=rows)
 
@@ -106,7 +108,7 @@ def staff_member(request: HttpRequest, hotel: Hotel, pk: int | None = None) -> H
     manager = staff_user(request)
     member = None if pk is None else get_object_or_404(managed_by(manager), pk=pk)
     title = (member.get_full_name() or member.username) if member else _("Add a member of staff")
-    locked = member and lockout.is_locked_anywhere(member.username)
+    locked = member and lockout.locked_anywhere(member.username)
     initial = {"role": Role.FRONT_DESK, "hotels": [hotel]}
     form = StaffForm(manager, request.POST or None, instance=member, initial=initial)
     if form.is_valid():

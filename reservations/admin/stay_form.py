@@ -13,7 +13,8 @@ from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from reservations import formats
-from reservations.admin.desk_forms import AmountField, DayField, GuestForm, PricedForm, whole_number
+from reservations.admin.days import DayField
+from reservations.admin.desk_forms import AmountField, GuestForm, PricedForm, whole_number
 from reservations.admin.stay_rows import CarRow, Dates, DinnerRow, Offers, RoomRow, Row
 from reservations.domain.errors import Invalid
 from reservations.domain.states import Step

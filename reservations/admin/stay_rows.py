@@ -10,7 +10,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reservations import formats
-from reservations.admin.desk_forms import CountField, DayField, explained
+from reservations.admin.days import DayField
+from reservations.admin.desk_forms import CountField
+from reservations.admin.refusals import explained
 from reservations.domain import typed
 from reservations.domain.errors import Invalid
 from reservations.domain.states import Step

@@ -167,7 +167,6 @@ class Migration(migrations.Migration):
                         base_field=models.CharField(max_length=64), size=None
                     ),
                 ),
-                ("created_at", models.DateTimeField(default=django.utils.timezone.now)),
             ],
             options={
                 "default_permissions": (),
@@ -2176,9 +2175,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="rate",
             constraint=models.CheckConstraint(
-                condition=models.Q(("first_night__lte", models.F("last_night"))),
-                name="rate_nights_in_order",
-                violation_error_message="The last night cannot be before the first.",
+                condition=models.Q(("first_night__lte", models.F("last_night"))), name="rate_nights_in_order"
             ),
         ),
         migrations.AddConstraint(
@@ -2265,9 +2262,7 @@ class Migration(migrations.Migration):
         migrations.AddConstraint(
             model_name="tax",
             constraint=models.CheckConstraint(
-                condition=models.Q(("first_night__lte", models.F("last_night"))),
-                name="tax_nights_in_order",
-                violation_error_message="The last night cannot be before the first.",
+                condition=models.Q(("first_night__lte", models.F("last_night"))), name="tax_nights_in_order"
             ),
         ),
         migrations.AddConstraint(
@@ -2279,7 +2274,6 @@ class Migration(migrations.Migration):
                     _connector="OR",
                 ),
                 name="tax_has_one_basis",
-                violation_error_message="Give either a percent or an amount per adult and night.",
             ),
         ),
     ]

@@ -20,8 +20,13 @@ PERCENT: dict[str, Any] = {
 }
 
 
+def time_zones() -> set[str]:
+    """Without the two names that stand for no place."""
+    return zoneinfo.available_timezones() - {"localtime", "Factory"}
+
+
 def validate_time_zone(name: str) -> None:
-    if name not in zoneinfo.available_timezones():
+    if name not in time_zones():
         raise ValidationError(_("Use a time zone name such as Asia/Tokyo or Europe/Lisbon."))
 
 

@@ -3,7 +3,6 @@
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.db import models
-from django.utils import timezone
 
 
 class SignInAttempt(models.Model):
@@ -30,7 +29,6 @@ class Authenticator(models.Model):
     # The half-minute of the last code taken. Only a later one is good.
     last_step = models.BigIntegerField()
     recovery_digests = ArrayField(models.CharField(max_length=64))
-    created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
         default_permissions = ()

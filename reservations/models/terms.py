@@ -21,7 +21,6 @@ def _nights_in_order(name: str) -> models.CheckConstraint:
     return models.CheckConstraint(
         condition=Q(first_night__lte=F("last_night")),
         name=name,
-        violation_error_message=_("The last night cannot be before the first."),
     )
 
 
@@ -120,7 +119,6 @@ class Tax(Named, Loadable):
                 condition=Q(percent__isnull=False, per_adult_night__isnull=True)
                 | Q(percent__isnull=True, per_adult_night__isnull=False),
                 name="tax_has_one_basis",
-                violation_error_message=_("Give either a percent or an amount per adult and night."),
             ),
         ]
 

@@ -1,6 +1,7 @@
 """Slows down the guessing of passwords and codes, without letting anyone lock out the desk."""
 
 import datetime as dt
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -44,9 +45,15 @@ def attempt(username: str, visitor: str) -> Iterator[None]:
         here.create(account=account, address=address, succeeded=True, expires_at=now + FAMILIAR_FOR)
 
 
-def is_locked_anywhere(username: str) -> bool:
-    addresses = list(_failures().filter(account=_hashed(username)).values_list("address", flat=True))
-    return len(addresses) >= TRIES_BY_STRANGERS or any(addresses.count(one) >= TRIES for one in addresses)
+def locked_anywhere(*usernames: str) -> set[str]:
+    names = {_hashed(username): username for username in usernames}
+    failures = list(_failures().filter(account__in=names).values_list("account", "address"))
+    from_one, from_any = Counter(failures), Counter(account for account, _ in failures)
+    return {
+        names[account]
+        for account, address in failures
+        if from_one[account, address] >= TRIES or from_any[account] >= TRIES_BY_STRANGERS
+    }
 
 
 def lift(username: str) -> None:

@@ -79,6 +79,12 @@ class Place:
     def holds(self) -> QuerySet[Any]:
         return _holds(self.kind, self.line, self.first)
 
+    def fits(self, unit_type: Any) -> bool:
+        """A party always fits the type that it is in, even if that has since been made smaller."""
+        if self.kind is not ROOMS or unit_type.pk == self.unit.type_id:
+            return True
+        return bool(self.line.adults + len(self.line.child_ages) <= unit_type.max_guests)
+
 
 def place_of(kind: UnitKind, booking: Booking, slot: int) -> Place:
     """Raises Invalid if the line has no night left to move."""
@@ -179,10 +185,9 @@ def _settle(place: Place, unit: Any, user: User, *, pinned: bool) -> None:
         pk=unit.pk, hotel=place.booking.hotel_id, retired=False, type__retired=False
     ).exists():
         raise Invalid(Problem("unit", gettext_noop("%(name)s is no longer in use."), name=unit.name))
-    if kind is ROOMS and unit.type_id != place.unit.type_id:
-        most = kind.types.objects.get(pk=unit.type_id).max_guests
-        if line.adults + len(line.child_ages) > most:
-            raise Invalid(Problem("unit", gettext_noop("This room sleeps at most %(most)s."), most=most))
+    if not place.fits(unit_type := kind.types.objects.get(pk=unit.type_id)):
+        message = gettext_noop("This room sleeps at most %(most)s.")
+        raise Invalid(Problem("unit", message, most=unit_type.max_guests))
     if in_the_way := _others_in(unit, place):
         raise NeedsAgreement(*(_taken(unit, bar) for bar in in_the_way))
     kind.holds.objects.bulk_create(

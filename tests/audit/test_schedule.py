@@ -12,7 +12,8 @@ from reservations.services import locks
 from temporal_app import schedules
 from temporal_app.client import connect
 from tests.builders import book, make_hotel
-from tests.fixtures import eventually, running_worker
+from tests.fixtures import running_worker
+from tests.stack.running import eventually
 
 
 def on_schedule(name, verb):

@@ -8,10 +8,6 @@ from reservations.domain.packing import Span, pack
 from tests.domain.hotels import brick_hotel, scattered_hotel, walled_hotel
 
 
-def overlap(one, other):
-    return one.start < other.end and other.start < one.end
-
-
 def checked_moves(units, placed, wanted, result):
     """How many placed spans the result moves, having checked that it breaks no rule."""
     moved = [span for span in placed if span.key in result]

@@ -15,7 +15,8 @@ from reservations.selectors.mail import stuck
 from reservations.services import locks, mail, mail_delivery, mail_text
 from reservations.services.mail_delivery import send_due
 from tests.builders import GUEST, amend, book, cancel, make_hotel, request_booking, stay
-from tests.fixtures import eventually, running_worker, settled
+from tests.fixtures import running_worker, settled
+from tests.stack.running import eventually
 
 OTHER = replace(GUEST, email="other@example.com")
 

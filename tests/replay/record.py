@@ -19,7 +19,8 @@ from reservations.services import dead_letters
 from reservations.services.importing import uploads
 from tests.builders import day, make_hotel, request_amendment, request_booking, request_cancellation, stay
 from tests.files.sheets import file_of, row
-from tests.fixtures import eventually, settled
+from tests.fixtures import settled
+from tests.stack.running import eventually
 from tests.temporal_app.harness import Faults, Workflows, letter_of
 
 HISTORIES = Path(__file__).with_name("histories")

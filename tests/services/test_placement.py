@@ -17,11 +17,11 @@ both_kinds = pytest.mark.parametrize("kind", [ROOMS, SPACES], ids=["rooms", "spa
 NAMES = {ROOMS: ("R1", "R2"), SPACES: ("P1", "P2")}
 
 
-def staggered(kind=ROOMS, *, pinned=False, gap=1):
+def staggered(kind=ROOMS, *, pinned=False):
     """Each night has a unit free, but neither unit is free on all of them."""
     hotel = make_hotel(rooms=2 if kind is ROOMS else 5, spaces=5 if kind is ROOMS else 2)
     early = put_in(book(hotel, stay(0, 1, cars=1)), NAMES[kind][0], kind, pinned=pinned)
-    late = put_in(book(hotel, stay(gap, gap + 1, cars=1)), NAMES[kind][1], kind, pinned=pinned)
+    late = put_in(book(hotel, stay(1, 2, cars=1)), NAMES[kind][1], kind, pinned=pinned)
     return hotel, early, late
 
 

@@ -16,8 +16,8 @@ from reservations.services import locks, records
 from reservations.services.setup import dinner_stock, rows
 from reservations.services.setup.journal import Source, editing
 from tests.builders import book, cancel, day, left, make_hotel, request_booking, run_saga, stay
-from tests.fixtures import eventually
 from tests.holdings import block
+from tests.stack.running import eventually
 
 EVERYTHING = {"room": "R1", "portions": 3, "cars": 1}
 STOCK = ["rooms", "room_types", "menus", "spaces", "space_types"]

@@ -18,12 +18,12 @@ ROOT = Path(__file__).resolve().parents[2]
 MANAGE = [sys.executable, str(ROOT / "manage.py")]
 
 
-def eventually(condition, what, seconds=90):
+def eventually(condition, what="it", seconds=90):
     """Polls until the condition gives something true, and returns that. The limit only ends a hang."""
     deadline = time.monotonic() + seconds
     while not (result := condition()):
         assert time.monotonic() < deadline, f"gave up waiting for {what}"
-        time.sleep(0.05)
+        time.sleep(0.02)
     return result
 
 

@@ -72,6 +72,13 @@ def test_a_wrong_setting_is_named(settings, changes, words):
     assert words in said(machine.configuration)
 
 
+def test_a_machine_with_no_local_server_needs_no_data_folder_yet(settings, tmp_path):
+    settings.DATA_DIR = tmp_path / "not" / "yet"
+    assert "is not a folder" in said(machine.data_folder)
+    settings.LOCAL_POSTGRES = settings.LOCAL_TEMPORAL = False
+    assert said(machine.data_folder) == ""
+
+
 def test_faults_of_the_data_folder_are_found(settings, tmp_path, monkeypatch):
     settings.DATA_DIR = tmp_path
     monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=10**10))

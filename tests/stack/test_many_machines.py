@@ -68,9 +68,9 @@ def test_a_rolling_restart_under_load_loses_no_request_and_fails_none(tmp_path, 
         "YADO_WEB_PROCESSES": "1",
     }
 
-    def go_on(count=6):
+    def go_on():
         ended = Operation.objects.exclude(state="running")
-        wanted = ended.count() + count
+        wanted = ended.count() + 6
         eventually(lambda: traffic.complaints or ended.count() >= wanted, "requests to settle")
 
     with ExitStack() as running:

@@ -14,8 +14,9 @@ from hotel.stack.folder import DataFolder
 from reservations.models import Booking, DeadLetter, Hotel, Operation
 from reservations.selectors import audit
 from tests.builders import book, stay
-from tests.fixtures import eventually, running_worker
+from tests.fixtures import running_worker
 from tests.stack.releases.make import HERE, VERSION
+from tests.stack.running import eventually
 
 
 @pytest.mark.parametrize("version", sorted({VERSION, *(file.stem for file in HERE.glob("*.zip"))}))

@@ -13,7 +13,7 @@ from reservations.services import dead_letters, settling, steps
 from temporal_app.client import connect, policy
 from temporal_app.messages import Job, Release
 from tests.builders import GUEST
-from tests.fixtures import eventually
+from tests.stack.running import eventually
 
 SERVICES = {
     "reserve": steps,

@@ -24,7 +24,8 @@ from temporal_app.messages import CONFIRM, Job
 from temporal_app.queues import PLANS
 from temporal_app.workflows.calls import ONCE, call
 from tests.builders import left, make_hotel, request_amendment, request_booking, stay
-from tests.fixtures import eventually, running_worker, settled
+from tests.fixtures import running_worker, settled
+from tests.stack.running import eventually
 from tests.temporal_app.harness import letter_of
 
 EVERYTHING, NO_SPACE_LEFT = stay(0, 1, portions=2, cars=1), stay(0, 1, portions=2, cars=2)

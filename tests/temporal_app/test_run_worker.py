@@ -13,8 +13,7 @@ from hotel.stack.folder import DataFolder
 from hotel.stack.temporal import Temporal
 from reservations.services import locks
 from tests.builders import book, ledger_of, left, make_hotel, request_cancellation, stay
-from tests.fixtures import eventually
-from tests.stack.running import MANAGE
+from tests.stack.running import MANAGE, eventually
 from tests.temporal_app.harness import Workflows
 
 

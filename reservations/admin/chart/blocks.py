@@ -12,23 +12,22 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations import formats
 from reservations.admin.access import staff_user
 from reservations.admin.chart.grid import chart_url
 from reservations.admin.chart.stays import describe, kind_named
+from reservations.admin.days import DayField
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import show_problems
 from reservations.domain.errors import Invalid
 from reservations.models import ROOMS, SPACES, Hotel, UnitKind
 from reservations.selectors.chart import Bar
 from reservations.services import blocks
 
-DATE = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
-
 
 class RepairsForm(forms.Form):
     unit: Any = forms.ModelChoiceField(None)
-    first = forms.DateField(label=_("First night"), widget=DATE)
-    last_night = forms.DateField(label=_("Last night"), widget=DATE)
+    first = DayField(label=_("First night"))
+    last_night = DayField(label=_("Last night"))
     note = forms.CharField(label=_("Reason"), max_length=blocks.MAX_NOTE_LENGTH)
     key = forms.UUIDField(widget=forms.HiddenInput, initial=uuid.uuid4)
 
@@ -54,8 +53,7 @@ def take_out_of_order(request: HttpRequest, hotel: Hotel, step: str) -> HttpResp
         except blocks.GuestsInTheWay as obstacle:
             stuck = obstacle.stuck
         except Invalid as invalid:
-            for problem in invalid.problems:
-                form.add_error(problem.field, formats.explain(problem))
+            show_problems(form, invalid.problems)
         else:
             _report(request, repairs, result)
             return redirect(chart_url(request, kind))

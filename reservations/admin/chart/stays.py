@@ -15,8 +15,9 @@ from reservations.admin.access import staff_user
 from reservations.admin.bookings import own_booking, page_of
 from reservations.admin.chart.grid import chart_url
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import explained
 from reservations.domain.errors import Invalid
-from reservations.models import ROOMS, UNIT_KINDS, BookingEvent, Hotel, UnitKind
+from reservations.models import UNIT_KINDS, BookingEvent, Hotel, UnitKind
 from reservations.selectors import chart
 from reservations.services import moves
 from reservations.services.moves import NeedsAgreement, Place, Seen, Way
@@ -45,11 +46,6 @@ def describe(move: BookingEvent) -> str:
     }
 
 
-def say_why(request: HttpRequest, invalid: Invalid) -> None:
-    for problem in invalid.problems:
-        messages.error(request, formats.explain(problem))
-
-
 @page("chart/<slug:step>/<int:booking_id>/<int:slot>/", "reservations.change_booking")
 def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, slot: int) -> HttpResponse:
     kind, booking = kind_named(step), own_booking(request, booking_id)
@@ -66,14 +62,13 @@ def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, sl
             messages.error(request, _("The form was not complete. Please try again."))
         place = moves.place_of(kind, booking, slot)
     except Invalid as invalid:
-        say_why(request, invalid)
+        messages.error(request, explained(invalid))
         return redirect(back)
     return render(
         request,
         "admin/chart/stay.html",
         title=booking.name,
         place=place,
-        is_room=kind is ROOMS,
         back=back,
         booking_url=booking_url,
         choices=list(_choices(place)),
@@ -102,10 +97,8 @@ def _act(request: HttpRequest, seen: Seen, sent: dict[str, Any]) -> dict[str, An
 
 def _choices(place: Place) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
     """The other units that are large enough, by type: the free ones, then those with who has them."""
-    line = place.line
-    rows = chart.rows(place.kind, place.booking.hotel, place.first, line.check_out)
+    rows = chart.rows(place.kind, place.booking.hotel, place.first, place.line.check_out)
     for unit_type, group in groupby(rows, key=lambda row: row.unit.type):
-        too_small = place.kind is ROOMS and unit_type.max_guests < line.adults + len(line.child_ages)
         holders = [
             (
                 row.unit,
@@ -116,5 +109,5 @@ def _choices(place: Place) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
             for row in group
             if row.unit != place.unit and not row.unit.retired
         ]
-        if holders and (unit_type == place.unit.type or not too_small):
+        if holders and place.fits(unit_type):
             yield unit_type, sorted(holders, key=lambda pair: bool(pair[1]))

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
 from reservations import formats
+from reservations.admin.days import DayField
 from reservations.admin.downloads import download
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
@@ -26,12 +27,11 @@ PERMISSION = "reservations.view_reports"
 MOST_YEARS = 10
 # A longer period is shown by month, unless days are asked for; and on the page, past a year, even so.
 DAILY_UP_TO, MOST_BARS = 92, 366
-_DATE = forms.DateInput({"type": "date"}, "%Y-%m-%d")
 
 
 class PeriodForm(forms.Form):
-    first = forms.DateField(label=_("First day"), widget=_DATE)
-    last = forms.DateField(label=_("Last day"), widget=_DATE)
+    first = DayField(label=_("First day"))
+    last = DayField(label=_("Last day"))
     by = forms.ChoiceField(
         label=_("Rows"),
         required=False,

@@ -6,7 +6,7 @@ from decimal import Decimal
 from functools import partial
 from typing import Any, ClassVar
 
-from django.contrib import admin, messages
+from django.contrib import admin
 from django.db import transaction
 from django.db.models import Model, QuerySet
 from django.forms import ModelForm
@@ -18,6 +18,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reservations import formats
 from reservations.admin.access import HotelAdmin, HotelChoices, current_hotel, staff_user
+from reservations.admin.refusals import refusals_shown, show_problems
 from reservations.admin.setup import fields
 from reservations.domain.errors import Invalid
 from reservations.models.inventory import Stock
@@ -104,7 +105,7 @@ class SetupAdmin(TypedFields, HotelAdmin):
         class Answered(form):  # type: ignore[misc]
             def clean(self) -> Any:
                 super().clean()
-                fields.show_on(self, vars(request).get("_refused", ()))
+                show_problems(self, vars(request).get("_refused", ()))
                 return self.cleaned_data
 
             def _post_clean(self) -> None:
@@ -167,10 +168,6 @@ class StockAdmin(SetupAdmin):
 
 
 def _or_message(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
-    try:
-        with transaction.atomic():
-            return view()
-    except Invalid as refusal:
-        for problem in refusal.problems:
-            messages.error(request, formats.explain(problem))
-        return redirect(request.get_full_path())
+    with refusals_shown(request), transaction.atomic():
+        return view()
+    return redirect(request.get_full_path())

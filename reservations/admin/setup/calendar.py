@@ -15,8 +15,8 @@ from reservations.admin.access import staff_user
 from reservations.admin.days import iso_day
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
+from reservations.admin.refusals import show_problems
 from reservations.admin.setup.calendar_forms import NightsForm, PortionsForm, RatesForm
-from reservations.admin.setup.fields import show_on
 from reservations.domain.errors import Invalid
 from reservations.domain.stay import ONE_DAY, nights_between
 from reservations.models import Hotel
@@ -75,7 +75,7 @@ def _applied(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
         with editing(hotel, Source.CALENDAR, staff_user(request)) as journal:
             form.apply(journal)
     except Invalid as refusal:
-        show_on(form, refusal.problems)
+        show_problems(form, refusal.problems)
         return False
     count = len(form.nights())
     messages.success(

@@ -7,6 +7,7 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from reservations.admin.days import DayField
 from reservations.admin.setup import fields
 from reservations.domain.catalogue import RateRule
 from reservations.models import DinnerStock, Hotel, Rate
@@ -28,8 +29,8 @@ class NightsForm(forms.Form):
     offers: forms.ModelMultipleChoiceField = forms.ModelMultipleChoiceField(
         None, widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"})
     )
-    first_night = fields.DayField(label=_("First night"))
-    last_night = fields.DayField(label=_("Last night"))
+    first_night = DayField(label=_("First night"))
+    last_night = DayField(label=_("Last night"))
     weekdays = fields.WeekdaysField()
 
     def __init__(self, hotel: Hotel, offers: Any, *args: Any, **kwargs: Any) -> None:

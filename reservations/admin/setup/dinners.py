@@ -8,7 +8,6 @@ from django.utils.translation import gettext_lazy as _
 from reservations import formats
 from reservations.admin.setup.base import SetupAdmin, StockAdmin
 from reservations.admin.setup.fields import SittingsField
-from reservations.domain.errors import Invalid, Problem, gettext_noop
 from reservations.models import DinnerStock, Menu
 from reservations.services.setup import dinner_stock
 from reservations.services.setup.journal import Journal
@@ -49,7 +48,4 @@ class DinnerStockAdmin(SetupAdmin):
         row.pk = row.menu.stock.get(night=row.night).pk
 
     def discard(self, journal: Journal, row: DinnerStock) -> None:
-        dinner_stock.set_portions(journal, row.menu, {row.night: None})
-        if row.menu.stock.filter(night=row.night).exists():
-            message = gettext_noop("%(date)s sold more than the usual portions, so it keeps its own number.")
-            raise Invalid(Problem("", message, date=row.night))
+        dinner_stock.back_to_usual(journal, row.menu, row.night)

@@ -2,7 +2,7 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from decimal import Decimal
 from typing import Any
@@ -14,9 +14,10 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
 from reservations import formats
+from reservations.admin.days import DayField
 from reservations.domain import typed
 from reservations.domain.catalogue import WEEKDAYS
-from reservations.domain.errors import Invalid, Problem, raise_if_any
+from reservations.domain.errors import Invalid, raise_if_any
 from reservations.domain.money import is_price, rounded
 from reservations.domain.text import narrow
 from reservations.models.terms import WEEKDAY_CHOICES
@@ -31,11 +32,6 @@ def as_field_errors() -> Iterator[None]:
         raise forms.ValidationError([formats.explain(problem) for problem in error.problems]) from None
 
 
-def show_on(form: forms.BaseForm, problems: Iterable[Problem]) -> None:
-    for problem in problems:
-        form.add_error(problem.field if problem.field in form.fields else None, formats.explain(problem))
-
-
 class Narrowed(forms.Field):
     def to_python(self, value: Any) -> Any:
         return super().to_python(narrow(value) if isinstance(value, str) else value)
@@ -48,10 +44,6 @@ class CodeField(Narrowed, forms.CharField):
 class CountField(Narrowed, forms.IntegerField):
     # A browser's own number box drops full-width digits as they are typed.
     widget = forms.TextInput(attrs={"inputmode": "numeric", "size": 6})
-
-
-class DayField(Narrowed, forms.DateField):
-    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
 
 
 class ClockField(Narrowed, forms.TimeField):

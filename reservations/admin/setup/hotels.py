@@ -1,4 +1,3 @@
-import zoneinfo
 from typing import Any
 
 from django import forms
@@ -11,13 +10,13 @@ from reservations.admin import access
 from reservations.admin.setup.base import SetupAdmin
 from reservations.admin.setup.fields import CodeField
 from reservations.models import Hotel
+from reservations.models.fields import time_zones
 from reservations.selectors.staff import hotels_of
 from reservations.services.setup import rows
 
 
 def _time_zones() -> list[tuple[str, str]]:
-    names = sorted(zoneinfo.available_timezones() - {"localtime", "Factory"})
-    return [("", "---------"), *((name, name) for name in names)]
+    return [("", "---------"), *((name, name) for name in sorted(time_zones()))]
 
 
 class HotelForm(forms.ModelForm):

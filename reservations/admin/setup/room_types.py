@@ -47,6 +47,9 @@ class PhotoInline(PartOfRoomType):
     fields = ["preview", "upload", "position"]
     readonly_fields = ["preview"]
 
+    def get_queryset(self, request: HttpRequest) -> Any:
+        return super().get_queryset(request).select_related("room_type")
+
     @admin.display(description=_("photo"))
     def preview(self, photo: RoomPhoto) -> str:
         if not photo.image:

@@ -47,6 +47,13 @@ def set_portions(journal: Journal, menu: Menu, wanted: Mapping[dt.date, int | No
         journal.note(Action.CHANGED, DinnerStock, f"{menu.code} {spans(nights)}", [("portions", old, new)])
 
 
+def back_to_usual(journal: Journal, menu: Menu, evening: dt.date) -> None:
+    set_portions(journal, menu, {evening: None})
+    if menu.stock.filter(night=evening).exists():
+        message = gettext_noop("%(date)s sold more than the usual portions, so it keeps its own number.")
+        raise Invalid(Problem("", message, date=evening))
+
+
 def prepare_for_fewer(menu: Menu, portions: int) -> None:
     """Before the usual number drops: past evenings that sold more keep the old one as their own."""
     own = set(menu.stock.values_list("night", flat=True))

@@ -8,8 +8,9 @@ import pytest
 from reservations.models import Operation
 from temporal_app.client import policy
 from tests.builders import GUEST, ledger_of, left, request_booking, stay
-from tests.fixtures import eventually, settled
+from tests.fixtures import settled
 from tests.holdings import block
+from tests.stack.running import eventually
 from tests.temporal_app.harness import letter_of
 
 EVERYTHING = stay(0, 1, portions=2, cars=1)

@@ -4,8 +4,9 @@ import pytest
 
 from reservations.models import Operation
 from tests.builders import left, make_hotel, request_amendment, request_booking, request_cancellation, stay
-from tests.fixtures import eventually, settled
+from tests.fixtures import settled
 from tests.holdings import seats, snapshot
+from tests.stack.running import eventually
 
 OLD, SHIFTED = stay(0, 2, portions=2, cars=1), stay(1, 3, portions=2, cars=1)
 LEFT_OLD, LEFT_SHIFTED = [(0, 0, 0), (0, 2, 0), (1, 2, 1)], [(1, 2, 1), (0, 0, 0), (0, 2, 0)]

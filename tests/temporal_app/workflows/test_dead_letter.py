@@ -9,7 +9,8 @@ from django.utils import timezone
 from reservations.domain import dead_letters as schedule
 from reservations.services import dead_letters, dispatch, locks
 from tests.builders import left, request_booking, stay
-from tests.fixtures import eventually, settled
+from tests.fixtures import settled
+from tests.stack.running import eventually
 from tests.temporal_app.harness import letter_of
 
 HELD, BACK = [(0, 2, 1)], [(1, 2, 1)]

@@ -1,0 +1,115 @@
+"""Every address of the admin, and a hotel that has a row for each."""
+
+import itertools
+from decimal import Decimal
+
+from django.apps import apps
+from django.contrib import admin
+from django.contrib.admin.models import CHANGE, LogEntry
+from django.contrib.contenttypes.models import ContentType
+from django.urls import URLResolver, get_resolver, reverse
+
+from reservations.admin.access import within
+from reservations.domain.accounts import EntryKind, Method
+from reservations.domain.roles import Role
+from reservations.domain.states import Step
+from reservations.domain.stay import Guest
+from reservations.models import ROOMS, Booking, Rate, Room
+from reservations.services import accounts, api_keys, blocks, settling, steps
+from reservations.services.importing import uploads
+from reservations.services.setup import journal
+from tests.admin.desk import clerk, move
+from tests.admin.staff import in_role
+from tests.builders import book, day, make_hotel, request_booking, stay
+
+PUBLIC = {"login", "logout", "language"}
+
+
+def furnished(word):
+    """A hotel with a row of every kind, and the values that its addresses take."""
+    hotel = make_hotel(rooms=4, name=f"{word} inn", slug=word)
+    hotel.rooms.create(type=hotel.room_types.get(), name=f"{word} room")
+    for rows in (hotel.room_types, hotel.menus, hotel.space_types, hotel.spaces):
+        rows.update(name=f"{word} offer")
+    member = in_role(Role.FRONT_DESK, hotel, username=f"{word}-clerk").user
+    guest = Guest(name=f"{word} guest", email=f"{word}@example.com", phone="090-5550-1234", notes="Owes us")
+    booking = move(book(hotel, stay(portions=2, cars=1), guest=guest), "check_in")
+    entry = accounts.record(booking, EntryKind.PAYMENT, Decimal(900), clerk(), method=Method.CASH, note=word)
+    receipt = accounts.issue_receipt(booking, word, "en", clerk())
+    stuck = request_booking(hotel, stay(0, 1), guest=guest)
+    steps.reserve(stuck.uuid, Step.ROOM)
+    settling.settle(stuck.uuid)
+    blocks.take_out(blocks.Repairs(ROOMS, hotel.rooms.last(), day(3), day(4), word), member, word)
+    Rate.objects.create(room_type=hotel.room_types.get(), first_night=day(0), last_night=day(9), price=1)
+    hotel.menus.get().stock.create(night=day(5), portions=9)
+    hotel.taxes.create(name=word, percent=10)
+    hotel.child_bands.create(max_age=5, percent=50)
+    hotel.cancellation_tiers.create(days_before=1, percent=50)
+    hotel.mail.update(attempts=1, state="waiting", error=word)
+    with journal.editing(hotel, journal.Source.ADMIN, member) as history:
+        history.note(journal.Action.ADDED, Room, word)
+    for model in admin.site._registry:
+        LogEntry.objects.log_actions(member.pk, within(model.objects.all(), hotel), CHANGE, word)
+    api_keys.issue(hotel, word)
+    hotel.pks = {
+        "reservations/booking/": booking.pk,
+        "attention/bookings/": booking.pk,
+        "mail/confirmation/": booking.pk,
+        "mail/": booking.mail.first().pk,
+        "attention/letters/": stuck.dead_letters.get().pk,
+        "chart/blocks/": hotel.blocks.get().pk,
+        "api-keys/": hotel.api_keys.get().pk,
+        "imports/": uploads.receive(hotel, member, f"{word}.csv", f"name\n{word}".encode()).pk,
+        "staff/": member.pk,
+    }
+    hotel.others = {
+        "booking_id": booking.pk,
+        "event": booking.events.get().pk,
+        "entry": entry.pk,
+        "operation": booking.operations.get().pk,
+    }
+    hotel.receipt = receipt.number
+    return hotel
+
+
+def addresses(patterns=None, route=""):
+    if patterns is None:
+        patterns = get_resolver().namespace_dict["admin"][1].url_patterns
+    for each in patterns:
+        if isinstance(each, URLResolver):
+            yield from addresses(each.url_patterns, route + str(each.pattern))
+        elif each.name and each.name not in PUBLIC:
+            yield each.name, route + str(each.pattern), list(each.pattern.regex.groupindex)
+
+
+def row_of(hotel, name, route, parameter):
+    """Fails for a new kind of address, until `furnished` has a row for it."""
+    if parameter == "pk":
+        return hotel.pks[route.partition("<")[0]]
+    if parameter == "object_id":
+        model = Booking if name == "view_on_site" else apps.get_model(*name.split("_")[:2])
+        return within(model.objects.all(), hotel).first().pk
+    return hotel.others[parameter]
+
+
+def variants(name, route, parameters, ours, theirs):
+    """Yields each address, and whether it names any row of theirs."""
+    names = {"booking_movement": ["check_out"], "booking_entry": ["payment"]}
+    words = {
+        "name": names.get(name, ["unlock", "lost-phone", "remove"]),
+        "step": ["room", "parking"],
+        "extension": ["csv"],
+        "slot": [1],
+        "number": [ours.receipt],
+        "app_label": ["reservations"],
+        "content_type_id": [ContentType.objects.get_for_model(Booking).pk],
+    }
+    choices = [
+        [(word, False) for word in words[parameter]]
+        if parameter in words
+        else [(row_of(hotel, name, route, parameter), hotel is theirs) for hotel in (ours, theirs) if hotel]
+        for parameter in parameters
+    ]
+    for chosen in itertools.product(*choices):
+        values = {parameter: value for parameter, (value, _) in zip(parameters, chosen, strict=True)}
+        yield reverse(f"admin:{name}", kwargs=values), any(foreign for _, foreign in chosen)

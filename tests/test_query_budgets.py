@@ -1,0 +1,116 @@
+"""Every page has a most that it may ask of the database, and asks no more when the hotel is busier."""
+
+from decimal import Decimal
+
+import pytest
+from django.db import connection
+from django.test import Client
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+
+from reservations.api import urls as api_urls
+from reservations.domain.accounts import EntryKind, Method
+from reservations.domain.roles import Role
+from reservations.domain.stay import Guest
+from reservations.guest import urls as guest_urls
+from reservations.models import Rate, RoomPhoto
+from reservations.services import accounts, api_keys
+from reservations.services.importing import uploads
+from tests.admin.addresses import addresses, furnished, variants
+from tests.admin.desk import at, clerk, move
+from tests.admin.staff import in_role
+from tests.builders import book, day, stay
+
+pytestmark = pytest.mark.django_db
+
+# For a page that is not listed.
+USUAL = 15
+BUDGETS = {
+    "admin:index": 28,
+    "admin:reservations_booking_changelist": 9,
+    "admin:reservations_booking_change": 28,
+    "admin:booking_amend": 30,
+    "admin:room_chart": 18,
+    "admin:rates_calendar": 24,
+    "admin:export_bookings": 17,
+    "admin:booking_import": 20,
+    "guest:hotel": 12,
+    "guest:book": 17,
+    "guest:booking": 10,
+    "guest:change": 30,
+    "api:read_availability": 6,
+    "api:list_bookings": 4,
+    "api:read_booking": 3,
+}
+
+
+def make_busier(hotel):
+    """More of everything that a page lists."""
+    room_type, menu, space_type = hotel.room_types.get(), hotel.menus.get(), hotel.space_types.get()
+    hotel.menus.update(portions=100)
+    for number in range(4):
+        name, numbered = f"more{number}", {"name": f"more{number}", "code": f"more{number}", "price": 1}
+        hotel.rooms.create(type=room_type, name=name)
+        hotel.spaces.create(type=space_type, name=name)
+        hotel.menus.create(portions=1, **numbered)
+        booking = book(hotel, stay(portions=2, cars=1), guest=Guest(name=name, email=f"{name}@example.com"))
+        accounts.record(booking, EntryKind.PAYMENT, Decimal(1), clerk(), method=Method.CASH)
+        if number % 2:
+            move(booking, "check_in")
+        Rate.objects.create(room_type=room_type, first_night=day(0), last_night=day(number), price=1)
+        RoomPhoto.objects.create(room_type=room_type, image=f"rooms/{name}.jpg")
+        menu.stock.create(night=day(10 + number), portions=9)
+        hotel.taxes.create(name=name, percent=1)
+        hotel.child_bands.create(max_age=10 + number, percent=50)
+        hotel.cancellation_tiers.create(days_before=2 + number, percent=10)
+        api_keys.issue(hotel, name)
+        uploads.receive(hotel, in_role(Role.FRONT_DESK, hotel, username=name).user, f"{name}.csv", b"name")
+
+
+def pages(hotel):
+    """Yields a name and a request for each."""
+    staff, guest = in_role(Role.OWNER, hotel), Client()
+    for name, route, parameters in addresses():
+        address, _ = next(variants(name, route, parameters, hotel, None))
+        yield f"admin:{name}", lambda address=address: staff.get(address)
+
+    booking = book(hotel, stay(6, 8, portions=2, cars=1))
+    nights = {"check_in": day(6), "check_out": day(8)}
+    draft = nights | {"room0-type": "twin", "room0-adults": 2, "name": "Aiko", "email": "aiko@example.com"}
+    values = {"slug": hotel.slug, "token": booking.token, "name": "none.jpg"}
+    for pattern in guest_urls.urlpatterns:
+        address = reverse(f"guest:{pattern.name}", args=map(values.get, pattern.pattern.converters))
+        yield f"guest:{pattern.name}", lambda address=address: guest.get(address, draft)
+    yield "guest:review", lambda: guest.post(reverse("guest:book", args=[hotel.slug]), draft)
+
+    program = Client(headers={"Authorization": f"Bearer {api_keys.issue(hotel, 'budget')[1]}"})
+    for name, arguments, query in (
+        ("read_availability", [], {"from": day(0), "to": day(30)}),
+        ("list_bookings", [], {}),
+        ("read_booking", [booking.reference], {}),
+    ):
+        address = reverse(f"{api_urls.api.urls_namespace}:{name}", args=[hotel.slug, *arguments])
+        yield f"api:{name}", lambda address=address, query=query: program.get(address, query)
+
+
+def queries_of(request):
+    # The first time also fills the caches.
+    request()
+    with CaptureQueriesContext(connection) as queries:
+        response = request()
+        response.getvalue()
+    return len(queries) if response.status_code == 200 else 0
+
+
+def test_every_page_keeps_to_its_budget_however_busy_the_hotel():
+    with at(0):
+        hotel = furnished("ours")
+        # So that the form's dates are not full in either count, which takes another way.
+        hotel.spaces.create(type=hotel.space_types.get(), name="spare")
+        requests = dict(pages(hotel))
+        quiet = {name: queries_of(request) for name, request in requests.items()}
+        make_busier(hotel)
+        busy = {name: queries_of(request) for name, request in requests.items()}
+    assert not {name: count for name, count in busy.items() if count > BUDGETS.get(name, USUAL)}
+    assert not {name: (quiet[name], count) for name, count in busy.items() if count > quiet[name]}
+    assert all(busy[name] for name in BUDGETS)
