@@ -16,10 +16,11 @@ from reservations.selectors import search
 from reservations.selectors.accounts import with_account
 from reservations.selectors.rooms import with_room_name
 
-PAGE_SIZE = 50
+PAGE_SIZE = 25
 # Deeper than this, a search is quicker for the clerk and for the database.
-LAST_PAGE = 200
+LAST_PAGE = 400
 UPCOMING = "upcoming"
+COLUMNS = ["name", "reference", "check_in", "check_out", "status", "total", "currency", "lookalike_of"]
 
 
 @page(
@@ -36,7 +37,8 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     # One row more than a page says whether there is another, with no count.
     ids = list(found.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     rooms = with_room_name(BookedRoom.objects.select_related("type"), hotel.today())
-    rows = with_account(Booking.objects.prefetch_related(Prefetch("rooms", rooms))).in_bulk(ids[:PAGE_SIZE])
+    shown = Booking.objects.only(*COLUMNS).prefetch_related(Prefetch("rooms", rooms))
+    rows = with_account(shown).in_bulk(ids[:PAGE_SIZE])
     return render(
         request,
         "admin/desk/bookings.html",

@@ -34,6 +34,7 @@ def main(sizes, rounds):
             stored.append(history.fill(hotel, size))
             print(f"{stored[-1]} bookings stored and audited", flush=True)
         databases.sql("CHECKPOINT")
+        databases.use("size0")
         tasks = _tasks(hotel, clerk, secret)
         for turn, number in itertools.product(range(rounds), range(len(sizes))):
             databases.use(f"size{number}")
@@ -55,6 +56,9 @@ def main(sizes, rounds):
 def _tasks(hotel, clerk, secret):
     """Each takes a number, and does the same for that number at every size."""
 
+    # Guests of the shortest history, who are in the longer ones too.
+    known = list(hotel.bookings.order_by("token")[:1000])
+
     def get(address, query=None, expect=""):
         reply = clerk.get(address, query, headers={"Authorization": f"Bearer {secret}"})
         assert reply.status_code == 200 and expect in reply.text, (address, query, reply.status_code)
@@ -68,7 +72,9 @@ def _tasks(hotel, clerk, secret):
 
     def search(part):
         address = reverse("admin:reservations_booking_changelist")
-        return lambda number: get(address, {"q": part(history.guest(number))})
+        return lambda number: get(
+            address, {"q": part(known[number])}, expect=known[number].name.split()[-1] + "<"
+        )
 
     return {
         "booking": book,
