@@ -11,6 +11,7 @@ from django.utils import timezone
 from django.utils.translation import get_language, gettext, pgettext, to_locale
 
 from reservations.domain.errors import Problem
+from reservations.domain.money import ZERO
 
 # A page or a batch of mail writes the same few dates and prices again and again, and Babel is slow.
 _currency = lru_cache(maxsize=2000)(format_currency)
@@ -18,7 +19,8 @@ _skeleton = lru_cache(maxsize=2000)(format_skeleton)
 
 
 def money(amount: Decimal, currency: str) -> str:
-    return _currency(amount, currency, locale=_locale())
+    # Minus zero equals zero, and so would take its place in the cache.
+    return _currency(amount or ZERO, currency, locale=_locale())
 
 
 def amount(amount: Decimal, currency: str) -> str:

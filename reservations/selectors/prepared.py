@@ -23,7 +23,9 @@ class Read(NamedTuple):
     row: Any
 
     def rows(self) -> list[Any]:
-        return together(self)[0]
+        with server_cursor() as cursor:
+            cursor.execute(self.sql, self.params)
+            return list(map(self.row._make, cursor.fetchall()))
 
 
 class _Placeholder(Expression):
@@ -54,9 +56,8 @@ def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Read]:
     @cache
     def compiled(shape: tuple[Hashable, ...], names: tuple[str, ...]) -> tuple[str, Any, Any]:
         query = build(*shape, **{name: _Placeholder(name) for name in names}).query
-        sql, params = query.sql_with_params()
         columns = list(getattr(query, "selected", None) or ())
-        return f"ARRAY(SELECT found FROM ({sql}) found)", params, namedtuple("Row", columns, rename=True)
+        return *query.sql_with_params(), namedtuple("Row", columns, rename=True)
 
     def read(*shape: Hashable, **values: Any) -> Read:
         sql, params, row = compiled(shape, tuple(values))
@@ -67,10 +68,10 @@ def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Read]:
 
 
 def together(*reads: Read) -> list[list[Any]]:
-    """The rows of each, from one statement, and so from one moment."""
+    """The rows of each, from one statement, and so from one moment. Slower than `rows` for thousands."""
     with server_cursor() as cursor:
-        params = [param for read in reads for param in read.params]
-        cursor.execute("SELECT " + ", ".join(read.sql for read in reads), params)
+        arrays = ", ".join(f"ARRAY(SELECT found FROM ({read.sql}) found)" for read in reads)
+        cursor.execute(f"SELECT {arrays}", [param for read in reads for param in read.params])
         return [list(map(read.row._make, rows)) for read, rows in zip(reads, cursor.fetchone(), strict=True)]
 
 

@@ -15,7 +15,7 @@ from reservations.selectors.prepared import server_cursor
 
 
 def insert(*rows: Model) -> None:
-    """Takes new rows of any tables in one trip, and gives each its id."""
+    """Takes one or more new rows, of any tables, in one trip, and gives each its id."""
     tables: defaultdict[type[Model], list[Model]] = defaultdict(list)
     for row in rows:
         tables[type(row)].append(row)
@@ -31,7 +31,7 @@ def insert(*rows: Model) -> None:
 
 
 def update(row: Model, **columns: Any) -> None:
-    """Sets these columns on the object and in its row."""
+    """Sets these columns on the object and in its row. A relation goes by its `_id`."""
     for name, value in columns.items():
         setattr(row, name, value)
     table, names = row._meta.db_table, _quoted(columns)

@@ -65,6 +65,7 @@ SAVINGS = {
     "tabs in UTF-16": as_csv(OWN, "utf-16", delimiter="\t"),
     "a BOM": as_csv(OWN, "utf-8-sig"),
     "Windows-1252": as_csv(OWN, "cp1252"),
+    "a DOS end-of-file mark": as_csv(OWN, "cp1252") + b"\x1a",
     "old Mac line ends": as_csv(OWN, lineterminator="\r"),
     "a title and empty rows": as_csv(
         [["Bookings, spring"], [], ["Status", "all"], OWN[0], [""] * 16, *OWN[1:]]
@@ -204,12 +205,18 @@ def test_one_name_among_many_plain_rows_is_enough_to_tell_the_encoding(name, enc
     assert entries(file_of(*[row()] * 99, row(name=name), encoding=encoding))[-1].guest.name == name
 
 
-@pytest.mark.parametrize("name", ["ｻﾄｳ ｱｲｺ", "渡邊"])
+@pytest.mark.parametrize("name", ["ｻﾄｳ ｱｲｺ", "渡邊", "堀"])
 def test_text_that_reads_as_well_in_two_encodings_must_have_one_named(name):
     data = file_of(row(name=name), encoding="cp932")
     with pytest.raises(Invalid, match="name its encoding"):
         read(data)
     assert entries(data, encoding="cp932")[0].guest.name == name
+
+
+@pytest.mark.parametrize("ending", [b"\x1a", b"\x00\x00"])
+@pytest.mark.parametrize(("name", "encoding"), [("Aiko", "ascii"), ("Zoë", "utf-8"), ("佐藤 愛子", "cp932")])
+def test_a_mark_at_the_end_of_a_file_does_not_hide_its_encoding(name, encoding, ending):
+    assert entries(file_of(row(name=name), encoding=encoding) + ending)[0].guest.name == name
 
 
 @pytest.mark.parametrize("blank", ["-", "N/A", "none"])
@@ -224,8 +231,10 @@ def test_what_was_paid_on_a_cancelled_room_stays_with_its_booking():
     assert (len(entry.stay.rooms), entry.amounts) == (1, {"total": 500, "paid": 600})
 
 
-def test_a_payment_that_each_row_repeats_is_not_added_up_without_asking():
-    data = file_of(*[row(reference="A", paid=300)] * 2)
+@pytest.mark.parametrize("second", ["confirmed", "cancelled"])
+def test_a_payment_that_each_row_repeats_is_not_added_up_without_asking(second):
+    rows = (("confirmed", 300), (second, 300), ("cancelled", 0))
+    data = file_of(*(row(reference="A", status=status, paid=paid) for status, paid in rows))
     assert [question.choice for question in read(data).questions] == ["totals"]
     assert [entries(data, totals=how)[0].amounts["paid"] for how in ("room", "booking")] == [600, 300]
 

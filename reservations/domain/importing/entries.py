@@ -111,7 +111,9 @@ def settle_totals(groups: Sequence[Sequence[Part]]) -> str | Question:
 def _settle_by(name: str, groups: Sequence[Sequence[Part]]) -> str | Question:
     repeated = None
     for parts in (parts for parts in groups if len(parts) > 1 and parts[0].night_number is None):
-        totals = [total for part in _rooms_of(parts) if (total := part.amounts.get(name))]
+        totals = [
+            total for part in _counted(name, parts, _rooms_of(parts)) if (total := part.amounts.get(name))
+        ]
         if len(set(totals)) > 1:
             return "room"
         if len(totals) > 1:
@@ -142,10 +144,8 @@ def entry_of(group: Sequence[Part], totals: str) -> Entry:
     once = totals == "booking" or lead.night_number is not None
     amounts = {}
     for name in MONEY_FIELDS:
-        # What was paid for a room that has been cancelled is still the guest's money.
-        rows = group if name == "paid" and lead.night_number is None else parts
-        if given := [part.amounts[name] for part in rows if name in part.amounts]:
-            amounts[name] = given[0] if once and len(set(given)) == 1 else sum(given, ZERO)
+        if given := [part.amounts[name] for part in _counted(name, group, parts) if name in part.amounts]:
+            amounts[name] = max(given) if once and len(set(given) - {ZERO}) == 1 else sum(given, ZERO)
     return Entry(
         reference=reference_of(lead.record),
         parts=[part for part in parts for _ in part.rooms],
@@ -169,6 +169,11 @@ def _rooms_of(group: Sequence[Part]) -> list[Part]:
     if live and len(live) < len(group):
         live[0].assumptions.append(_ROOM_DROPPED)
     return live or list(group)
+
+
+def _counted(amount: str, group: Sequence[Part], standing: Sequence[Part]) -> Sequence[Part]:
+    """What was paid for a room that has been cancelled is still the guest's money."""
+    return group if amount == "paid" and group[0].night_number is None else standing
 
 
 def _guest_of(parts: Sequence[Part]) -> Guest:

@@ -32,9 +32,9 @@ DELIMITERS = ",;\t|"
 # What spreadsheets save as in English, in western Europe and in Japan. Others have to be named.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932"]
 # With a lower score, or less of a lead over the next, the library is only guessing.
-LEAST_SCORE, LEAST_LEAD = 0.0001, 0.003
+LEAST_SCORE, LEAST_LEAD = 0.00025, 0.003
 # Dates and codes say nothing of the encoding, and would drown the few names that do.
-_PLAIN_CELLS = re.compile(rb"(?:^|(?<=[,;\t\n]))[ -~\t\r\n]*(?:[,;\t\n]|$)")
+_PLAIN_CELLS = re.compile(rb"(?:^|(?<=[,;\t\n]))[\x01-\x7f]*(?:[,;\t\n]|\0\0+$|$)")
 
 Cell = str | Decimal | dt.date
 # Its number as a spreadsheet shows it, and its cells up to the last that holds something.
