@@ -62,8 +62,8 @@ def public_address() -> Findings:
     except (OSError, http.client.HTTPException) as error:
         yield Fault(
             f"{settings.PUBLIC_URL} cannot be reached from this machine: {first_line(error)}",
-            "Start the web server with `up` or `run_web`. If there is a proxy, check it, its name and its "
-            "certificate.",
+            "Start the web server with `up` or `run_web`, or give this command the YADO_PORT that it has. "
+            "If there is a proxy, check it, its name and its certificate.",
         )
         return
     if status == http.client.MOVED_PERMANENTLY and url.scheme == "https":

@@ -36,7 +36,7 @@ def number(text: str, currency: str | None = None) -> Decimal:
 
 
 def child_ages(text: str) -> tuple[int, ...]:
-    ages = re.findall(r"[^\s,、;・歳才]+", narrow(text))
+    ages = re.findall(r"[^\s,、;・歳才と]+", narrow(text))
     if len(ages) > MAX_AGES or not all(
         len(age) <= 2 and age.isdecimal() and int(age) <= MAX_CHILD_AGE for age in ages
     ):

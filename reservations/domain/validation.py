@@ -111,9 +111,11 @@ def _room_problems(path: str, room: RoomClaim, catalogue: Catalogue) -> Iterator
     if offer is None:
         yield Problem(f"{path}.room_type", gettext_noop("This hotel has no such room type."))
     elif room.adults + len(room.child_ages) > offer.max_guests:
-        yield Problem(
-            f"{path}.adults", gettext_noop("This room sleeps at most %(most)s."), most=offer.max_guests
-        )
+        if room.child_ages:
+            message = gettext_noop("This room sleeps at most %(most)s, children included.")
+        else:
+            message = gettext_noop("This room sleeps at most %(most)s.")
+        yield Problem(f"{path}.adults", message, most=offer.max_guests)
     if room.adults < 1:
         yield Problem(f"{path}.adults", gettext_noop("Each room needs at least one adult."))
     if any(not 0 <= age <= MAX_CHILD_AGE for age in room.child_ages):

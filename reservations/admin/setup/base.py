@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import Model, QuerySet
+from django.db.models import QuerySet
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
@@ -80,9 +80,9 @@ class SetupAdmin(TypedFields, HotelAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """What would go, no counts, no further permissions, and why it cannot."""
         refusals = [formats.explain(problem) for row in objs for problem in protection.removal_problems(row)]
-        return [self._fate(row) for row in objs], {}, set(), refusals
+        return [self.fate(row) for row in objs], {}, set(), refusals
 
-    def _fate(self, row: Model) -> str:
+    def fate(self, row: Any) -> str:
         if rows.is_kept_for_history(row):
             return gettext("%(name)s: retired, and kept for its past bookings") % {"name": row}
         if units := getattr(row, "units", None):

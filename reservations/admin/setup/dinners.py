@@ -3,6 +3,7 @@ from typing import Any
 from django.contrib import admin
 from django.forms import ModelForm
 from django.http import HttpRequest
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reservations import formats
@@ -42,6 +43,10 @@ class DinnerStockAdmin(SetupAdmin):
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["menu", "night"] if obj else []
+
+    def fate(self, row: DinnerStock) -> str:
+        values = {"name": row.menu, "date": formats.full_day(row.night), "portions": row.menu.portions}
+        return gettext("%(name)s on %(date)s: back to the usual %(portions)s portions") % values
 
     def store(self, journal: Journal, row: DinnerStock, form: ModelForm) -> None:
         dinner_stock.set_portions(journal, row.menu, {row.night: row.portions})

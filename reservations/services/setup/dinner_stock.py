@@ -71,7 +71,11 @@ def _sold(menu: Menu) -> dict[dt.date, int]:
 
 def _refuse_if_any(menu: Menu, short: Collection[dt.date], sold: Mapping[dt.date, int]) -> None:
     if short:
-        message = gettext_noop("More portions of %(name)s are sold than that on %(evenings)s: %(bookings)s.")
+        message = gettext_noop(
+            "That would leave %(name)s with fewer portions than are sold on %(evenings)s. Bookings: %(bookings)s."
+        )
         evenings = listed([f"{night} ({sold[night]})" for night in sorted(short)])
         bookings = listed(usage.diners(menu, short))
-        raise Invalid(Problem("portions", message, name=menu.code, evenings=evenings, bookings=bookings))
+        raise Invalid(
+            Problem("portions", message, name=menu.local_name, evenings=evenings, bookings=bookings)
+        )
