@@ -72,7 +72,8 @@ def _sold(menu: Menu) -> dict[dt.date, int]:
 def _refuse_if_any(menu: Menu, short: Collection[dt.date], sold: Mapping[dt.date, int]) -> None:
     if short:
         message = gettext_noop(
-            "That would leave %(name)s with fewer portions than are sold on %(evenings)s. Bookings: %(bookings)s."
+            "That would leave %(name)s with fewer portions than are sold on %(evenings)s. "
+            "Bookings: %(bookings)s."
         )
         evenings = listed([f"{night} ({sold[night]})" for night in sorted(short)])
         bookings = listed(usage.diners(menu, short))
