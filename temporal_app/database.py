@@ -2,6 +2,8 @@
 
 import asyncio
 import logging
+import threading
+import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import ParamSpec, TypeVar
@@ -18,6 +20,8 @@ Result = TypeVar("Result")
 
 DATABASE_AWAY = (OperationalError, InterfaceError)
 HEARTBEAT_SECONDS = 1
+# A connection that worked this lately is not checked first: no database restarts as quickly.
+TRUSTED_SECONDS = 0.2
 
 
 class Threads:
@@ -25,13 +29,17 @@ class Threads:
 
     def __init__(self, name: str, size: int) -> None:
         self._pool = ThreadPoolExecutor(size, thread_name_prefix=name)
+        self._thread = threading.local()
 
     def run(
         self, service: Callable[Params, Result], *args: Params.args, **kwargs: Params.kwargs
     ) -> asyncio.Future[Result]:
         def connected() -> Result:
-            close_old_connections()
-            return service(*args, **kwargs)
+            if time.monotonic() > vars(self._thread).pop("sound_until", 0):
+                close_old_connections()
+            result = service(*args, **kwargs)
+            self._thread.sound_until = time.monotonic() + TRUSTED_SECONDS
+            return result
 
         return asyncio.get_running_loop().run_in_executor(self._pool, connected)
 

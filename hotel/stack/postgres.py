@@ -25,6 +25,8 @@ SERVER_SETTINGS = {
     "listen_addresses": LOOPBACK,
     "unix_socket_directories": "",
     "max_connections": "200",
+    # Full within the first few thousand bookings, so memory then stays level. The kernel caches the rest.
+    "shared_buffers": "32MB",
     # Recovery after a crash replays the log since the last checkpoint, and steps retry for only 3 s.
     "checkpoint_timeout": "60s",
     "max_wal_size": "256MB",

@@ -22,7 +22,6 @@ from reservations.models import (
     Booking,
     DinnerHold,
     Operation,
-    PriceLine,
     UnitKind,
 )
 from reservations.selectors.prepared import instance_of, prepared, rows_of, together
@@ -72,8 +71,8 @@ def stay_of(booking: Booking) -> Stay:
 
 
 def lines_of(booking: Booking) -> tuple[Line, ...]:
-    rows = rows_of(PriceLine, "id", "booking", booking=booking).rows()
-    return tuple(Line(**row._asdict() | {"kind": LineKind(row.kind)}) for row in rows)
+    rows = booking.lines.values(*(field.name for field in fields(Line)))
+    return tuple(Line(**{**row, "kind": LineKind(row["kind"])}) for row in rows)
 
 
 def as_sold(booking: Booking) -> Quote:
@@ -90,7 +89,7 @@ def latest_operation(booking: Booking) -> Operation:
 
 
 def running_operation(booking: Booking) -> Operation | None:
-    rows = rows_of(Operation, "lines", booking=booking, state=State.RUNNING).rows()
+    rows = rows_of(Operation, "kind", "phase", "stay", booking=booking, state=State.RUNNING).rows()
     return instance_of(Operation, rows[0]) if rows else None
 
 

@@ -37,7 +37,9 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
     rates, supplements, room_types, menus, space_types, bands, taxes = together(
         rows_of(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first),
         rows_of(SharingSupplement, room_type__hotel=hotel),
-        *(rows_of(offers, hotel=hotel, retired=False) for offers in (RoomType, Menu, SpaceType)),
+        rows_of(RoomType, "code", "price", "per", "max_guests", hotel=hotel, retired=False),
+        rows_of(Menu, "code", "price", "sittings", hotel=hotel, retired=False),
+        rows_of(SpaceType, "code", "price", hotel=hotel, retired=False),
         rows_of(ChildBand, hotel=hotel),
         rows_of(Tax, hotel=hotel),
     )

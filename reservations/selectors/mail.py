@@ -35,8 +35,8 @@ def still_due(pk: int) -> Mail | None:
     found, hotels, bookings, operations = together(
         rows_of(Mail, pk=pk, state=Delivery.QUEUED, due_at__lte=timezone.now()),
         rows_of(Hotel, mail=pk),
-        rows_of(Booking, "search_text", "search_hashes", mail=pk),
-        rows_of(Operation, mail=pk),
+        rows_of(Booking, "reference", "token", "email", "currency", "fee_tiers", mail=pk),
+        rows_of(Operation, "kind", "stay", "lines", "fee", "reason", mail=pk),
     )
     if not found:
         return None

@@ -7,14 +7,18 @@ from reservations.domain.states import Outcome
 from reservations.models import Booking, Hotel, LedgerEntry, Operation
 from reservations.selectors.prepared import instance_of, prepared, rows_of, together
 
+# What the usual steps read. Any other column loads when it is used.
+_REQUEST = ("uuid", "hotel", "booking", "kind", "channel", "stay", "steps", "created_at")
+_PROGRESS = ("state", "phase", "reason", "waiting")
+_BOOKING = ("hotel", "reference", "status", "version", "language", "email", "check_in", "check_out")
+
 
 def for_a_step(operation_id: UUID | str) -> Operation | None:
     """With its booking, its hotel and its `outcomes`."""
     found, bookings, hotels, ledger = together(
-        # The price lines may be long, and only an amendment's switch reads them.
-        rows_of(Operation, "lines", uuid=operation_id),
-        rows_of(Booking, "search_text", "search_hashes", operations__uuid=operation_id),
-        rows_of(Hotel, operations__uuid=operation_id),
+        rows_of(Operation, *_REQUEST, *_PROGRESS, uuid=operation_id),
+        rows_of(Booking, *_BOOKING, operations__uuid=operation_id),
+        rows_of(Hotel, "time_zone", operations__uuid=operation_id),
         _ledger(uuid=operation_id),
     )
     if not found:

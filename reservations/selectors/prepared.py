@@ -39,11 +39,14 @@ class _Placeholder(Expression):
 
 def server_cursor() -> CursorWrapper:
     """Django's cursor, but with the values sent apart, so that PostgreSQL keeps the statement's plan."""
-    cursor = connection.cursor()
-    cursor.cursor = psycopg.Cursor(connection.connection)
+    connection.close_if_health_check_failed()
+    connection.ensure_connection()
+    cursor: Any = psycopg.Cursor(connection.connection)
     # Only in binary do the columns of a nested row keep their types.
-    cursor.cursor.format = psycopg.pq.Format.BINARY
-    return cursor
+    cursor.format = psycopg.pq.Format.BINARY
+    return (
+        connection.make_debug_cursor(cursor) if connection.queries_logged else connection.make_cursor(cursor)
+    )
 
 
 def prepared(build: Callable[..., QuerySet[Any, Any]]) -> Callable[..., Read]:
@@ -76,9 +79,10 @@ def together(*reads: Read) -> list[list[Any]]:
 
 
 @prepared
-def rows_of(model: type[Model], *unwanted: str, **filters: Any) -> Any:
-    """Each row has the model's columns as attributes."""
-    columns = [field.attname for field in model._meta.concrete_fields if field.name not in unwanted]
+def rows_of(model: type[Model], *only: str, **filters: Any) -> Any:
+    """Each row has the model's columns as attributes, or only these and its id."""
+    fields = model._meta.concrete_fields
+    columns = [field.attname for field in fields if not only or field.primary_key or field.name in only]
     return model._default_manager.filter(**filters).values_list(*columns)
 
 

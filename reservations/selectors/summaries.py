@@ -80,7 +80,7 @@ def _names(hotel: Hotel) -> dict[LineKind, dict[str, str]]:
         LineKind.PARKING: SpaceType,
         LineKind.TAX: Tax,
     }
-    found = together(*(rows_of(table, hotel=hotel) for table in tables.values()))
+    found = together(*(rows_of(table, "code", "name", "name_ja", hotel=hotel) for table in tables.values()))
     return {LineKind.ADJUSTMENT: {"": gettext("Adjustment")}} | {
         kind: {getattr(row, "code", row.name): instance_of(table, row).local_name for row in rows}
         for (kind, table), rows in zip(tables.items(), found, strict=True)

@@ -2,12 +2,12 @@
 
 import datetime as dt
 
-from django.db import connection
 from django.db.models import Q
 from django.db.models.functions import Now
 
 from reservations.domain.states import LetterState, Queue, State
 from reservations.models import DeadLetter, Operation, WorkerReport
+from reservations.selectors.prepared import server_cursor
 from reservations.services import locks
 
 # PostgreSQL notification channels.
@@ -23,25 +23,28 @@ BATCH = 50
 
 def announce(channel: str) -> None:
     """Wakes the workers when the transaction commits. They also poll, so it may be missed."""
-    with connection.cursor() as cursor:
+    with server_cursor() as cursor:
         cursor.execute("SELECT pg_notify(%s, '')", [channel])
 
 
 # One statement, since every request waits for it.
 _CLAIM_OPERATIONS = f"""
 UPDATE reservations_operation SET dispatched_at = statement_timestamp()
+FROM {locks.WRITING_UNSYNCED}
 WHERE id = ANY (ARRAY(
     SELECT id FROM reservations_operation
-    WHERE state = '{State.RUNNING}' AND (dispatched_at IS NULL OR dispatched_at < statement_timestamp() - %s)
-    ORDER BY dispatched_at NULLS FIRST, id LIMIT %s FOR NO KEY UPDATE SKIP LOCKED))
+    WHERE state = '{State.RUNNING}'
+      AND (dispatched_at IS NULL OR dispatched_at < statement_timestamp() - make_interval(secs => %s))
+    ORDER BY dispatched_at NULLS FIRST, id LIMIT {BATCH} FOR NO KEY UPDATE SKIP LOCKED))
 RETURNING id, uuid, kind, steps
 """
 
 
 def claim_operations() -> list[Operation]:
-    with locks.writing(durable=False):
-        claimed = Operation.objects.raw(_CLAIM_OPERATIONS, [RECHECK_AFTER, BATCH])
-        return sorted(claimed, key=lambda operation: operation.pk)
+    with server_cursor() as cursor:
+        cursor.execute(_CLAIM_OPERATIONS, [RECHECK_AFTER.total_seconds()])
+        rows = sorted(cursor.fetchall())
+    return [Operation(pk=pk, uuid=uuid, kind=kind, steps=steps) for pk, uuid, kind, steps in rows]
 
 
 def claim_dead_letters() -> list[DeadLetter]:

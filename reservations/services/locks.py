@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import transaction
 
 from reservations import trail
 from reservations.domain.errors import UnknownWork
@@ -18,13 +18,15 @@ _KEYS, _HOTELS, _ALLOWANCES, _SETUPS, _MAIL = 1, 2, 9, 20, 5
 _AS_SERVICES = """set_config('yado.writer', 'services', true),
     set_config('idle_in_transaction_session_timeout', '10s', true),
     set_config('lock_timeout', '20s', true)"""
+_UNSYNCED = ", set_config('synchronous_commit', 'off', true)"
+# `writing(durable=False)` for a single statement, which reads this as one of its tables.
+WRITING_UNSYNCED = f"(SELECT {_AS_SERVICES}{_UNSYNCED}) AS services"
 
 
 @contextmanager
 def writing(*, durable: bool = True) -> Iterator[None]:
     """A transaction that changes no stock. One that is not durable may be lost in a crash."""
-    unsynced = "" if durable else ", set_config('synchronous_commit', 'off', true)"
-    with _transaction(unsynced, []):
+    with _transaction("" if durable else _UNSYNCED, []):
         yield
 
 
@@ -84,7 +86,7 @@ def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
 @contextmanager
 def mail_claimed(name: str) -> Iterator[bool]:
     """Yields False if another sender has it. It needs no transaction, and ends with a sender that dies."""
-    with connection.cursor() as cursor:
+    with server_cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_lock(%s, hashtext(%s))", [_MAIL, name])
         (claimed,) = cursor.fetchone()
         try:

@@ -28,8 +28,8 @@ command(
     "Yado beside the textbook saga, an empty workflow and the bare services.",
     contenders=["yado", "textbook", "empty", "services"],
     loads=["busy", "alone", "mix", "http"],
-    rounds=3,
-    seconds=8.0,
+    rounds=5,
+    seconds=6.0,
     history=10_000,
 )
 command("growth", "Bookings and pages with a short and a long history.", sizes=[40_000, 400_000], rounds=5)
