@@ -13,7 +13,7 @@ from reservations.domain.packing import Span, pack
 from reservations.domain.states import RoomState, Status
 from reservations.domain.stay import ONE_DAY
 from reservations.models import ROOMS, UnitKind
-from reservations.selectors.prepared import prepared, together
+from reservations.selectors.prepared import prepared, rows_of, together
 
 # Most gaps close with a move or two nearby, so look there before reading the whole future.
 NEARBY = dt.timedelta(days=21)
@@ -52,9 +52,10 @@ def arrange(
     first = dt.date.fromordinal(min(span.start for span in wanted))
     leaving = dt.date.fromordinal(max(span.end for span in wanted))
     in_use, counts = together(
-        _units_of(kind, type_id=type_id), _held_by_night(kind, type_id=type_id, first=first, leaving=leaving)
+        rows_of(kind.units, "id", type_id=type_id, retired=False),
+        _held_by_night(kind, type_id=type_id, first=first, leaving=leaving),
     )
-    units = [unit.pk for unit in in_use]
+    units = [unit.id for unit in in_use]
     needed = Counter({night.toordinal(): held for night, held in counts})
     needed.update(night for span in wanted for night in range(span.start, span.end))
     if max(needed.values()) > len(units):
@@ -111,11 +112,6 @@ def runs(nights: Sequence[dt.date]) -> Iterator[tuple[dt.date, dt.date]]:
     for _, group in groupby(enumerate(nights), key=lambda pair: pair[1].toordinal() - pair[0]):
         run = [night for _, night in group]
         yield run[0], run[-1] + ONE_DAY
-
-
-@prepared
-def _units_of(kind: UnitKind, *, type_id: int) -> Any:
-    return kind.units.objects.filter(type_id=type_id, retired=False).values_list("pk")
 
 
 @prepared
