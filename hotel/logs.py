@@ -13,7 +13,7 @@ from types import TracebackType
 from django.conf import settings
 from django.http import HttpRequest
 
-from reservations import trail
+from reservations.core import booking_log
 
 FIELDS = ("booking", "workflow", "kind", "outcome", "seconds")
 # What a library's message may quote of a request. gunicorn's go on to the visitor and the request line.
@@ -77,7 +77,7 @@ def take_over() -> None:
     sys.excepthook = log
     threading.excepthook = lambda failure: log(failure.exc_type, failure.exc_value, failure.exc_traceback)
     logging.captureWarnings(True)
-    trail.logger.setLevel(logging.INFO)
+    booking_log.logger.setLevel(logging.INFO)
 
 
 def _message(record: logging.LogRecord) -> str:
@@ -100,7 +100,9 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 def _booking_of(error: BaseException) -> str | None:
     notes = (note for link in _chain(error) for note in getattr(link, "__notes__", ()))
-    return next((note.removeprefix(trail.ABOUT) for note in notes if note.startswith(trail.ABOUT)), None)
+    return next(
+        (note.removeprefix(booking_log.ABOUT) for note in notes if note.startswith(booking_log.ABOUT)), None
+    )
 
 
 def _headline(error: BaseException) -> str:

@@ -11,9 +11,15 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from reservations.domain.states import Kind, Queue, Reason, State
+from reservations.core.states import Kind, Queue, Reason, State
+from reservations.mail.queries import stuck
 from reservations.models import Hotel, OutcomeTally
-from reservations.selectors import mail, vitals
+from reservations.monitoring.queries import (
+    audit_breaches,
+    oldest_running_age,
+    open_dead_letters,
+    running_operations,
+)
 from reservations.selectors.workers import worker_is_alive
 
 
@@ -56,13 +62,13 @@ def _settled() -> Iterator[Metric]:
 
 
 def _as_it_stands() -> Iterator[Metric]:
-    yield GaugeMetricFamily("yado_running_operations", "Not yet settled.", vitals.running_operations())
+    yield GaugeMetricFamily("yado_running_operations", "Not yet settled.", running_operations())
     yield GaugeMetricFamily(
-        "yado_oldest_running_operation_seconds", "0 if none is.", vitals.oldest_running_age().total_seconds()
+        "yado_oldest_running_operation_seconds", "0 if none is.", oldest_running_age().total_seconds()
     )
-    yield GaugeMetricFamily("yado_open_dead_letters", "Stock not given back.", vitals.open_dead_letters())
-    yield GaugeMetricFamily("yado_stuck_mail", "Messages that keep failing.", mail.stuck().count())
-    yield GaugeMetricFamily("yado_audit_breaches", "Failed in the latest audit.", vitals.audit_breaches())
+    yield GaugeMetricFamily("yado_open_dead_letters", "Stock not given back.", open_dead_letters())
+    yield GaugeMetricFamily("yado_stuck_mail", "Messages that keep failing.", stuck().count())
+    yield GaugeMetricFamily("yado_audit_breaches", "Failed in the latest audit.", audit_breaches())
     workers = GaugeMetricFamily("yado_worker_up", "1 if a worker has reported lately.", labels=["queue"])
     for queue in Queue:
         workers.add_metric([queue], worker_is_alive(queue))

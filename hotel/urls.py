@@ -9,5 +9,5 @@ urlpatterns = [
     path("metrics", metrics.page),
     path("api/", include("reservations.api.urls")),
     path("admin/", admin.site.urls),
-    path("", include("reservations.guest.urls")),
+    path("", include("reservations.web.urls")),
 ]

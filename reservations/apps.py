@@ -8,6 +8,6 @@ class ReservationsConfig(AppConfig):
     verbose_name = _("Reservations")
 
     def ready(self) -> None:
-        from reservations.services import roles
+        from reservations.staff import roles
 
         post_migrate.connect(roles.bring_up_to_date, sender=self)

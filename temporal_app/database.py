@@ -11,7 +11,7 @@ from typing import ParamSpec, TypeVar
 from django.db import InterfaceError, OperationalError, close_old_connections
 from temporalio import activity
 
-from reservations.domain.errors import BusinessError
+from reservations.core.errors import BusinessError
 from temporal_app.failures import to_temporal
 
 logger = logging.getLogger(__name__)

@@ -13,11 +13,12 @@ from django.utils import timezone
 from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy
 
-from reservations.domain.states import Queue, Step
+from reservations.bookings.saga import dispatch
+from reservations.core.states import Queue, Step
+from reservations.imports import uploads
+from reservations.mail import delivery
 from reservations.models import DeadLetter, Operation
-from reservations.services import dispatch, mail_delivery
-from reservations.services.importing import uploads
-from temporal_app import chores
+from temporal_app import polling
 from temporal_app.client import policy
 from temporal_app.database import Threads
 from temporal_app.messages import DEAD_LETTER_WORKFLOW, FailedRelease, Job, Release
@@ -80,7 +81,7 @@ async def start_import(client: Client, pk: int) -> Any:
 
 
 IMPORTS = Source("start imports", dispatch.IMPORTS, uploads.claim, start_import)
-MAIL = Source("start sending mail", dispatch.MAIL, mail_delivery.senders_wanted, start_mail)
+MAIL = Source("start sending mail", dispatch.MAIL, delivery.senders_wanted, start_mail)
 OPERATIONS = Source("start operations", dispatch.OPERATIONS, dispatch.claim_operations, start_operation)
 DEAD_LETTERS = Source(
     "start dead letters", dispatch.DEAD_LETTERS, dispatch.claim_dead_letters, start_dead_letter
@@ -90,7 +91,7 @@ DEAD_LETTERS = Source(
 async def run(client: Client, threads: Threads, sources: Sequence[Source]) -> None:
     wakers = {source.channel: asyncio.Event() for source in sources}
     await asyncio.gather(
-        chores.repeat("listen to the database", lambda: chores.listen(wakers), chores.POLL_SECONDS),
+        polling.repeat("listen to the database", lambda: polling.listen(wakers), polling.POLL_SECONDS),
         *(_pump(client, threads, source, wakers[source.channel]) for source in sources),
     )
 
@@ -102,4 +103,4 @@ async def _pump(client: Client, threads: Threads, source: Source, wake: asyncio.
         if len(claimed) == dispatch.BATCH:
             wake.set()
 
-    await chores.repeat(source.name, start_batch, chores.POLL_SECONDS, wake)
+    await polling.repeat(source.name, start_batch, polling.POLL_SECONDS, wake)

@@ -2,8 +2,8 @@
 
 from temporalio.exceptions import ActivityError, ApplicationError, ApplicationErrorCategory
 
-from reservations.domain.errors import BusinessError, Refused, StockBusy, UnknownWork
-from reservations.domain.states import Reason
+from reservations.core.errors import BusinessError, Refused, StockBusy, UnknownWork
+from reservations.core.states import Reason
 
 
 class Fault(Exception):

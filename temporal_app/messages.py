@@ -8,7 +8,7 @@ from datetime import timedelta
 
 from temporalio.common import RetryPolicy
 
-from reservations.domain.states import Reason, Step
+from reservations.core.states import Reason, Step
 
 DEAD_LETTER_WORKFLOW = "dead_letter"
 

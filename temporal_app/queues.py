@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from reservations.domain.states import Queue
+from reservations.core.states import Queue
 from temporal_app import dispatcher
 from temporal_app.activities.audit import AuditActivities
 from temporal_app.activities.imports import ImportActivities

@@ -14,8 +14,8 @@ from temporalio.client import (
     ScheduleSpec,
 )
 
-from reservations.domain.states import Queue
-from temporal_app import chores
+from reservations.core.states import Queue
+from temporal_app import polling
 from temporal_app.dispatcher import RPC_TIMEOUT
 
 RECHECK_SECONDS = 30
@@ -51,4 +51,4 @@ async def keep(client: Client, queues: Sequence[Queue]) -> None:
             with contextlib.suppress(ScheduleAlreadyRunningError):
                 await client.create_schedule(work.id, schedule, rpc_timeout=RPC_TIMEOUT)
 
-    await chores.repeat("create schedules", create_missing, RECHECK_SECONDS)
+    await polling.repeat("create schedules", create_missing, RECHECK_SECONDS)

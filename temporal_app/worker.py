@@ -12,10 +12,10 @@ from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.worker import Worker
 
-from reservations.domain.states import Queue
+from reservations.bookings.saga import dispatch
+from reservations.core.states import Queue
 from reservations.selectors.workers import worker_is_alive
-from reservations.services import dispatch
-from temporal_app import chores, dispatcher, schedules
+from temporal_app import dispatcher, polling, schedules
 from temporal_app.client import connect
 from temporal_app.database import Threads
 from temporal_app.queues import PLANS
@@ -69,7 +69,7 @@ async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
         loops = asyncio.gather(
             schedules.keep(client, queues),
             dispatcher.run(client, threads, [source for queue in queues for source in PLANS[queue].sources]),
-            chores.repeat("reach both Temporal and the database", lambda: report(client), REPORT_SECONDS),
+            polling.repeat("reach both Temporal and the database", lambda: report(client), REPORT_SECONDS),
         )
         stack.push_async_callback(lambda: asyncio.gather(loops, return_exceptions=True))
         stack.callback(loops.cancel)
@@ -88,7 +88,7 @@ async def _wait_for(
             return await reach()
         except Exception as error:
             if not told:
-                logger.warning("Waiting for %s: %s", service, chores.first_line(error))
+                logger.warning("Waiting for %s: %s", service, polling.first_line(error))
             told = True
             await asyncio.sleep(0.3)
     return None

@@ -4,13 +4,13 @@ import datetime as dt
 import uuid
 from decimal import Decimal
 
-from reservations.domain.states import STOCK_STEPS, Channel
-from reservations.domain.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
+from reservations.bookings import services as bookings
+from reservations.bookings.queries import latest_operation
+from reservations.bookings.saga.in_process import run_saga
+from reservations.core.states import STOCK_STEPS, Channel
+from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
+from reservations.inventory import availability
 from reservations.models import Hotel, Menu, Room, RoomType, Space, SpaceType
-from reservations.selectors import availability
-from reservations.selectors.bookings import latest_operation
-from reservations.services import requests
-from reservations.services.in_process import run_saga
 
 GUEST = Guest(name="Aiko Sato", email="aiko@example.com")
 FIRST_DAY = dt.datetime.now(dt.UTC).date() + dt.timedelta(days=30)
@@ -46,20 +46,20 @@ def stay(first=0, leaving=2, *, rooms=1, portions=0, cars=0, adults=2, room=""):
 
 
 def caller(channel=Channel.API, key=None, user=None):
-    return requests.Caller(channel, key or uuid.uuid4().hex, user)
+    return bookings.Caller(channel, key or uuid.uuid4().hex, user)
 
 
 def request_booking(hotel, wanted=None, *, guest=GUEST, channel=Channel.API, **options):
     """Stores the request, and returns its operation, still running."""
-    return latest_operation(requests.book(hotel, guest, wanted or stay(), caller(channel), **options))
+    return latest_operation(bookings.book(hotel, guest, wanted or stay(), caller(channel), **options))
 
 
 def request_amendment(booking, wanted, *, guest=GUEST, channel=Channel.API, **options):
-    return latest_operation(requests.amend(booking, guest, wanted, caller(channel), **options))
+    return latest_operation(bookings.amend(booking, guest, wanted, caller(channel), **options))
 
 
 def request_cancellation(booking, *, channel=Channel.API, **options):
-    return latest_operation(requests.cancel(booking, caller(channel), **options))
+    return latest_operation(bookings.cancel(booking, caller(channel), **options))
 
 
 def book(hotel, wanted=None, **options):

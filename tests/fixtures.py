@@ -6,7 +6,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from reservations.domain.states import State
+from reservations.core.states import State
 from temporal_app import worker as product_worker
 from temporal_app.queues import PLANS
 from tests.stack.running import eventually

@@ -2,9 +2,9 @@
 
 from dataclasses import replace
 
+from reservations.bookings.queries import lines_of, stay_of
+from reservations.core.db import locks
 from reservations.models import ROOMS, Block, BookingEvent
-from reservations.selectors.bookings import lines_of, stay_of
-from reservations.services import locks
 from tests.builders import day, stay
 
 

@@ -9,13 +9,14 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from reservations.api import urls as api_urls
+from reservations.core.stay import Guest
 from reservations.domain.accounts import EntryKind, Method
 from reservations.domain.roles import Role
-from reservations.domain.stay import Guest
-from reservations.guest import urls as guest_urls
+from reservations.folio import services as folio
+from reservations.imports import uploads
 from reservations.models import Rate, RoomPhoto
-from reservations.services import accounts, api_keys
-from reservations.services.importing import uploads
+from reservations.staff import api_keys
+from reservations.web import urls as guest_urls
 from tests.admin.addresses import addresses, furnished, variants
 from tests.admin.desk import at, clerk, move
 from tests.admin.staff import in_role
@@ -54,7 +55,7 @@ def make_busier(hotel):
         hotel.spaces.create(type=space_type, name=name)
         hotel.menus.create(portions=1, **numbered)
         booking = book(hotel, stay(portions=2, cars=1), guest=Guest(name=name, email=f"{name}@example.com"))
-        accounts.record(booking, EntryKind.PAYMENT, Decimal(1), clerk(), method=Method.CASH)
+        folio.record(booking, EntryKind.PAYMENT, Decimal(1), clerk(), method=Method.CASH)
         if number % 2:
             move(booking, "check_in")
         Rate.objects.create(room_type=room_type, first_night=day(0), last_night=day(number), price=1)

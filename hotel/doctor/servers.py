@@ -11,9 +11,9 @@ from temporalio.service import RPCError, RPCStatusCode
 
 from hotel.doctor.findings import Advice, Fault, Findings
 from hotel.doctor.postgres import START
-from reservations.selectors.mail import mail_is_sent
+from reservations.mail.queries import mail_is_sent
 from temporal_app import worker
-from temporal_app.chores import first_line
+from temporal_app.polling import first_line
 
 PATIENCE_SECONDS = 10
 

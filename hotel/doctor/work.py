@@ -6,9 +6,10 @@ from django.conf import settings
 from django.core.files.storage import default_storage
 
 from hotel.doctor.findings import Advice, Fault, Findings
-from reservations.domain.states import Queue
+from reservations.core.states import Queue
+from reservations.mail import queries as mail_queries
 from reservations.models import Hotel, RoomPhoto
-from reservations.selectors import mail, vitals
+from reservations.monitoring.queries import audit_breaches, oldest_running_age, open_dead_letters
 from reservations.selectors.workers import worker_is_alive
 
 # Well past a wait for stock and every quick retry.
@@ -23,7 +24,7 @@ def workers() -> Findings:
                 f"No worker has reported lately on the queue {queue}, so its work waits.",
                 "Start `up` or `run_worker`. If one is running, its log says what it is waiting for.",
             )
-    if (age := vitals.oldest_running_age()) > LONGEST_OPERATION:
+    if (age := oldest_running_age()) > LONGEST_OPERATION:
         yield Fault(
             f"A request has been running for {age // dt.timedelta(minutes=1)} minutes.",
             "Read the workers' log. Today in the admin names the booking.",
@@ -33,11 +34,11 @@ def workers() -> Findings:
 def hotels() -> Findings:
     if not Hotel.objects.exists():
         yield Advice("There is no hotel yet.", "Add one in the admin, or with `load_hotel`.")
-    if vitals.audit_breaches():
+    if audit_breaches():
         yield Fault("The latest audit found broken invariants.", "Run `audit`, which names the bookings.")
-    if letters := vitals.open_dead_letters():
+    if letters := open_dead_letters():
         yield Advice(f"Stock has not been given back, and is off sale ({letters} open).", ON_TODAY)
-    if stuck := mail.stuck().count():
+    if stuck := mail_queries.stuck().count():
         yield Advice(f"Mail could not be delivered ({stuck} waiting).", ON_TODAY)
     names = RoomPhoto.objects.values_list("image", flat=True)
     if missing := [name for name in names if not default_storage.exists(name)]:

@@ -22,7 +22,7 @@ from django.utils import timezone
 
 from reservations.admin.navigation import Section
 from reservations.models import Hotel
-from reservations.selectors.staff import hotels_of
+from reservations.staff.queries import hotels_of
 
 _SESSION_KEY = "hotel"
 # Forms name their hotel, since another tab may have switched since they were opened.

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from django.http import Http404, StreamingHttpResponse
 from django.utils.http import content_disposition_header
 
-from reservations.domain.tables.writing import FORMATS, Rows
+from reservations.core.spreadsheets.writing import FORMATS, Rows
 
 
 def download(name: str, extension: str, header: Sequence[str], rows: Rows) -> StreamingHttpResponse:

@@ -11,16 +11,16 @@ from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from reservations import formats
 from reservations.admin.access import HotelAdmin, staff_user
-from reservations.admin.bookings import own_booking, page_of
+from reservations.admin.bookings.detail import own_booking, page_of
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page
-from reservations.domain.errors import Invalid
+from reservations.core import formats
+from reservations.core.errors import Invalid
 from reservations.domain.mail import Delivery
+from reservations.mail import services as mail
+from reservations.mail.queries import mail_is_sent, stuck
 from reservations.models import Hotel, Mail
-from reservations.selectors.mail import mail_is_sent, stuck
-from reservations.services import mail
 
 MAY_ACT = "reservations.change_booking"
 

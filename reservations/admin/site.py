@@ -16,9 +16,11 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 from django.views.i18n import set_language
 
-from reservations.admin import access, navigation, sign_in, today
+from reservations.admin import access, navigation
+from reservations.admin.frontdesk import today
 from reservations.admin.navigation import Entry, Section
 from reservations.admin.pages import PAGES, Page
+from reservations.admin.staff import sign_in
 
 
 class Site(admin.AdminSite):

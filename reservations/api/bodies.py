@@ -6,8 +6,8 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from reservations.api.values import Amount, Date, Sitting, Strict, Text
-from reservations.domain.carry_over import Unsaid
-from reservations.domain.stay import MAX_CARS, MAX_ROOMS, Dinner, Guest, ParkingClaim, RoomClaim, Stay
+from reservations.bookings.carry_over import Unsaid
+from reservations.core.stay import MAX_CARS, MAX_ROOMS, Dinner, Guest, ParkingClaim, RoomClaim, Stay
 
 EXAMPLE_STAY = {
     "guest": {"name": "Aiko Sato", "email": "aiko@example.com"},

@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 
 from reservations.api.problems import Rejection
 from reservations.models import Hotel
-from reservations.services import api_keys
+from reservations.staff import api_keys
 
 MAX_BODY_BYTES = 1 << 20
 MOST_BYTES_DISCARDED = 128 << 20

@@ -9,19 +9,20 @@ from django.conf import settings
 from django.urls import reverse
 
 from reservations.api import replies
-from reservations.domain import cancellation, stored
-from reservations.domain.money import rounded
-from reservations.domain.states import Channel
-from reservations.selectors.bookings import fee_if_cancelled_now, guest_of
-from reservations.selectors.listing import WholeBooking
-from reservations.services.requests import may_cancel
+from reservations.bookings.listing import WholeBooking
+from reservations.bookings.queries import fee_if_cancelled_now, guest_of
+from reservations.bookings.services import may_cancel
+from reservations.core import stored
+from reservations.core.money import rounded
+from reservations.core.states import Channel
+from reservations.pricing import cancellation_fees
 
 
 def price(
     total: Decimal,
     currency: str,
     lines: Iterable[Mapping[str, Any]],
-    tiers: list[cancellation.FeeTier],
+    tiers: list[cancellation_fees.FeeTier],
     check_in: dt.date,
 ) -> dict[str, Any]:
     return {
@@ -43,7 +44,7 @@ def price(
                 "starts": tier.starts(check_in),
                 "percent": f"{tier.percent.normalize():f}",
                 "fee": _amount(
-                    cancellation.fee(tiers, total, currency, check_in, tier.starts(check_in)), currency
+                    cancellation_fees.fee(tiers, total, currency, check_in, tier.starts(check_in)), currency
                 ),
             }
             for tier in sorted(tiers, key=lambda tier: -tier.days_before)

@@ -8,9 +8,9 @@ from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.utils.cache import add_never_cache_headers
 from ninja.errors import HttpError, ValidationError
 
-from reservations import formats
 from reservations.api.replies import FieldError, Problem
-from reservations.domain.errors import BookingBusy, Invalid, KeyReused, PriceChanged, StaleBooking
+from reservations.core import formats
+from reservations.core.errors import BookingBusy, Invalid, KeyReused, PriceChanged, StaleBooking
 
 CONTENT_TYPE = "application/problem+json"
 KEY_HEADER = "Idempotency-Key"

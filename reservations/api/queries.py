@@ -7,9 +7,9 @@ from django.http import HttpRequest
 from pydantic import BaseModel, Field, WithJsonSchema
 
 from reservations.api.values import Date, Moment, Text, written_as
-from reservations.domain.errors import Problem, gettext_noop, raise_if_any
-from reservations.domain.search import MAX_QUERY_LENGTH
-from reservations.domain.states import Status
+from reservations.core.errors import Problem, gettext_noop, raise_if_any
+from reservations.core.states import Status
+from reservations.guests.search import MAX_QUERY_LENGTH
 
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 MICROSECOND = dt.timedelta(microseconds=1)

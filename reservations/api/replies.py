@@ -4,8 +4,8 @@ import datetime as dt
 
 from pydantic import BaseModel, Field
 
-from reservations.domain.lines import LineKind
-from reservations.domain.states import Action, Channel, Kind, Outcome, Reason, State, Status, Step
+from reservations.core.states import Action, Channel, Kind, Outcome, Reason, State, Status, Step
+from reservations.pricing.lines import LineKind
 
 
 class Night(BaseModel):

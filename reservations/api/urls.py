@@ -10,7 +10,7 @@ from ninja import NinjaAPI, Swagger
 from ninja.errors import AuthenticationError, HttpError, ValidationError
 
 from reservations.api import gate, problems, replies, views
-from reservations.domain.errors import Invalid
+from reservations.core.errors import Invalid
 
 DESCRIPTION = """Book a room, dinner and parking, all or nothing.
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, WithJsonSchema
 from pydantic_core import PydanticCustomError
 
-from reservations.domain.text import has_control_characters
+from reservations.core.text import has_control_characters
 
 
 class Strict(BaseModel):

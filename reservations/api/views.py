@@ -12,17 +12,20 @@ from ninja import Body, Header, Query, Router
 from reservations.api import bodies, presenting, queries, replies
 from reservations.api.problems import KEY_HEADER, Rejection
 from reservations.api.values import Strict
-from reservations.domain.errors import Invalid, Problem, gettext_noop
-from reservations.domain.lines import Quote
-from reservations.domain.selling import SALE_HORIZON
-from reservations.domain.states import STOCK_STEPS, Channel
-from reservations.domain.text import has_control_characters
+from reservations.bookings import listing
+from reservations.bookings import services as bookings
+from reservations.bookings.queries import fee_tiers_if_moved
+from reservations.core.db.snapshots import snapshot
+from reservations.core.errors import Invalid, Problem, gettext_noop
+from reservations.core.states import STOCK_STEPS, Channel
+from reservations.core.text import has_control_characters
+from reservations.inventory import availability
 from reservations.models import Booking, Hotel
-from reservations.selectors import availability, changes, listing
-from reservations.selectors.bookings import fee_tiers_if_moved
-from reservations.selectors.catalogue import current_fee_tiers
-from reservations.selectors.snapshots import snapshot
-from reservations.services import quotes, requests
+from reservations.pricing import quotes
+from reservations.pricing.lines import Quote
+from reservations.pricing.queries import current_fee_tiers
+from reservations.pricing.restrictions import SALE_HORIZON
+from reservations.selectors import changes
 
 router = Router(tags=["Bookings"])
 
@@ -66,7 +69,7 @@ def book(
     request: KeyedRequest, response: HttpResponse, slug: str, key: Key, body: Body[bodies.BookingRequest]
 ) -> replies.Booking:
     """Records the request. Read the booking until `operation.state` is no longer `running`."""
-    booking = requests.book(
+    booking = bookings.book(
         request.auth,
         body.guest.value(),
         body.stay(),
@@ -130,7 +133,7 @@ def amend(
     booking = _booking(request, reference)
     if body.language not in (None, booking.language):
         raise Invalid(Problem("language", gettext_noop("An amendment cannot change the language.")))
-    requests.amend(
+    bookings.amend(
         booking,
         body.guest.value(),
         body.stay(),
@@ -148,13 +151,13 @@ def cancel(
 ) -> replies.Booking:
     """Cancelling a cancelled booking succeeds and changes nothing."""
     booking = _booking(request, reference)
-    requests.cancel(booking, _caller(key, body), version=body.version, shown_fee=body.expected_fee)
+    bookings.cancel(booking, _caller(key, body), version=body.version, shown_fee=body.expected_fee)
     return read_booking(request, slug, reference)
 
 
-def _caller(key: str, body: Strict) -> requests.Caller:
+def _caller(key: str, body: Strict) -> bookings.Caller:
     said = json.dumps(body.model_dump(exclude_defaults=True), default=str, sort_keys=True)
-    return requests.Caller(Channel.API, key, said=said)
+    return bookings.Caller(Channel.API, key, said=said)
 
 
 def _called(request: KeyedRequest, reference: str) -> QuerySet[Booking]:

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from enum import StrEnum
 
-from reservations.domain.errors import Problem, gettext_noop
-from reservations.domain.text import narrow
+from reservations.core.errors import Problem, gettext_noop
+from reservations.core.text import narrow
 
 
 class EntryKind(StrEnum):

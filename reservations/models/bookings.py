@@ -11,7 +11,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.domain.states import RoomState, Status
+from reservations.core.states import RoomState, Status
 from reservations.models import labels
 from reservations.models.fields import MONEY, PERCENT
 from reservations.models.hotels import Hotel

@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.domain.states import Step
+from reservations.core.states import Step
 from reservations.models.bookings import BookedCar, BookedRoom, Booking
 from reservations.models.hotels import Hotel
 from reservations.models.inventory import Menu, Room, RoomType, Space, SpaceType

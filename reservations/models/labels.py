@@ -7,8 +7,7 @@ from typing import TYPE_CHECKING
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from reservations.domain.lines import LineKind
-from reservations.domain.states import (
+from reservations.core.states import (
     Action,
     Channel,
     Kind,
@@ -20,6 +19,7 @@ from reservations.domain.states import (
     Status,
     Step,
 )
+from reservations.pricing.lines import LineKind
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

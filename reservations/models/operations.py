@@ -11,7 +11,7 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.domain.states import LetterState, Outcome, Phase, Reason, State
+from reservations.core.states import LetterState, Outcome, Phase, Reason, State
 from reservations.models import labels
 from reservations.models.bookings import Booking
 from reservations.models.fields import MONEY

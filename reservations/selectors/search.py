@@ -3,8 +3,8 @@
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
-from reservations.domain import search
-from reservations.domain.text import narrow
+from reservations.core.text import narrow
+from reservations.guests import search
 from reservations.models import Booking
 
 

@@ -4,7 +4,7 @@ import datetime as dt
 
 from django.db.models.functions import Now
 
-from reservations.domain.states import Queue
+from reservations.core.states import Queue
 from reservations.models import WorkerReport
 
 SILENCE_ALLOWED = dt.timedelta(seconds=15)

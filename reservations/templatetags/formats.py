@@ -1,6 +1,6 @@
 from django import template
 
-from reservations import formats
+from reservations.core import formats
 
 register = template.Library()
 register.filter("money", formats.money)

@@ -3,7 +3,7 @@ from typing import Any
 
 from temporalio import activity
 
-from reservations.services import audits
+from reservations.monitoring import services as monitoring
 from temporal_app import messages
 from temporal_app.database import Threads
 
@@ -17,4 +17,4 @@ class AuditActivities:
 
     @activity.defn(name=messages.AUDIT)
     async def audit(self, _: None) -> int:
-        return await self._run(audits.run_unattended)
+        return await self._run(monitoring.run_unattended)

@@ -5,7 +5,7 @@ from typing import Any
 
 from temporalio import activity
 
-from reservations.services.importing import uploads
+from reservations.imports import uploads
 from temporal_app import messages
 from temporal_app.database import Threads
 

@@ -3,7 +3,7 @@ from typing import Any
 
 from temporalio import activity
 
-from reservations.services import mail_delivery
+from reservations.mail import delivery
 from temporal_app import messages
 from temporal_app.database import Threads
 
@@ -17,4 +17,4 @@ class MailActivities:
 
     @activity.defn(name=messages.SEND_DUE_MAIL)
     async def send_due(self, sender: int) -> int:
-        return await self._run(mail_delivery.send_due)
+        return await self._run(delivery.send_due)

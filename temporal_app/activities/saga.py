@@ -6,8 +6,9 @@ from typing import Any
 
 from temporalio import activity
 
-from reservations.domain.states import Outcome, Reason
-from reservations.services import dead_letters, settling, steps
+from reservations.bookings.saga import dead_letters, settling
+from reservations.bookings.saga import services as saga
+from reservations.core.states import Outcome, Reason
 from temporal_app import messages
 from temporal_app.database import Threads
 from temporal_app.messages import FailedRelease, Release, Reservation
@@ -29,15 +30,15 @@ class SagaActivities:
 
     @activity.defn(name=messages.RESERVE)
     async def reserve(self, request: Reservation) -> Outcome:
-        return await self._run(steps.reserve, request.operation_id, request.step, may_wait=request.may_wait)
+        return await self._run(saga.reserve, request.operation_id, request.step, may_wait=request.may_wait)
 
     @activity.defn(name=messages.CONFIRM)
     async def confirm(self, operation_id: str) -> None:
-        await self._run(steps.confirm, operation_id)
+        await self._run(saga.confirm, operation_id)
 
     @activity.defn(name=messages.RELEASE)
     async def release(self, request: Release) -> Outcome:
-        return await self._run(steps.release, request.operation_id, request.step)
+        return await self._run(saga.release, request.operation_id, request.step)
 
     @activity.defn(name=messages.SETTLE)
     async def settle(self, operation_id: str) -> Reason | None:

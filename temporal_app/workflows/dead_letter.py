@@ -7,7 +7,7 @@ from temporalio import workflow
 from temporal_app.workflows.calls import ONCE, UNTIL_DONE, call
 
 with workflow.unsafe.imports_passed_through():
-    from reservations.domain.errors import UnknownWork
+    from reservations.core.errors import UnknownWork
     from temporal_app import messages
     from temporal_app.failures import Fault
     from temporal_app.messages import FailedRelease

@@ -10,8 +10,8 @@ from temporalio.exceptions import WorkflowAlreadyStartedError
 from temporal_app.workflows.calls import ATTEMPT_TIMEOUT, UNTIL_DONE, call, call_locally
 
 with workflow.unsafe.imports_passed_through():
-    from reservations.domain.errors import BusinessError, StockBusy, UnknownWork
-    from reservations.domain.states import Outcome, Reason, Step
+    from reservations.core.errors import BusinessError, StockBusy, UnknownWork
+    from reservations.core.states import Outcome, Reason, Step
     from temporal_app import messages
     from temporal_app.failures import Fault
     from temporal_app.messages import FailedRelease, Job, Progress, Release, Reservation

@@ -10,14 +10,18 @@ from django.contrib.contenttypes.models import ContentType
 from django.urls import URLResolver, get_resolver, reverse
 
 from reservations.admin.access import within
+from reservations.bookings.saga import services as saga
+from reservations.bookings.saga import settling
+from reservations.core.states import Step
+from reservations.core.stay import Guest
 from reservations.domain.accounts import EntryKind, Method
 from reservations.domain.roles import Role
-from reservations.domain.states import Step
-from reservations.domain.stay import Guest
+from reservations.folio import services as folio
+from reservations.imports import uploads
+from reservations.inventory import out_of_order
 from reservations.models import ROOMS, Booking, Rate, Room
-from reservations.services import accounts, api_keys, blocks, settling, steps
-from reservations.services.importing import uploads
-from reservations.services.setup import journal
+from reservations.setup import editing
+from reservations.staff import api_keys
 from tests.admin.desk import clerk, move
 from tests.admin.staff import in_role
 from tests.builders import book, day, make_hotel, request_booking, stay
@@ -34,20 +38,20 @@ def furnished(word):
     member = in_role(Role.FRONT_DESK, hotel, username=f"{word}-clerk").user
     guest = Guest(name=f"{word} guest", email=f"{word}@example.com", phone="090-5550-1234", notes="Owes us")
     booking = move(book(hotel, stay(portions=2, cars=1), guest=guest), "check_in")
-    entry = accounts.record(booking, EntryKind.PAYMENT, Decimal(900), clerk(), method=Method.CASH, note=word)
-    receipt = accounts.issue_receipt(booking, word, "en", clerk())
+    entry = folio.record(booking, EntryKind.PAYMENT, Decimal(900), clerk(), method=Method.CASH, note=word)
+    receipt = folio.issue_receipt(booking, word, "en", clerk())
     stuck = request_booking(hotel, stay(0, 1), guest=guest)
-    steps.reserve(stuck.uuid, Step.ROOM)
+    saga.reserve(stuck.uuid, Step.ROOM)
     settling.settle(stuck.uuid)
-    blocks.take_out(blocks.Repairs(ROOMS, hotel.rooms.last(), day(3), day(4), word), member, word)
+    out_of_order.take_out(out_of_order.Repairs(ROOMS, hotel.rooms.last(), day(3), day(4), word), member, word)
     Rate.objects.create(room_type=hotel.room_types.get(), first_night=day(0), last_night=day(9), price=1)
     hotel.menus.get().stock.create(night=day(5), portions=9)
     hotel.taxes.create(name=word, percent=10)
     hotel.child_bands.create(max_age=5, percent=50)
     hotel.cancellation_tiers.create(days_before=1, percent=50)
     hotel.mail.update(attempts=1, state="waiting", error=word)
-    with journal.editing(hotel, journal.Source.ADMIN, member) as history:
-        history.note(journal.Action.ADDED, Room, word)
+    with editing.editing(hotel, editing.Source.ADMIN, member) as history:
+        history.note(editing.Action.ADDED, Room, word)
     for model in admin.site._registry:
         LogEntry.objects.log_actions(member.pk, within(model.objects.all(), hotel), CHANGE, word)
     api_keys.issue(hotel, word)

@@ -7,9 +7,9 @@ from zoneinfo import ZoneInfo
 import time_machine
 from django.urls import reverse
 
-from reservations.domain.movements import Movement
-from reservations.domain.states import Channel
-from reservations.services import desk
+from reservations.core.states import Channel
+from reservations.frontdesk import services as frontdesk
+from reservations.frontdesk.movements import Movement
 from tests.builders import caller, day
 
 
@@ -24,7 +24,9 @@ def clerk(key=None):
 
 
 def move(booking, movement, key=None, version=None, **choices):
-    return desk.record(booking, Movement(movement), clerk(key), desk.Choices(**choices), version=version)
+    return frontdesk.record(
+        booking, Movement(movement), clerk(key), frontdesk.Choices(**choices), version=version
+    )
 
 
 def url(name, *args):

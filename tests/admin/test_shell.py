@@ -4,7 +4,7 @@ from django.test import RequestFactory
 
 from reservations.admin.access import HotelAdmin
 from reservations.models import Rate, Room, RoomType
-from reservations.selectors.staff import hotels_of
+from reservations.staff.queries import hotels_of
 from tests.admin.staff import make_staff, signed_in
 from tests.builders import make_hotel
 

@@ -6,7 +6,7 @@ import uuid
 from django.test import Client
 
 from reservations.models import Operation
-from reservations.services import api_keys
+from reservations.staff import api_keys
 from tests.builders import day, run_saga
 
 

@@ -18,7 +18,7 @@ from temporalio.worker import Worker
 
 from hotel.stack.folder import DataFolder
 from hotel.stack.temporal import GO_TUNING, TUNING, Temporal
-from reservations.selectors.mail import due
+from reservations.mail.queries import due
 from tests.bench.workflows import Empty
 from tests.stack.running import ROOT, Stack, database_url, eventually
 

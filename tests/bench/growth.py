@@ -12,8 +12,8 @@ from statistics import median
 from django.conf import settings
 from django.urls import reverse
 
-from reservations.services import api_keys
-from reservations.services.in_process import take_steps
+from reservations.bookings.saga.in_process import take_steps
+from reservations.staff import api_keys
 from tests.admin.staff import signed_in
 from tests.bench import databases, history
 from tests.builders import day, request_booking, stay

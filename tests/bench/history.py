@@ -14,11 +14,14 @@ from django.apps import apps
 from django.db import models, transaction
 from django.utils import timezone
 
+from reservations.bookings import records
+from reservations.core.states import Channel
+from reservations.core.stay import Guest, ParkingClaim
 from reservations.domain.accounts import EntryKind, Method
 from reservations.domain.mail import Delivery
-from reservations.domain.movements import Movement
-from reservations.domain.states import Channel
-from reservations.domain.stay import Guest, ParkingClaim
+from reservations.folio import services as folio
+from reservations.frontdesk import services as frontdesk
+from reservations.frontdesk.movements import Movement
 from reservations.models import (
     AccountEntry,
     BookedRoom,
@@ -31,8 +34,7 @@ from reservations.models import (
     Space,
     SpaceType,
 )
-from reservations.selectors import audit
-from reservations.services import accounts, desk, records
+from reservations.monitoring import audit
 from tests.bench.databases import sql
 from tests.builders import amend, book, caller, cancel, day, make_hotel, stay
 
@@ -124,11 +126,11 @@ def _live_a_week(hotel):
         with time_machine.travel(dt.datetime.combine(date, dt.time(3), dt.UTC)):
             for booking in hotel.bookings.filter(status="checked_in", check_out=date):
                 clerk = caller(Channel.DESK)
-                accounts.record(booking, EntryKind.PAYMENT, booking.total, clerk, method=Method.CARD)
-                accounts.issue_receipt(booking, "", "en", clerk)
-                desk.record(booking, Movement.CHECK_OUT, clerk)
+                folio.record(booking, EntryKind.PAYMENT, booking.total, clerk, method=Method.CARD)
+                folio.issue_receipt(booking, "", "en", clerk)
+                frontdesk.record(booking, Movement.CHECK_OUT, clerk)
             for booking in hotel.bookings.filter(status="confirmed", check_in=date):
-                desk.record(booking, Movement.CHECK_IN, caller(Channel.DESK))
+                frontdesk.record(booking, Movement.CHECK_IN, caller(Channel.DESK))
     Mail.objects.update(state=Delivery.SENT, closed_at=timezone.now())
     with transaction.atomic():
         sql("SET LOCAL session_replication_role = replica")

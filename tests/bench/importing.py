@@ -49,12 +49,12 @@ def measure(count, book):
 
     from hotel.stack.folder import DataFolder
     from hotel.stack.postgres import Postgres
-    from reservations.domain.importing.choices import Choices
-    from reservations.domain.importing.reading import read
-    from reservations.selectors.imports import vocabulary_of
-    from reservations.services.importing.running import Run
+    from reservations.imports.choices import Choices
+    from reservations.imports.queries import vocabulary_of
+    from reservations.imports.reading.files import read
+    from reservations.imports.running import Run
     from tests.builders import make_hotel
-    from tests.files import sheets
+    from tests.imports import sheets
 
     figures = {}
 

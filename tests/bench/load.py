@@ -15,7 +15,8 @@ import psutil
 import psycopg
 from django.db import connection
 
-from reservations.services import api_keys, requests
+from reservations.bookings import services as bookings
+from reservations.staff import api_keys
 from tests.bench import history
 from tests.bench.databases import sql
 from tests.builders import caller, stay
@@ -70,7 +71,7 @@ class Guests:
         if through:
             self._post(through, guest, wanted, key)
         else:
-            requests.book(self.hotel, guest, wanted, caller(key=key))
+            bookings.book(self.hotel, guest, wanted, caller(key=key))
         state, seconds = settled.result(PATIENCE_SECONDS)
         assert state == ("failed" if refused else "succeeded"), f"request {number} {state}"
         return seconds

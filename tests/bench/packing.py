@@ -4,8 +4,8 @@ import random
 import statistics
 import time
 
-from reservations.domain.packing import pack
-from tests.domain.hotels import brick_hotel, scattered_hotel, walled_hotel
+from reservations.inventory.room_assignment.packing import pack
+from tests.inventory.generated_hotels import brick_hotel, scattered_hotel, walled_hotel
 
 ROOMS, NIGHTS, CALLS = 200, 365, 12
 

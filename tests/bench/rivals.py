@@ -11,10 +11,11 @@ from temporalio.common import WorkflowIDConflictPolicy
 from temporalio.exceptions import ApplicationError
 from temporalio.worker import Worker
 
-from reservations.domain.errors import Refused
-from reservations.domain.states import Queue, Step
-from reservations.services import settling, steps
-from reservations.services.in_process import take_steps
+from reservations.bookings.saga import services as saga
+from reservations.bookings.saga import settling
+from reservations.bookings.saga.in_process import take_steps
+from reservations.core.errors import Refused
+from reservations.core.states import Queue, Step
 from temporal_app import dispatcher, worker
 from temporal_app.database import Threads
 from temporal_app.queues import PLANS
@@ -34,17 +35,17 @@ def _call(service, *arguments):
 
 @activity.defn
 def reserve(operation: str, step: str) -> None:
-    _call(steps.reserve, operation, Step(step))
+    _call(saga.reserve, operation, Step(step))
 
 
 @activity.defn
 def confirm(operation: str) -> None:
-    _call(steps.confirm, operation)
+    _call(saga.confirm, operation)
 
 
 @activity.defn
 def release(operation: str, step: str) -> None:
-    _call(steps.release, operation, Step(step))
+    _call(saga.release, operation, Step(step))
 
 
 @activity.defn

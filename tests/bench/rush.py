@@ -11,11 +11,11 @@ from threading import Barrier
 from types import SimpleNamespace
 from urllib.parse import urlencode
 
-from reservations.selectors import audit
+from reservations.monitoring import audit
 from tests.bench import databases, history
 from tests.builders import book, left, make_hotel, stay
-from tests.guest.visitor import dinner, review, visit
 from tests.stack.running import Stack, database_url
+from tests.web.visitor import dinner, review, visit
 
 ROOMS = 200
 # Only ends a hang.

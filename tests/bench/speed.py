@@ -11,9 +11,9 @@ from statistics import median
 
 import psutil
 
+from reservations.mail.queries import due
 from reservations.models import Operation
-from reservations.selectors import audit
-from reservations.selectors.mail import due
+from reservations.monitoring import audit
 from tests.bench import databases
 from tests.bench.contenders import ALL
 from tests.bench.history import fill, open_hotel

@@ -4,8 +4,8 @@ from playwright.sync_api import expect
 from tests.admin.staff import signed_in
 from tests.browser.checks import assert_accessible
 from tests.builders import day, make_hotel
-from tests.chart.scenes import guest_in
 from tests.holdings import seats
+from tests.inventory.scenes import guest_in
 
 
 @pytest.fixture

@@ -3,7 +3,7 @@ import datetime as dt
 from playwright.sync_api import expect
 
 from reservations.models import Booking
-from reservations.selectors import audit
+from reservations.monitoring import audit
 from tests.admin.staff import make_staff
 from tests.browser.checks import PHONE, assert_accessible, assert_fits_the_screen
 from tests.builders import make_hotel

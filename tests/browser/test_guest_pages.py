@@ -9,7 +9,7 @@ from reservations.models import Booking, CancellationTier
 from tests.browser.checks import DESKTOP, PHONE, assert_accessible, assert_fits_the_screen
 from tests.builders import book, day, left, make_hotel, request_booking, stay
 from tests.fixtures import settled
-from tests.guest.visitor import settle
+from tests.web.visitor import settle
 
 expect.set_options(timeout=30_000)
 

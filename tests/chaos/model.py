@@ -3,8 +3,8 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from reservations.domain.states import STOCK_STEPS, Kind, Step
-from reservations.domain.stay import Stay, demand
+from reservations.core.states import STOCK_STEPS, Kind, Step
+from reservations.core.stay import Stay, demand
 
 CAPACITY = {Step.ROOM: 3, Step.DINNER: 4, Step.PARKING: 2}
 

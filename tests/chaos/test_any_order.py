@@ -16,13 +16,16 @@ from hypothesis.stateful import (
     run_state_machine_as_test,
 )
 
-from reservations.domain.errors import Refused
-from reservations.domain.states import STOCK_STEPS, Kind, LetterState, Step
-from reservations.domain.stay import demand
+from reservations.bookings import services as bookings
+from reservations.bookings.queries import latest_operation, stay_of
+from reservations.bookings.saga import services as saga
+from reservations.bookings.saga import settling
+from reservations.core.errors import Refused
+from reservations.core.states import STOCK_STEPS, Kind, LetterState, Step
+from reservations.core.stay import demand
+from reservations.inventory import availability
 from reservations.models import DeadLetter
-from reservations.selectors import audit, availability
-from reservations.selectors.bookings import latest_operation, stay_of
-from reservations.services import requests, settling, steps
+from reservations.monitoring import audit
 from tests.builders import GUEST, caller, make_hotel, stay
 from tests.chaos import model
 from tests.chaos.model import CAPACITY
@@ -69,7 +72,7 @@ class Hotel(RuleBasedStateMachine):
 
     @rule(wanted=stays, moves=moves)
     def book(self, wanted, moves):
-        send = partial(requests.book, self.hotel, GUEST, wanted, caller())
+        send = partial(bookings.book, self.hotel, GUEST, wanted, caller())
         self.bookings.append(booking := model.Booking(send()))
         self._begin(model.Operation(Kind.BOOK, booking, wanted, send), moves)
 
@@ -77,14 +80,14 @@ class Hotel(RuleBasedStateMachine):
     @rule(which=picks, wanted=stays, moves=moves)
     def amend(self, which, wanted, moves):
         booking = pick(self._idle(), which)
-        send = partial(requests.amend, booking.row, GUEST, wanted, caller())
+        send = partial(bookings.amend, booking.row, GUEST, wanted, caller())
         self._begin(model.Operation(Kind.AMEND, booking, wanted, send), moves)
 
     @precondition(lambda self: self._idle())
     @rule(which=picks, moves=moves)
     def cancel(self, which, moves):
         booking = pick(self._idle(), which)
-        send = partial(requests.cancel, booking.row, caller())
+        send = partial(bookings.cancel, booking.row, caller())
         self._begin(model.Operation(Kind.CANCEL, booking, None, send), moves)
 
     @rule(which=picks)
@@ -171,7 +174,7 @@ class Hotel(RuleBasedStateMachine):
     def _reserve(self, operation, step):
         fresh = operation.phase == "taking" and step not in operation.reserved
         try:
-            steps.reserve(operation.row.uuid, step)
+            saga.reserve(operation.row.uuid, step)
         except Refused:
             if fresh:
                 crowd = self._most_held(step) + demand(operation.wanted, step)
@@ -186,7 +189,7 @@ class Hotel(RuleBasedStateMachine):
     def _confirm(self, operation):
         has_all = operation.reserved == set(operation.steps)
         try:
-            steps.confirm(operation.row.uuid)
+            saga.confirm(operation.row.uuid)
         except Refused as refusal:
             # An amendment's rooms are chosen at its switch, and may no longer fit by then.
             lost_its_place = operation.kind == Kind.AMEND and refusal.reason != "system_error"
@@ -200,7 +203,7 @@ class Hotel(RuleBasedStateMachine):
             assert operation.phase == "committed"
 
     def _release(self, operation, step):
-        steps.release(operation.row.uuid, step)
+        saga.release(operation.row.uuid, step)
         operation.turn_back()
         operation.released.add(step)
 

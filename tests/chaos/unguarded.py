@@ -6,12 +6,15 @@ from django.apps import AppConfig
 
 
 def remove_guard(patch=setattr):
-    from reservations.domain.errors import Refused
-    from reservations.domain.states import Phase
-    from reservations.domain.stored import STAY
-    from reservations.services import ledger, locks, steps, stock
+    from reservations.bookings.saga import ledger
+    from reservations.bookings.saga import services as saga
+    from reservations.core.db import locks
+    from reservations.core.errors import Refused
+    from reservations.core.states import Phase
+    from reservations.core.stored import STAY
+    from reservations.inventory.stock import base
 
-    guarded_take = steps._take
+    guarded_take = saga._take
 
     def record(operation, step, action, outcome):
         operation.ledger.get_or_create(step=step, action=action, defaults={"outcome": outcome})
@@ -20,12 +23,12 @@ def remove_guard(patch=setattr):
     def take(operation, step, *more):
         if operation.phase != Phase.TAKING and operation.stay:
             with suppress(Refused), locks.writing():
-                stock.take(step, operation.booking, STAY.load(operation.stay))
+                base.take(step, operation.booking, STAY.load(operation.stay))
         return guarded_take(operation, step, *more)
 
     patch(ledger, "recorded", lambda *_: None)
     patch(ledger, "record", record)
-    patch(steps, "_take", take)
+    patch(saga, "_take", take)
 
 
 class Unguarded(AppConfig):

@@ -9,15 +9,15 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import resolve
 
+from reservations.core.states import Channel, Step
+from reservations.core.stay import Guest
 from reservations.domain.mail import Topic
-from reservations.domain.states import Channel, Step
-from reservations.domain.stay import Guest
+from reservations.mail.composing import compose
 from reservations.models import DeadLetter, Mail
-from reservations.services.mail_text import compose
 from tests.admin import desk
 from tests.admin.staff import signed_in
 from tests.builders import amend, book, cancel, day, make_hotel, stay
-from tests.guest import visitor
+from tests.web import visitor
 
 GUEST = Guest(name="佐藤 愛子", email="aiko@example.com", allergies="そば")
 # Names, keys and file formats, which Japanese writes in Latin letters too.

@@ -9,7 +9,7 @@ import threading
 import pytest
 from aiosmtpd.controller import Controller
 
-from reservations.selectors.mail import SMTP_BACKEND
+from reservations.mail.queries import SMTP_BACKEND
 
 
 class Mailbox:

@@ -1,7 +1,7 @@
 from django.urls import reverse
 
+from reservations.mail.delivery import send_due
 from reservations.models import Mail
-from reservations.services.mail_delivery import send_due
 from tests.admin.staff import signed_in
 from tests.builders import GUEST, book, make_hotel
 

@@ -9,11 +9,13 @@ import time_machine
 from django.db import connection
 from django.utils import timezone
 
-from reservations.domain.dead_letters import PATIENCE
+from reservations.core.background.retries import PATIENCE
+from reservations.core.db import locks
+from reservations.mail import composing, delivery
+from reservations.mail import services as mail
+from reservations.mail.delivery import send_due
+from reservations.mail.queries import stuck
 from reservations.models import Mail
-from reservations.selectors.mail import stuck
-from reservations.services import locks, mail, mail_delivery, mail_text
-from reservations.services.mail_delivery import send_due
 from tests.builders import GUEST, amend, book, cancel, make_hotel, request_booking, stay
 from tests.fixtures import running_worker, settled
 from tests.stack.running import eventually
@@ -81,7 +83,7 @@ def test_correcting_the_address_sends_the_news_and_drops_what_it_overtook(db, sm
 
 def test_a_broken_template_delays_the_message_and_nothing_else(db, smtp, monkeypatch):
     with monkeypatch.context() as broken:
-        broken.setattr(mail_text, "render_to_string", lambda *args: 1 / 0)
+        broken.setattr(composing, "render_to_string", lambda *args: 1 / 0)
         assert book(make_hotel()).status == "confirmed"
         send_due()
     assert "ZeroDivisionError" in Mail.objects.get().error
@@ -92,7 +94,7 @@ def test_a_broken_template_delays_the_message_and_nothing_else(db, smtp, monkeyp
 def test_a_crash_after_sending_repeats_the_message_under_the_same_id(db, smtp, monkeypatch):
     book(make_hotel())
     with monkeypatch.context() as crashing, pytest.raises(ZeroDivisionError):
-        crashing.setattr(mail_delivery, "mail_is_sent", lambda: 1 / 0)
+        crashing.setattr(delivery, "mail_is_sent", lambda: 1 / 0)
         send_due()
     send_due()
     first, second = smtp.messages

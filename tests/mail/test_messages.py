@@ -12,14 +12,16 @@ import time_machine
 from django.contrib.auth.models import Permission, User
 from django.utils import timezone, translation
 
-from reservations import formats
-from reservations.domain.errors import Invalid
-from reservations.domain.states import Channel, Step
-from reservations.domain.stay import Guest
+from reservations.bookings.saga import dead_letters
+from reservations.bookings.saga import services as saga
+from reservations.core import formats
+from reservations.core.errors import Invalid
+from reservations.core.states import Channel, Step
+from reservations.core.stay import Guest
+from reservations.mail import services as mail
+from reservations.mail.delivery import send_due
+from reservations.mail.queries import mail_is_sent
 from reservations.models import Mail
-from reservations.selectors.mail import mail_is_sent
-from reservations.services import dead_letters, mail, steps
-from reservations.services.mail_delivery import send_due
 from tests.builders import (
     GUEST,
     amend,
@@ -186,7 +188,7 @@ def test_the_hotel_and_its_owners_hear_of_a_dead_letter_and_of_its_waiting(smtp)
         user.hotels.add(hotel if own_hotel else make_hotel())
         user.user_permissions.set(Permission.objects.filter(codename="change_hotel") if owner else [])
     operation = request_booking(hotel)
-    steps.reserve(operation.uuid, Step.ROOM)
+    saga.reserve(operation.uuid, Step.ROOM)
     for _ in range(2):
         dead_letters.take_over(operation.uuid, Step.ROOM, "OSError")
         dead_letters.record_failure(operation.uuid, Step.ROOM, "OSError")

@@ -12,14 +12,14 @@ from types import SimpleNamespace
 
 import pytest
 
-from reservations.domain import dead_letters as schedule
-from reservations.domain.importing.choices import Choices
-from reservations.domain.states import Queue
-from reservations.services import dead_letters
-from reservations.services.importing import uploads
+from reservations.bookings.saga import dead_letters
+from reservations.core.background import retries as schedule
+from reservations.core.states import Queue
+from reservations.imports import uploads
+from reservations.imports.choices import Choices
 from tests.builders import day, make_hotel, request_amendment, request_booking, request_cancellation, stay
-from tests.files.sheets import file_of, row
 from tests.fixtures import settled
+from tests.imports.sheets import file_of, row
 from tests.stack.running import eventually
 from tests.temporal_app.harness import Faults, Workflows, letter_of
 

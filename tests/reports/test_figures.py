@@ -7,21 +7,24 @@ from decimal import Decimal
 import openpyxl
 import pytest
 
+from reservations.core.states import Channel
+from reservations.core.stay import Guest
 from reservations.domain.accounts import EntryKind, Method
-from reservations.domain.figures import added_up
 from reservations.domain.roles import Role
-from reservations.domain.states import Channel
-from reservations.domain.stay import Guest
+from reservations.folio import services as folio
+from reservations.frontdesk import room_moves
+from reservations.inventory import out_of_order
 from reservations.models import ROOMS
-from reservations.selectors.reports.daily import figures_by_day
-from reservations.services import accounts, blocks, moves
-from reservations.services.quotes import Concessions
-from reservations.services.setup import journal, rows
+from reservations.pricing.quotes import Concessions
+from reservations.reports.figures import added_up
+from reservations.reports.queries import figures_by_day
+from reservations.setup import editing
+from reservations.setup import services as setup
 from tests.admin.desk import at, clerk, move, url
 from tests.admin.staff import in_role, make_staff
 from tests.builders import amend, book, cancel, day, make_hotel, stay
-from tests.chart.scenes import add_type, seen, unit
-from tests.files.sheets import cells_of
+from tests.imports.sheets import cells_of
+from tests.inventory.scenes import add_type, seen, unit
 
 pytestmark = pytest.mark.django_db
 
@@ -53,22 +56,24 @@ def inn():
         ann = book(hotel, stay(-1, 2, portions=2, cars=1), guest=guest("ann"))
         ben = book(hotel, stay(0, 3, portions=2, adults=1), guest=guest("ben"))
         moves_to = seen(ben), unit(hotel, "S1"), user
-        moves.move(*moves_to, agreed=moves.plans(*moves_to)[0].digest)
+        room_moves.move(*moves_to, agreed=room_moves.plans(*moves_to)[0].digest)
         cancel(book(hotel, stay(0, 1), guest=guest("cho")))
         dan = book(hotel, stay(1, 3), guest=guest("dan"))
         book(hotel, stay(0, 1, cars=1), guest=guest("eve"))
     with at(0, 0, 30):
-        accounts.record(ann, EntryKind.PAYMENT, Decimal(20000), clerk(), method=Method.CARD)
-        slip = accounts.record(ann, EntryKind.PAYMENT, Decimal(999), clerk(), method=Method.CASH)
-        accounts.reverse(slip, clerk())
+        folio.record(ann, EntryKind.PAYMENT, Decimal(20000), clerk(), method=Method.CARD)
+        slip = folio.record(ann, EntryKind.PAYMENT, Decimal(999), clerk(), method=Method.CASH)
+        folio.reverse(slip, clerk())
         move(ben, "check_in")
     with at(1):
-        accounts.record(ben, EntryKind.CHARGE, Decimal(1000), clerk(), note="Sake")
+        folio.record(ben, EntryKind.CHARGE, Decimal(1000), clerk(), note="Sake")
         move(dan, "no_show")
     with at(2, 9):
         move(ben, "check_out")
-        accounts.record(ann, EntryKind.REFUND, Decimal(3000), clerk(), method=Method.CARD)
-        blocks.take_out(blocks.Repairs(ROOMS, unit(hotel, "R3"), day(2), day(5), "Leak"), user, "leak")
+        folio.record(ann, EntryKind.REFUND, Decimal(3000), clerk(), method=Method.CARD)
+        out_of_order.take_out(
+            out_of_order.Repairs(ROOMS, unit(hotel, "R3"), day(2), day(5), "Leak"), user, "leak"
+        )
     return hotel
 
 
@@ -107,10 +112,10 @@ def test_revenue_and_tax_add_up_to_the_bill_to_the_cent():
 def test_adding_and_retiring_rooms_leaves_the_past_as_it_was():
     hotel = make_hotel(rooms=2)
     book(hotel, stay(0, 1, room="R2"), channel=Channel.DESK)
-    with at(2), journal.editing(hotel, journal.Source.ADMIN) as history:
-        rows.remove(history, unit(hotel, "R2"))
-    with at(3), journal.editing(hotel, journal.Source.ADMIN) as history:
-        rows.add_units(history, hotel.room_types.get(), ["R3", "R4"])
+    with at(2), editing.editing(hotel, editing.Source.ADMIN) as history:
+        setup.remove(history, unit(hotel, "R2"))
+    with at(3), editing.editing(hotel, editing.Source.ADMIN) as history:
+        setup.add_units(history, hotel.room_types.get(), ["R3", "R4"])
     assert [each.available for each in figures_by_day(hotel, day(0), day(3))] == [2, 2, 1, 3]
 
 

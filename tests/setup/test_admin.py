@@ -8,7 +8,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
 from reservations.models import Hotel, Room, RoomPhoto, SetupChange
-from reservations.services.setup import protection
+from reservations.setup import protection
 from tests.admin.staff import signed_in
 from tests.builders import book, day, make_hotel, stay
 

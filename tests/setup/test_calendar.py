@@ -6,9 +6,9 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from reservations.domain.errors import Invalid
+from reservations.core.errors import Invalid
 from reservations.models import DinnerStock, Menu, Rate, RoomType, SetupChange
-from reservations.selectors import rate_calendar
+from reservations.setup.queries import menu_rows, room_rows
 from tests.admin.staff import signed_in
 from tests.builders import book, day, make_hotel, stay
 
@@ -31,7 +31,7 @@ def set_rooms(hotel, *nights, **settings):
 
 
 def cells(hotel, attribute, nights=3):
-    [(_, row)] = rate_calendar.room_rows(hotel, day(0), day(nights))
+    [(_, row)] = room_rows(hotel, day(0), day(nights))
     return [getattr(cell, attribute) for cell in row]
 
 
@@ -71,7 +71,7 @@ def test_dinner_stock_is_set_for_all_the_evenings_or_none(hotel):
     assert booking.reference in send(owner, "dinners", hotel.menus.all(), portions="0").text
     assert not DinnerStock.objects.exists()
     send(owner, "dinners", hotel.menus.all(), 2, 3, portions="3")
-    [(_, row)] = rate_calendar.menu_rows(hotel, day(1), day(4))
+    [(_, row)] = menu_rows(hotel, day(1), day(4))
     assert [(cell.portions, cell.sold) for cell in row] == [(4, 0), (3, 0), (3, 3)]
     send(owner, "dinners", hotel.menus.all(), clear="portions")
     assert not DinnerStock.objects.exists()

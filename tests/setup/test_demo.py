@@ -6,10 +6,10 @@ import pytest
 import time_machine
 from django.core.management import call_command
 
-from reservations.domain.stay import Dinner, ParkingClaim, RoomClaim, Stay
+from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
 from reservations.models import Booking, Hotel, Mail
-from reservations.selectors import audit
-from reservations.services import demo
+from reservations.monitoring import audit
+from reservations.sample import demo
 from tests import builders
 
 

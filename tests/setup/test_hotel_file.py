@@ -9,9 +9,10 @@ from django.core.management import CommandError, call_command
 from PIL import Image
 
 from reservations.models import DinnerStock, Hotel, Menu, Rate, Room, RoomPhoto, RoomType, SetupChange, Tax
-from reservations.selectors.catalogue import catalogue_for
-from reservations.services.setup import dinner_stock, rows
-from reservations.services.setup.journal import Source, editing
+from reservations.pricing.queries import catalogue_for
+from reservations.setup import dinner_stock
+from reservations.setup import services as setup
+from reservations.setup.editing import Source, editing
 from tests.builders import book, day, stay
 
 INN = """
@@ -176,9 +177,9 @@ def test_what_staff_added_is_left_alone(load):
     load(INN + stock(30) + SUITE)
     hotel, twin = Hotel.objects.get(), RoomType.objects.get(code="twin")
     with editing(hotel, Source.ADMIN) as journal:
-        rows.add_units(journal, RoomType.objects.get(code="suite"), ["301"])
-        rows.save(journal, Rate(room_type=twin, first_night=day(0), last_night=day(9), price=Decimal(7)))
-        rows.save(journal, Tax(hotel=hotel, name="City", percent=Decimal(1)))
+        setup.add_units(journal, RoomType.objects.get(code="suite"), ["301"])
+        setup.save(journal, Rate(room_type=twin, first_night=day(0), last_night=day(9), price=Decimal(7)))
+        setup.save(journal, Tax(hotel=hotel, name="City", percent=Decimal(1)))
         dinner_stock.set_portions(journal, Menu.objects.get(), {day(0): 5})
     assert "Kept the portions of set that staff set" in load(INN + stock(30) + SUITE + rate(8))
     assert (price_on(0), Tax.objects.count(), DinnerStock.objects.get().portions) == (7, 1, 5)

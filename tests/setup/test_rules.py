@@ -7,14 +7,16 @@ from decimal import Decimal
 import pytest
 from django.db import IntegrityError, connection, transaction
 
-from reservations.domain import typed
-from reservations.domain.errors import Invalid
-from reservations.domain.states import Channel
+from reservations.bookings import records
+from reservations.core import parsing
+from reservations.core.db import locks
+from reservations.core.errors import Invalid
+from reservations.core.states import Channel
 from reservations.models import DinnerStock, Room, RoomType
-from reservations.selectors import audit
-from reservations.services import locks, records
-from reservations.services.setup import dinner_stock, rows
-from reservations.services.setup.journal import Source, editing
+from reservations.monitoring import audit
+from reservations.setup import dinner_stock
+from reservations.setup import services as setup
+from reservations.setup.editing import Source, editing
 from tests.builders import book, cancel, day, left, make_hotel, request_booking, run_saga, stay
 from tests.holdings import block
 from tests.stack.running import eventually
@@ -32,12 +34,12 @@ def change(hotel, row, **columns):
     for key, value in columns.items():
         setattr(row, key, value)
     with editing(hotel, Source.ADMIN) as journal:
-        rows.save(journal, row)
+        setup.save(journal, row)
 
 
 def remove(hotel, row):
     with editing(hotel, Source.ADMIN) as journal:
-        rows.remove(journal, row)
+        setup.remove(journal, row)
 
 
 def set_portions(hotel, wanted):
@@ -188,16 +190,16 @@ def test_a_type_cannot_vanish_under_a_request_being_stored(transactional_db, mon
     ],
 )
 def test_names_may_be_typed_as_ranges(text, names):
-    assert typed.names(text) == names
+    assert parsing.names(text) == names
 
 
 @pytest.mark.parametrize("text", ["210-201", "1-999999999"])
 def test_a_backward_or_endless_range_is_refused(text):
     with pytest.raises(Invalid):
-        typed.names(text)
+        parsing.names(text)
 
 
 @pytest.mark.parametrize(("text", "currency"), [("1.250", "EUR"), ("1,250", "KWD"), ("12,50", "EUR")])
 def test_a_separator_that_could_mean_two_things_is_refused(text, currency):
     with pytest.raises(Invalid):
-        typed.number(text, currency)
+        parsing.number(text, currency)

@@ -11,7 +11,7 @@ from hotel.backup import tables
 from hotel.stack import binaries
 from hotel.stack.errors import StackError
 from hotel.stack.folder import DataFolder
-from reservations.domain.stay import Guest
+from reservations.core.stay import Guest
 from reservations.models import Booking
 from tests.builders import book, left, make_hotel, request_booking, stay
 from tests.stack.running import Stack, eventually

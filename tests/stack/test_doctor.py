@@ -15,10 +15,11 @@ from hotel.backup.tables import run
 from hotel.doctor import machine, postgres, servers, work
 from hotel.doctor.findings import Fault
 from hotel.stack import ports
-from reservations.domain.states import Queue, Step
+from reservations.bookings.saga import dispatch, settling
+from reservations.bookings.saga import services as saga
+from reservations.core.states import Queue, Step
+from reservations.mail.queries import SMTP_BACKEND
 from reservations.models import AuditResult, Mail
-from reservations.selectors.mail import SMTP_BACKEND
-from reservations.services import dispatch, settling, steps
 from tests.builders import make_hotel, request_booking
 from tests.mail.conftest import smtp  # noqa: F401
 from tests.stack.running import Stack
@@ -186,7 +187,7 @@ def test_trouble_in_a_hotel_is_found(db):
     hotel = make_hotel()
     assert said(work.hotels) == ""
     operation = request_booking(hotel)
-    steps.reserve(operation.uuid, Step.ROOM)
+    saga.reserve(operation.uuid, Step.ROOM)
     settling.settle(operation.uuid)
     AuditResult.objects.create(hotel=hotel, findings=["Invariant 1."])
     Mail.objects.create(hotel=hotel, state="waiting")

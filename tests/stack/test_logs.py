@@ -11,8 +11,9 @@ from django.db import DataError, IntegrityError, connection, transaction
 
 from hotel.logs import HidePaths, JsonFormatter, TextFormatter
 from hotel.stack.folder import DataFolder
+from reservations.core.db import locks
+from reservations.inventory.stock import base
 from reservations.models import Booking
-from reservations.services import locks, stock
 from tests.builders import GUEST, book, make_hotel, request_booking, stay
 from tests.fixtures import settled
 from tests.stack.running import Stack, database_url
@@ -59,7 +60,7 @@ def test_a_step_that_fails_in_a_worker_names_the_booking_and_not_the_guest(worke
         monkeypatch.undo()
         raise ValueError(booking.name)
 
-    monkeypatch.setattr(stock, "take", fail_once)
+    monkeypatch.setattr(base, "take", fail_once)
     booking = settled(request_booking(make_hotel(), stay()))
     (line,) = (line for line in lines() if line.get("error") == "ValueError")
     assert line["booking"] == booking.reference and "fail_once" in line["traceback"]

@@ -11,8 +11,8 @@ import pytest
 from django.core.management import call_command
 
 from reservations.models import Hotel, Operation
-from reservations.selectors import audit
-from reservations.services import api_keys
+from reservations.monitoring import audit
+from reservations.staff import api_keys
 from tests.chaos import inn, judge
 from tests.chaos.traffic import Caller, Traffic
 from tests.stack.running import Stack, database_url, eventually

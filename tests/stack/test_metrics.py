@@ -5,9 +5,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from prometheus_client.parser import text_string_to_metric_families
 
-from reservations.domain.states import Queue, Step
+from reservations.bookings.saga import dispatch, settling
+from reservations.bookings.saga import services as saga
+from reservations.core.states import Queue, Step
 from reservations.models import OutcomeTally
-from reservations.services import dispatch, settling, steps
 from tests.builders import book, cancel, make_hotel, request_booking, run_saga, stay
 
 pytestmark = pytest.mark.django_db
@@ -72,14 +73,14 @@ def test_unfinished_work_shows_until_it_is_finished(scrape, time_machine):
     hotel = make_hotel()
     time_machine.move_to(dt.datetime.now(dt.UTC), tick=False)
     older = request_booking(hotel)
-    steps.reserve(older.uuid, Step.ROOM)
+    saga.reserve(older.uuid, Step.ROOM)
     time_machine.shift(90)
     newer = request_booking(hotel)
     assert gauges() == [2, 90, 0]
     settling.settle(older.uuid)
     run_saga(newer)
     assert gauges() == [0, 0, 1]
-    steps.release(older.uuid, Step.ROOM)
+    saga.release(older.uuid, Step.ROOM)
     assert gauges() == [0, 0, 0]
     dispatch.report_alive([Queue.BOOKINGS])
     assert [scrape()[f"yado_worker_up {queue}"] for queue in (Queue.BOOKINGS, Queue.BACKGROUND)] == [1, 0]

@@ -12,7 +12,7 @@ from django.core.management import call_command
 
 from hotel.stack.folder import DataFolder
 from reservations.models import Booking, DeadLetter, Hotel, Operation
-from reservations.selectors import audit
+from reservations.monitoring import audit
 from tests.builders import book, stay
 from tests.fixtures import running_worker
 from tests.stack.releases.make import HERE, VERSION

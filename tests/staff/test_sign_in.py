@@ -12,7 +12,7 @@ from django.utils import timezone
 from django_otp.oath import totp
 
 from reservations.domain.roles import Role
-from reservations.services import lockout, two_step
+from reservations.staff import lockout, two_step
 from tests.admin.desk import url
 from tests.admin.staff import in_role
 from tests.builders import make_hotel

@@ -2,14 +2,14 @@ import datetime as dt
 
 import pytest
 
-from reservations.domain import dead_letters
+from reservations.core.background import retries
 from tests.temporal_app.harness import Faults, Workflows
 
 
 @pytest.fixture
 def faults(monkeypatch, settings):
     settings.SAGA_FIRST_RETRY_SECONDS = 0.01
-    monkeypatch.setattr(dead_letters, "FIRST_DELAY", dt.timedelta(seconds=0.1))
+    monkeypatch.setattr(retries, "FIRST_DELAY", dt.timedelta(seconds=0.1))
     faults = Faults(monkeypatch)
     yield faults
     faults.close()

@@ -8,17 +8,18 @@ from contextlib import suppress
 
 from temporalio.service import RPCError, RPCStatusCode
 
-from reservations.domain.states import Queue, Step
-from reservations.services import dead_letters, settling, steps
+from reservations.bookings.saga import dead_letters, settling
+from reservations.bookings.saga import services as saga
+from reservations.core.states import Queue, Step
 from temporal_app.client import connect, policy
 from temporal_app.messages import Job, Release
 from tests.builders import GUEST
 from tests.stack.running import eventually
 
 SERVICES = {
-    "reserve": steps,
-    "confirm": steps,
-    "release": steps,
+    "reserve": saga,
+    "confirm": saga,
+    "release": saga,
     "settle": settling,
     "take_over": dead_letters,
 }

@@ -18,8 +18,8 @@ from temporalio.client import WorkflowFailureError
 
 from hotel.stack.folder import DataFolder
 from hotel.stack.temporal import Temporal
-from reservations.domain.states import Queue
-from reservations.services import dispatch
+from reservations.bookings.saga import dispatch
+from reservations.core.states import Queue
 from temporal_app.messages import CONFIRM, Job
 from temporal_app.queues import PLANS
 from temporal_app.workflows.calls import ONCE, call
@@ -77,7 +77,7 @@ def test_a_workflow_that_fails_is_started_afresh(hotel, workers, workflows, monk
     booking = settled(request_booking(hotel, EVERYTHING))
     with monkeypatch.context() as broken:
         # An answer that the workflow cannot read, as from a faulty release.
-        broken.setattr("reservations.services.settling.settle", lambda _: "nonsense")
+        broken.setattr("reservations.bookings.saga.settling.settle", lambda _: "nonsense")
         operation = request_amendment(booking, stay(1, 2, portions=2, cars=1))
         with pytest.raises(WorkflowFailureError):
             workflows.result(operation)

@@ -11,7 +11,7 @@ from django.db import connection
 
 from hotel.stack.folder import DataFolder
 from hotel.stack.temporal import Temporal
-from reservations.services import locks
+from reservations.core.db import locks
 from tests.builders import book, ledger_of, left, make_hotel, request_cancellation, stay
 from tests.stack.running import MANAGE, eventually
 from tests.temporal_app.harness import Workflows

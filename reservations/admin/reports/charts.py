@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reservations import formats
 from reservations.admin.reports.topics import Column, Unit
-from reservations.domain.figures import Figures
-from reservations.domain.money import ZERO
+from reservations.core import formats
+from reservations.core.money import ZERO
+from reservations.reports.figures import Figures
 
 # As many as reports.css has.
 COLOURS = 5

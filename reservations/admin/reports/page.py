@@ -10,18 +10,18 @@ from django.http import HttpRequest, HttpResponseBase
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_safe
 
-from reservations import formats
-from reservations.admin.days import DayField
 from reservations.admin.downloads import download
+from reservations.admin.forms.days import DayField
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.admin.reports import charts
 from reservations.admin.reports.topics import Topic, Unit, topics
-from reservations.domain.figures import Figures, added_up, by_month
-from reservations.domain.stay import ONE_DAY
-from reservations.domain.validation import YEARS
+from reservations.core import formats
+from reservations.core.stay import ONE_DAY
 from reservations.models import Hotel
-from reservations.selectors.reports.daily import figures_by_day
+from reservations.pricing.validation import YEARS
+from reservations.reports.figures import Figures, added_up, by_month
+from reservations.reports.queries import figures_by_day
 
 PERMISSION = "reservations.view_reports"
 MOST_YEARS = 10

@@ -7,12 +7,12 @@ from enum import Enum
 
 from django.utils.translation import gettext as _
 
-from reservations import formats
-from reservations.domain.figures import Figures
-from reservations.domain.money import rounded
-from reservations.domain.states import SOLD_OUT
+from reservations.core import formats
+from reservations.core.money import rounded
+from reservations.core.states import SOLD_OUT
 from reservations.models import Hotel, labels
-from reservations.models.accounts import METHODS
+from reservations.models.folio import METHODS
+from reservations.reports.figures import Figures
 
 
 class Unit(Enum):

@@ -16,14 +16,15 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations import formats
 from reservations.admin.access import HotelAdmin, HotelChoices, current_hotel, staff_user
-from reservations.admin.refusals import refusals_shown, show_problems
-from reservations.admin.setup import fields
-from reservations.domain.errors import Invalid
+from reservations.admin.forms import fields
+from reservations.admin.forms.errors import refusals_shown, show_problems
+from reservations.core import formats
+from reservations.core.errors import Invalid
 from reservations.models.inventory import Stock
-from reservations.services.setup import protection, rows
-from reservations.services.setup.journal import Journal, Source, editing
+from reservations.setup import protection
+from reservations.setup import services as setup
+from reservations.setup.editing import Journal, Source, editing
 
 
 def editing_for(request: HttpRequest) -> AbstractContextManager[Journal]:
@@ -60,10 +61,10 @@ class SetupAdmin(TypedFields, HotelAdmin):
     explanation: Any = ""
 
     def store(self, journal: Journal, row: Any, form: ModelForm) -> None:
-        rows.save(journal, row)
+        setup.save(journal, row)
 
     def discard(self, journal: Journal, row: Any) -> None:
-        rows.remove(journal, row)
+        setup.remove(journal, row)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: Any) -> None:
         with editing_for(request) as journal:
@@ -83,7 +84,7 @@ class SetupAdmin(TypedFields, HotelAdmin):
         return [self.fate(row) for row in objs], {}, set(), refusals
 
     def fate(self, row: Any) -> str:
-        if rows.is_kept_for_history(row):
+        if setup.is_kept_for_history(row):
             return gettext("%(name)s: retired, and kept for its past bookings") % {"name": row}
         if units := getattr(row, "units", None):
             return " ".join([f"{row}:", protection.listed([unit.name for unit in units.all()])]).rstrip(": ")

@@ -12,16 +12,16 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import ngettext
 
 from reservations.admin.access import staff_user
-from reservations.admin.days import iso_day
+from reservations.admin.forms.days import iso_day
+from reservations.admin.forms.errors import show_problems
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
-from reservations.admin.refusals import show_problems
 from reservations.admin.setup.calendar_forms import NightsForm, PortionsForm, RatesForm
-from reservations.domain.errors import Invalid
-from reservations.domain.stay import ONE_DAY, nights_between
+from reservations.core.errors import Invalid
+from reservations.core.stay import ONE_DAY, nights_between
 from reservations.models import Hotel
-from reservations.selectors import rate_calendar
-from reservations.services.setup.journal import Source, editing
+from reservations.setup.editing import Source, editing
+from reservations.setup.queries import menu_rows, room_rows
 
 
 @page("calendar/", "reservations.view_rate", menu=(Section.PRICES, _("Calendar")), position=10)
@@ -63,8 +63,8 @@ def rates_calendar(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 def _grid(hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[str, Any]:
     return {
         "nights": nights_between(first, leaving),
-        "room_rows": rate_calendar.room_rows(hotel, first, leaving),
-        "menu_rows": rate_calendar.menu_rows(hotel, first, leaving),
+        "room_rows": room_rows(hotel, first, leaving),
+        "menu_rows": menu_rows(hotel, first, leaving),
     }
 
 

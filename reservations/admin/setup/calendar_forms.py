@@ -7,13 +7,13 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.days import DayField
-from reservations.admin.setup import fields
-from reservations.domain.catalogue import RateRule
+from reservations.admin.forms import fields
+from reservations.admin.forms.days import DayField
 from reservations.models import DinnerStock, Hotel, Rate
-from reservations.services.setup import calendar, dinner_stock
-from reservations.services.setup.checks import RATE_SETTINGS
-from reservations.services.setup.journal import Journal
+from reservations.pricing.catalogue import RateRule
+from reservations.setup import dinner_stock, rate_calendar
+from reservations.setup.checks import RATE_SETTINGS
+from reservations.setup.editing import Journal
 
 MOST_NIGHTS = 366
 
@@ -86,7 +86,7 @@ class RatesForm(NightsForm):
         super().__init__(hotel, hotel.room_types, *args, **kwargs)
 
     def apply(self, journal: Journal) -> None:
-        calendar.set_rates(journal, self.cleaned_data["offers"], self.nights(), self.changes())
+        rate_calendar.set_rates(journal, self.cleaned_data["offers"], self.nights(), self.changes())
 
 
 class PortionsForm(NightsForm):

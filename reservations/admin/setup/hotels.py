@@ -7,12 +7,12 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin import access
+from reservations.admin.forms.fields import CodeField
 from reservations.admin.setup.base import SetupAdmin
-from reservations.admin.setup.fields import CodeField
 from reservations.models import Hotel
 from reservations.models.fields import time_zones
-from reservations.selectors.staff import hotels_of
-from reservations.services.setup import rows
+from reservations.setup import services as setup
+from reservations.staff.queries import hotels_of
 
 
 def _time_zones() -> list[tuple[str, str]]:
@@ -71,5 +71,5 @@ class HotelDetailsAdmin(SetupAdmin):
         if change:
             super().save_model(request, obj, form, change)
         else:
-            rows.add_hotel(obj, access.staff_user(request))
+            setup.add_hotel(obj, access.staff_user(request))
             access.switch_to(request, obj)

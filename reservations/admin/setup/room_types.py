@@ -6,11 +6,12 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from reservations.admin.forms.fields import NamesField, as_field_errors
 from reservations.admin.setup.base import TypedFields, editing_for
-from reservations.admin.setup.fields import NamesField, as_field_errors
 from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
 from reservations.models import RoomPhoto, RoomType, SharingSupplement
-from reservations.services.setup import photos, rows
+from reservations.setup import photos
+from reservations.setup import services as setup
 
 
 class PhotoForm(forms.ModelForm):
@@ -93,9 +94,9 @@ class RoomTypeAdmin(UnitTypeAdmin):
         changed = formset.save(commit=False)
         with editing_for(request) as journal:
             for row in formset.deleted_objects:
-                rows.remove(journal, row)
+                setup.remove(journal, row)
             for row, row_form in zip(changed, formset.saved_forms, strict=True):
                 if picture := row_form.cleaned_data.get("upload"):
                     photos.store(journal.hotel, picture)
                     row.image = picture.name_at(journal.hotel)
-                rows.save(journal, row)
+                setup.save(journal, row)

@@ -9,19 +9,20 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from reservations.admin.forms.fields import NamesField
 from reservations.admin.setup.base import InService, StockAdmin
-from reservations.admin.setup.fields import NamesField
-from reservations.domain.errors import Invalid, Problem
+from reservations.core.errors import Invalid, Problem
 from reservations.models import Room, Space
-from reservations.services.setup import protection, rows
-from reservations.services.setup.journal import Journal
+from reservations.setup import protection
+from reservations.setup import services as setup
+from reservations.setup.editing import Journal
 
 NAMES_HELP = _('Names or ranges, such as 201-210, 301, Annex. Put a name like "1-2" in quotes.')
 
 
 def add_named(journal: Journal, unit_type: Any, names: list[str]) -> list[Any]:
     try:
-        return rows.add_units(journal, unit_type, names)
+        return setup.add_units(journal, unit_type, names)
     except Invalid as refusal:
         raise Invalid(
             *(Problem("names", each.template, **each.values) for each in refusal.problems)

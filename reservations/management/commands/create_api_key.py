@@ -2,9 +2,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from reservations.domain.errors import Invalid
+from reservations.core.errors import Invalid
 from reservations.management.hotels import hotel_named
-from reservations.services import api_keys
+from reservations.staff import api_keys
 
 
 class Command(BaseCommand):

@@ -6,11 +6,12 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from reservations.domain.importing.exporting import COLUMNS
-from reservations.domain.states import Status
-from reservations.domain.tables.writing import FORMATS
+from reservations.bookings import listing
+from reservations.core.spreadsheets.writing import FORMATS
+from reservations.core.states import Status
+from reservations.exports.queries import export_rows
+from reservations.exports.rows import COLUMNS
 from reservations.management.hotels import hotel_named
-from reservations.selectors import exports, listing
 
 
 class Command(BaseCommand):
@@ -29,7 +30,7 @@ class Command(BaseCommand):
         filters = {name: options[name] for name in ("status", "first", "leaving")}
         bookings = listing.matching(hotel_named(options["hotel"]), **filters)
         extension = options["format"] or ("xlsx" if output and output.suffix.lower() == ".xlsx" else "csv")
-        chunks = FORMATS[extension].chunks(COLUMNS, exports.export_rows(bookings))
+        chunks = FORMATS[extension].chunks(COLUMNS, export_rows(bookings))
         try:
             if output:
                 # The file holds guests' details, so only its owner may read it.

@@ -9,25 +9,17 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 from django.db import InterfaceError, OperationalError
 
-from reservations import formats, previews
-from reservations.domain.errors import Invalid
-from reservations.domain.importing import amounts, dates, entries
-from reservations.domain.importing.choices import (
-    MAX_SPELLING,
-    NOTHING,
-    Choices,
-    Finding,
-    Mappable,
-    Mappings,
-    spelling,
-)
-from reservations.domain.importing.columns import FIELDS
-from reservations.domain.importing.names import Names
-from reservations.domain.tables.reading import MAX_BYTES
+from reservations.core import formats
+from reservations.core.errors import Invalid
+from reservations.core.spreadsheets.reading import MAX_BYTES
+from reservations.imports import planning, previews, running
+from reservations.imports.choices import MAX_SPELLING, NOTHING, Choices, Finding, Mappable, Mappings, spelling
+from reservations.imports.queries import vocabulary_of
+from reservations.imports.reading import amounts, dates, entries
+from reservations.imports.reading.columns import FIELDS
+from reservations.imports.reading.names import Names
 from reservations.management.hotels import hotel_named
 from reservations.models import Hotel
-from reservations.selectors.imports import vocabulary_of
-from reservations.services.importing import planning, running
 
 MOST_BOOKINGS_SHOWN = 20
 PROGRESS_SECONDS = 2

@@ -2,7 +2,7 @@ from typing import Any
 
 from django.core.management import BaseCommand
 
-from reservations.services import demo
+from reservations.sample import demo
 
 
 class Command(BaseCommand):

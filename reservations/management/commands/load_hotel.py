@@ -4,9 +4,9 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError, CommandParser
 
-from reservations.domain.errors import Invalid
+from reservations.core.errors import Invalid
 from reservations.models import SetupChange
-from reservations.services.hotel_file import loading
+from reservations.setup.hotel_file import loading
 
 MOST_PROBLEMS_SHOWN = 200
 

@@ -3,7 +3,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError, CommandParser
 
 from reservations.management.hotels import hotel_named
-from reservations.services import api_keys
+from reservations.staff import api_keys
 
 
 class Command(BaseCommand):

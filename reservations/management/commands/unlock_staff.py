@@ -3,7 +3,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
-from reservations.services import lockout, two_step
+from reservations.staff import lockout, two_step
 
 
 class Command(BaseCommand):

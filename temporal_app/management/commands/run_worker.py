@@ -8,7 +8,7 @@ from typing import Any
 import uvloop
 from django.core.management.base import BaseCommand, CommandParser
 
-from reservations.domain.states import Queue
+from reservations.core.states import Queue
 from temporal_app import worker, workflows
 from temporal_app.queues import PLANS
 

@@ -22,11 +22,14 @@ PASSWORD = "only for this sample"
 def live_a_little():
     from PIL import Image
 
+    from reservations.bookings.saga import services as saga
+    from reservations.bookings.saga import settling
+    from reservations.core.states import Channel, Step
+    from reservations.core.stay import Guest
     from reservations.domain.accounts import EntryKind, Method
-    from reservations.domain.states import Channel, Step
-    from reservations.domain.stay import Guest
-    from reservations.services import accounts, api_keys, settling, steps
-    from reservations.services.setup import photos
+    from reservations.folio import services as folio
+    from reservations.setup import photos
+    from reservations.staff import api_keys
     from tests.admin.staff import make_staff
     from tests.builders import amend, book, caller, cancel, day, make_hotel, request_booking, stay
 
@@ -37,17 +40,17 @@ def live_a_little():
     hotel.room_types.get().photos.create(image=picture.name_at(hotel))
 
     paid = book(hotel, stay(portions=2, cars=1), guest=Guest(name="佐藤 Émile", email="emile@example.com"))
-    accounts.record(paid, EntryKind.PAYMENT, paid.total, caller(Channel.DESK), method=Method.CASH)
-    accounts.issue_receipt(paid, paid.name, "ja", caller(Channel.DESK))
+    folio.record(paid, EntryKind.PAYMENT, paid.total, caller(Channel.DESK), method=Method.CASH)
+    folio.issue_receipt(paid, paid.name, "ja", caller(Channel.DESK))
     amended = amend(book(hotel, stay(0, 1)), stay(0, 2))
     cancelled, rejected = cancel(book(hotel)), book(hotel, stay(cars=2))
     # Its room is held for a dead letter to give back.
     stuck = request_booking(hotel)
-    steps.reserve(stuck.uuid, Step.ROOM)
+    saga.reserve(stuck.uuid, Step.ROOM)
     settling.settle(stuck.uuid)
     # It has its room, and has yet to take its dinner and its space.
     midway = request_booking(hotel, stay(portions=2, cars=1))
-    steps.reserve(midway.uuid, Step.ROOM)
+    saga.reserve(midway.uuid, Step.ROOM)
 
     fates = [
         (paid, "confirmed", "27000"),

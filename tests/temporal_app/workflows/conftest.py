@@ -3,7 +3,7 @@
 import pytest
 from django.core.management import call_command
 
-from reservations.domain.states import Queue
+from reservations.core.states import Queue
 from tests.builders import make_hotel
 from tests.fixtures import running_worker
 

@@ -6,8 +6,9 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from reservations.domain import dead_letters as schedule
-from reservations.services import dead_letters, dispatch, locks
+from reservations.bookings.saga import dead_letters, dispatch
+from reservations.core.background import retries as schedule
+from reservations.core.db import locks
 from tests.builders import left, request_booking, stay
 from tests.fixtures import settled
 from tests.stack.running import eventually

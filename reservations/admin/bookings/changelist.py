@@ -1,0 +1,69 @@
+"""The list of bookings, with its search and filters."""
+
+from django.db.models import Prefetch, QuerySet
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_safe
+
+from reservations.admin.forms.days import day_asked_for
+from reservations.admin.forms.desk import whole_number
+from reservations.admin.navigation import Section
+from reservations.admin.pages import page, render
+from reservations.core.states import Status
+from reservations.folio.queries import with_account
+from reservations.frontdesk.queries import with_room_name
+from reservations.models import BookedRoom, Booking, Hotel, labels
+from reservations.selectors import search
+
+PAGE_SIZE = 25
+# Deeper than this, a search is quicker for the clerk and for the database.
+LAST_PAGE = 400
+UPCOMING = "upcoming"
+COLUMNS = ["name", "reference", "check_in", "check_out", "status", "total", "currency", "lookalike_of"]
+
+
+@page(
+    "reservations/booking/",
+    "reservations.view_booking",
+    menu=(Section.BOOKINGS, gettext_lazy("All bookings")),
+    position=10,
+    name="reservations_booking_changelist",
+)
+@require_safe
+def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    number = min(whole_number(request.GET.get("p")) or 1, LAST_PAGE)
+    found = filtered(request, hotel)
+    # One row more than a page says whether there is another, with no count.
+    ids = list(found.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
+    rooms = with_room_name(BookedRoom.objects.select_related("type"), hotel.today())
+    shown = Booking.objects.only(*COLUMNS).prefetch_related(Prefetch("rooms", rooms))
+    rows = with_account(shown).in_bulk(ids[:PAGE_SIZE])
+    return render(
+        request,
+        "admin/desk/bookings.html",
+        title=_("Bookings"),
+        bookings=[rows[pk] for pk in ids[:PAGE_SIZE]],
+        query=request.GET.get("q", "").strip(),
+        shown=request.GET.get("status", ""),
+        filters={"": _("All"), UPCOMING: _("Still to come")} | labels.STATUSES,
+        previous_page=number - 1,
+        next_page=number + 1 if len(ids) > PAGE_SIZE and number < LAST_PAGE else None,
+    )
+
+
+def filtered(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
+    """By the search, the status and the nights that the address gives."""
+    query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
+    found = search.matching(hotel.bookings.all(), query)
+    if first := day_asked_for(request, "first_night"):
+        found = found.filter(check_out__gt=first)
+    if last := day_asked_for(request, "last_night"):
+        found = found.filter(check_in__lte=last)
+    if shown == UPCOMING:
+        return found.filter(status=Status.CONFIRMED, check_in__gte=hotel.today()).order_by("check_in", "id")
+    if shown in labels.STATUSES:
+        return found.filter(status=shown).order_by("-check_in", "-id")
+    if first:
+        return found.order_by("check_in", "id")
+    return found.order_by("-check_in", "-id") if query or last else found.order_by("-id")

@@ -1,0 +1,111 @@
+"""The page of one booking. There is no generic form: changes go through services."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_safe
+
+from reservations.admin.access import own_hotels, switch_to
+from reservations.admin.forms.desk import new_key
+from reservations.admin.pages import page, render
+from reservations.bookings import services as bookings_services
+from reservations.bookings.history import timeline
+from reservations.bookings.queries import as_sold, unit_names
+from reservations.core.db.snapshots import snapshot
+from reservations.core.states import HOLDING, Channel, Kind, State
+from reservations.domain.mail import Delivery
+from reservations.folio.queries import account_of
+from reservations.frontdesk import attention, movements
+from reservations.frontdesk import services as frontdesk
+from reservations.frontdesk.movements import Movement
+from reservations.frontdesk.queries import with_room_name
+from reservations.inventory import tape_chart
+from reservations.mail import services as mail
+from reservations.models import SPACES, Booking, Hotel, Operation
+from reservations.pricing.summaries import summarise
+from reservations.selectors.workers import worker_is_alive
+
+
+def own_booking(request: HttpRequest, pk: int) -> Booking:
+    """Switches to its hotel, which may be another of the user's."""
+    booking = get_object_or_404(Booking.objects.select_related("hotel"), pk=pk, hotel__in=own_hotels(request))
+    switch_to(request, booking.hotel)
+    return booking
+
+
+def page_of(booking: Booking) -> str:
+    return reverse("admin:reservations_booking_change", args=[booking.pk])
+
+
+@page(
+    "reservations/booking/<int:pk>/change/", "reservations.view_booking", name="reservations_booking_change"
+)
+@require_safe
+# Or an operation that ends between two reads would leave a pending booking on a page that never updates.
+@snapshot()
+def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    hotel, today = booking.hotel, booking.hotel.today()
+    events = list(booking.events.select_related("user"))
+    entries = list(booking.entries.select_related("user", "reversal"))
+    moments = timeline(booking, events, entries)
+    operations = [moment.operation for moment in moments if moment.operation]
+    for operation in operations:
+        if operation.state == State.FAILED and str(operation.pk) == request.GET.get("sent"):
+            return _back_to_the_form(request, operation)
+    running = next((operation for operation in operations if operation.state == State.RUNNING), None)
+    rooms = list(with_room_name(booking.rooms.select_related("type"), today))
+    held = hotel.rooms.filter(name__in=[room.room_name for room in rooms]).select_related("type")
+    held_types = {unit.name: unit.type for unit in held}
+    for room in rooms:
+        room.movable = tape_chart.first_movable_night(room, today) is not None
+        if held_types.get(room.room_name, room.type) != room.type:
+            room.upgraded_to = held_types[room.room_name]
+        room.open_to = [
+            movement.value
+            for movement in Movement
+            if not running and movements.is_open(movement, booking.status, room.state, room.check_in, today)
+        ]
+    summary, spaces = summarise(hotel, as_sold(booking)), unit_names(booking, SPACES)
+    sittings: defaultdict[tuple[Any, ...], list[Any]] = defaultdict(list)
+    for name, meal in summary.dinners:
+        sittings[name, meal.portions, meal.sitting].append(meal.date)
+    return render(
+        request,
+        "admin/desk/booking.html",
+        title=booking.name or booking.reference,
+        booking=booking,
+        key=new_key(),
+        rooms=rooms,
+        open_to={movement for room in rooms for movement in room.open_to},
+        dinners=[(*terms, evenings) for terms, evenings in sittings.items()],
+        cars=[(name, car, spaces.get(car.slot)) for name, car in summary.parking],
+        summary=summary,
+        holding=booking.status in HOLDING,
+        account=account_of(booking),
+        entries=entries,
+        receipts=booking.receipts.defer("statement"),
+        moments=moments,
+        undoable=[event for event in events if not running and frontdesk.may_undo(booking, event, events)],
+        running=running,
+        stalled=running and not worker_is_alive(),
+        attention=attention.about(booking),
+        may_amend=not running and bookings_services.may_amend(booking, Channel.DESK),
+        may_cancel=not running and bookings_services.may_cancel(booking, Channel.DESK),
+        mail=booking.mail.exclude(state=Delivery.NOT_NEEDED),
+        may_resend=mail.may_resend_confirmation(booking),
+        last_asked=next(
+            (op for op in operations if op.stay and (op.kind == Kind.BOOK or not op.reason)), None
+        ),
+    )
+
+
+def _back_to_the_form(request: HttpRequest, operation: Operation) -> HttpResponse:
+    query = request.GET.copy()
+    query["again"] = query.pop("sent")[0]
+    if operation.kind == Kind.BOOK:
+        return redirect(f"{reverse('admin:reservations_booking_add')}?{query.urlencode()}")
+    return redirect(f"{reverse('admin:booking_amend', args=[operation.booking_id])}?{query.urlencode()}")

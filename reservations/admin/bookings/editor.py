@@ -1,0 +1,167 @@
+"""Booking and changing a stay at the desk, on one screen."""
+
+from dataclasses import replace
+from typing import Any
+from urllib.parse import urlencode
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import get_language, gettext_lazy
+from django.utils.translation import gettext as _
+
+from reservations.admin.bookings.detail import own_booking, page_of
+from reservations.admin.bookings.stay_form import StayForm, edited, fields_for
+from reservations.admin.bookings.stay_rows import Offers
+from reservations.admin.forms.days import iso_day
+from reservations.admin.forms.desk import caller_of, new_key, version_of, whole_number
+from reservations.admin.forms.errors import explained
+from reservations.admin.navigation import Section
+from reservations.admin.pages import page, render
+from reservations.bookings import services as bookings_services
+from reservations.bookings.queries import guest_of, stay_of, unit_names
+from reservations.core import stored
+from reservations.core.errors import Invalid, KeyReused, StaleBooking
+from reservations.core.states import Channel, Step
+from reservations.core.stay import ONE_DAY, Guest, RoomClaim, Stay
+from reservations.inventory import shortages
+from reservations.models import ROOMS, Booking, Hotel, Operation
+from reservations.pricing import quotes
+from reservations.pricing.summaries import summarise
+
+# What an operation does not record, and so travels in the address until the form may have to come back.
+CONCESSIONS = ("total", "override_rules")
+
+
+@page(
+    "reservations/booking/add/",
+    "reservations.add_booking",
+    menu=(Section.BOOKINGS, gettext_lazy("New booking")),
+    position=20,
+    name="reservations_booking_add",
+)
+def add(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    return _screen(request, hotel, None)
+
+
+@page("reservations/booking/<int:pk>/amend/", "reservations.change_booking")
+def booking_amend(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    if request.method != "POST" and not bookings_services.may_amend(booking, Channel.DESK):
+        messages.error(request, _("This booking can no longer be changed."))
+        return redirect(page_of(booking))
+    return _screen(request, booking.hotel, booking)
+
+
+def _screen(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> HttpResponse:
+    offers, refused = Offers(hotel), None
+    if request.method == "POST":
+        data = edited(request.POST, offers)
+    else:
+        if again := whole_number(request.GET.get("again")):
+            refused = get_object_or_404(
+                hotel.operations.filter(stay__isnull=False, guest__isnull=False), pk=again
+            )
+        data = _first_shown(request.GET, offers, booking, refused)
+    form = StayForm(data, offers)
+    stay = form.stay()
+    if stay and "send" in request.POST:
+        try:
+            return _send(request, form, stay, booking)
+        except StaleBooking as error:
+            messages.error(request, explained(error))
+            return redirect("admin:reservations_booking_change", booking and booking.pk)
+        except KeyReused as error:
+            data["key"] = new_key()
+            message = _(
+                "This form was already sent, for booking %(reference)s. Send it again only for a new request."
+            )
+            messages.warning(request, message % {"reference": error.reference})
+        except Invalid as error:
+            form.show_problems(error)
+    context = _preview(form, stay, booking)
+    if booking:
+        names = unit_names(booking, ROOMS)
+        for row in form.rows["rooms"]:
+            row.held = names.get(row.cleaned_data.get("slot"))
+    return render(
+        request,
+        "admin/desk/stay_form.html",
+        title=_("Change the stay") if booking else _("New booking"),
+        subtitle=f"{booking.name} · {booking.reference}" if booking else "",
+        booking=booking,
+        form=form,
+        key=data.get("key") or new_key(),
+        version=data.get("version", booking.version if booking else ""),
+        unsent="send" in request.POST and bool(form.problems()),
+        refused=refused if refused and refused.reason else None,
+        sells={step.value: bool(codes) for step, codes in offers.by_code.items()},
+        **context,
+    )
+
+
+def _send(request: HttpRequest, form: StayForm, stay: Stay, booking: Booking | None) -> HttpResponse:
+    guest, caller = form.guest.guest(), caller_of(request)
+    terms: dict[str, Any] = {"shown_total": form.shown_total, "concessions": form.concessions}
+    if booking:
+        bookings_services.amend(booking, guest, stay, caller, version=version_of(request), **terms)
+    else:
+        language = form.terms.cleaned_data["language"] or "en"
+        booking = bookings_services.book(form.offers.hotel, guest, stay, caller, language=language, **terms)
+    sent = booking.operations.filter(key=caller.key, channel=caller.channel).get().pk
+    carried = {name: request.POST[name] for name in CONCESSIONS if request.POST.get(name)}
+    return redirect(f"{page_of(booking)}?{urlencode({'sent': sent} | carried)}")
+
+
+def _preview(form: StayForm, stay: Stay | None, booking: Booking | None) -> dict[str, Any]:
+    hotel, dates = form.offers.hotel, form.dates
+    reach = shortages.within_reach(hotel, *dates, booking) if dates else {}
+    if dates:
+        form.show_left(reach, dates)
+    if stay is None:
+        return {}
+    # A stay that only a selling rule stands against is still priced, since the clerk may override it.
+    for concessions in (form.concessions, replace(form.concessions, override_rules=True)):
+        try:
+            quote = quotes.quote(hotel, stay, Channel.DESK, amending=booking, concessions=concessions)
+            break
+        except Invalid as error:
+            form.show_problems(error)
+    else:
+        return {}
+    return {
+        "summary": summarise(hotel, quote),
+        "shortages": list(shortages.shortages(hotel, quote.stay, reach, form.offers.by_code, booking)),
+    }
+
+
+def _first_shown(
+    query: QueryDict, offers: Offers, booking: Booking | None, again: Operation | None
+) -> QueryDict:
+    if again:
+        data = fields_for(stored.GUEST.load(again.guest), stored.STAY.load(again.stay))
+        data.update({name: query.get(name, "") for name in CONCESSIONS})
+    elif booking:
+        data = fields_for(guest_of(booking), stay_of(booking))
+    else:
+        data = fields_for(Guest(name=""), _suggested(query, offers))
+    data["language"] = again.booking.language if again else get_language()
+    return data
+
+
+def _suggested(query: QueryDict, offers: Offers) -> Stay:
+    """Tonight in the first room type, or what the address asks for."""
+    check_in = iso_day(query.get("check_in")) or offers.hotel.today()
+    dates: dict[str, Any] = {
+        "check_in": check_in,
+        "check_out": iso_day(query.get("check_out")) or check_in + ONE_DAY,
+    }
+    types, room = offers.by_code[Step.ROOM], query.get("room", "")
+    code = offers.room_types.get(room) or query.get("room_type", "")
+    offer = types.get(code) or next(iter(types.values()), None)
+    if offer is None:
+        return Stay(rooms=(), **dates)
+    unit = room if room in offers.room_types else ""
+    return Stay(
+        rooms=(RoomClaim(code=offer.code, unit=unit, adults=min(2, offer.max_guests), **dates),), **dates
+    )

@@ -1,0 +1,18 @@
+"""The list of bookings, as it is filtered, as a file."""
+
+from django.http import HttpRequest, HttpResponseBase
+from django.views.decorators.http import require_safe
+
+from reservations.admin.bookings.changelist import filtered
+from reservations.admin.downloads import download
+from reservations.admin.pages import page
+from reservations.exports.queries import export_rows
+from reservations.exports.rows import COLUMNS
+from reservations.models import Hotel
+
+
+@page("bookings.<slug:extension>", "reservations.view_booking")
+@require_safe
+def export_bookings(request: HttpRequest, hotel: Hotel, extension: str) -> HttpResponseBase:
+    rows = export_rows(filtered(request, hotel))
+    return download(f"{hotel.slug}-bookings-{hotel.today()}", extension, COLUMNS, rows)

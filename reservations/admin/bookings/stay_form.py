@@ -1,0 +1,217 @@
+"""The staff booking form. All its state is in its fields, so it is always bound, even when first shown."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Iterable
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.conf import settings
+from django.core.exceptions import NON_FIELD_ERRORS
+from django.http import QueryDict
+from django.utils.translation import gettext_lazy as _
+
+from reservations.admin.bookings.stay_rows import CarRow, Dates, DinnerRow, Offers, RoomRow, Row
+from reservations.admin.forms.days import DayField
+from reservations.admin.forms.desk import AmountField, GuestForm, PricedForm, whole_number
+from reservations.core import formats
+from reservations.core.errors import Invalid
+from reservations.core.states import Step
+from reservations.core.stay import MAX_CARS, MAX_ROOMS, Claim, Demand, Guest, RoomClaim, Stay, nights_between
+from reservations.pricing.quotes import Concessions
+from reservations.pricing.validation import date_problems
+
+# Named as in the services' messages.
+GROUPS: dict[str, type[Row]] = {"rooms": RoomRow, "dinners": DinnerRow, "parking": CarRow}
+MAX_ROWS = max(MAX_ROOMS, MAX_CARS) + 1
+
+
+class TermsForm(PricedForm):
+    check_in = DayField(label=_("Check-in"))
+    check_out = DayField(label=_("Check-out"))
+    language = forms.ChoiceField(label=_("Language for mail"), choices=settings.LANGUAGES, required=False)
+    total = AmountField(label=_("Agreed price"), required=False, help_text=_("For the whole stay, with tax."))
+    override_rules = forms.BooleanField(
+        label=_("Override selling rules"),
+        required=False,
+        help_text=_("Minimum stay, closed dates and the last order for dinner."),
+    )
+    shown_total = forms.DecimalField(required=False)
+
+
+class StayForm:
+    def __init__(self, data: QueryDict, offers: Offers) -> None:
+        self.offers = offers
+        self.terms = TermsForm(data, currency=offers.hotel.currency)
+        self.guest = GuestForm(data, prefix="guest")
+        self.rows: dict[str, list[Any]] = {
+            group: [row(data, f"{group}-{number}", offers) for number in data.getlist(group)[:MAX_ROWS]]
+            for group, row in GROUPS.items()
+        }
+        self._dinner_rows: list[DinnerRow] = []
+        self._readable = not [form for form in self._forms() if not form.is_valid()]
+
+    @property
+    def dates(self) -> Dates | None:
+        """From the first room's arrival to the last one's departure, if those make sense."""
+        default = self._default_dates()
+        if default is None:
+            return None
+        spans = [row.dates(default) for row in self.rows["rooms"]] or [default]
+        dates = min(first for first, _ in spans), max(leaving for _, leaving in spans)
+        return None if any(date_problems(*dates)) else dates
+
+    @property
+    def concessions(self) -> Concessions:
+        terms = self.terms.cleaned_data
+        return Concessions(agreed_total=terms["total"], override_rules=terms["override_rules"])
+
+    @property
+    def shown_total(self) -> Decimal | None:
+        """A price that the clerk typed cannot surprise them."""
+        terms = self.terms.cleaned_data
+        return terms["shown_total"] if terms["total"] is None else None
+
+    def stay(self) -> Stay | None:
+        """None if something could not be read; the fields say what."""
+        default = self._default_dates()
+        if not self._readable or default is None:
+            return None
+        rooms = tuple(row.claim(default) for row in self.rows["rooms"])
+        dates = self.dates
+        if dates is None:
+            # The services say what is wrong with the dates.
+            return Stay(check_in=default[0], check_out=default[1], rooms=rooms)
+        meals = [(row, meal) for row in self.rows["dinners"] for meal in row.dinners(dates)]
+        self._dinner_rows = [row for row, meal in meals]
+        if unticked := [row for row in self.rows["dinners"] if row not in self._dinner_rows]:
+            for row in unticked:
+                row.errors["evenings"] = row.error_class([_("Tick an evening, or remove this dinner.")])
+            return None
+        return Stay(
+            check_in=dates[0],
+            check_out=dates[1],
+            rooms=rooms,
+            dinners=tuple(meal for row, meal in meals),
+            parking=tuple(row.claim(dates) for row in self.rows["parking"]),
+        )
+
+    def show_left(self, reach: dict[Step, Demand], dates: Dates) -> None:
+        default, taken = self._default_dates() or dates, self.offers.taken(*dates)
+        for group, rows in self.rows.items():
+            for row in rows:
+                first, leaving = (
+                    dates if group == "dinners" else row.dates(default if group == "rooms" else dates)
+                )
+                nights = nights_between(max(first, dates[0]), min(leaving, dates[1]))
+                row.show_left(reach[row.step], nights)
+                if group == "rooms":
+                    row.show_rooms(taken, nights)
+
+    def show_problems(self, error: Invalid) -> None:
+        """Puts each message beside its field, or else above the price."""
+        for problem in error.problems:
+            group, *rest = problem.field.split(".")
+            form: forms.Form = self.guest if group == "guest" else self.terms
+            name = rest[-1] if rest else group
+            if group in GROUPS and rest:
+                form = (self._dinner_rows if group == "dinners" else self.rows[group])[int(rest[0])]
+                if name in ("check_in", "check_out") and not form[name].data:
+                    form = self.terms
+            if name not in form.fields:
+                form, name = self.terms, NON_FIELD_ERRORS
+            messages = form.errors.setdefault(name, form.error_class())
+            if (message := formats.explain(problem)) not in messages:
+                messages.append(message)
+
+    def problems(self) -> list[str]:
+        found = (
+            str(message) for form in self._forms() for field in form.errors.values() for message in field
+        )
+        return list(dict.fromkeys(found))
+
+    def _forms(self) -> list[forms.Form]:
+        return [self.terms, self.guest, *(row for rows in self.rows.values() for row in rows)]
+
+    def _default_dates(self) -> Dates | None:
+        first, leaving = (self.terms.cleaned_data.get(name) for name in ("check_in", "check_out"))
+        return (first, leaving) if first and leaving else None
+
+
+def fields_for(guest: Guest, stay: Stay) -> QueryDict:
+    """The form as if a clerk had typed this in."""
+    data = QueryDict(mutable=True)
+    data.update({"check_in": str(stay.check_in), "check_out": str(stay.check_out)})
+    data.update({f"guest-{name}": value for name, value in vars(guest).items()})
+
+    def placed(claim: Claim) -> dict[str, Any]:
+        own = {name: getattr(claim, name) for name in ("check_in", "check_out")}
+        # A room that has left does not follow the booking's dates.
+        gone = isinstance(claim, RoomClaim) and claim.departed
+        return {"slot": claim.slot or ""} | {
+            name: day for name, day in own.items() if gone or day != getattr(stay, name)
+        }
+
+    for room in stay.rooms:
+        ages = ", ".join(map(str, room.child_ages))
+        _add(
+            data,
+            "rooms",
+            room_type=room.code,
+            room=room.unit,
+            adults=room.adults,
+            child_ages=ages,
+            **placed(room),
+        )
+    evenings: defaultdict[tuple[str, int, dt.time | None], list[dt.date]] = defaultdict(list)
+    for meal in stay.dinners:
+        evenings[meal.code, meal.portions, meal.sitting].append(meal.date)
+    for (code, portions, sitting), dates in evenings.items():
+        time = f"{sitting:%H:%M}" if sitting else ""
+        _add(data, "dinners", dates, menu=code, portions=portions, sitting=time)
+    for car in stay.parking:
+        _add(data, "parking", space_type=car.code, plate=car.plate, **placed(car))
+    return data
+
+
+def edited(sent: QueryDict, offers: Offers) -> QueryDict:
+    """The fields after the clerk has added or removed a row, or changed a choice that others hang on."""
+    data = sent.copy()
+    group, _dash, number = data.get("remove", "").partition("-")
+    if group in GROUPS:
+        data.setlist(group, [kept for kept in data.getlist(group) if kept != number])
+    form, changed = StayForm(data, offers), data.get("changed")
+    for row in form.rows["rooms"]:
+        if changed == row["room_type"].html_name:
+            data[row["room"].html_name] = ""
+    for row in form.rows["dinners"]:
+        if changed == row["menu"].html_name and row["sitting"].data not in row.served_at:
+            data[row["sitting"].html_name] = ""
+    if (group := data.get("add", "")) in GROUPS:
+        _add_usual(data, group, form)
+    return data
+
+
+def _add_usual(data: QueryDict, group: str, form: StayForm) -> None:
+    row, rooms = GROUPS[group], form.rows["rooms"]
+    offers = form.offers.by_code[row.step]
+    code = form.rows[group][-1].code if group != "dinners" and form.rows[group] else next(iter(offers), "")
+    values: dict[str, Any] = {row.code_field: code}
+    if group == "rooms":
+        values["adults"] = min(2, getattr(offers.get(code), "max_guests", 2))
+    if group == "dinners":
+        parties = [room.cleaned_data for room in rooms]
+        values["portions"] = sum(
+            party.get("adults", 1) + len(party.get("child_ages", ())) for party in parties
+        )
+    _add(data, group, nights_between(*form.dates) if group == "dinners" and form.dates else (), **values)
+
+
+def _add(data: QueryDict, group: str, evenings: Iterable[dt.date] = (), /, **values: Any) -> None:
+    # A removed row's fields are still in the data, so its number is not used again.
+    used = (whole_number(name.split("-")[1]) or 0 for name in data if name.startswith(f"{group}-"))
+    number = str(1 + max(used, default=0))
+    data.appendlist(group, number)
+    data.update({f"{group}-{number}-{name}": str(value) for name, value in values.items()})
+    data.setlist(f"{group}-{number}-evenings", [str(evening) for evening in evenings])

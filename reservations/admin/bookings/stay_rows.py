@@ -1,0 +1,188 @@
+"""The rows of the staff booking form: a room, a run of dinners, a car."""
+
+import datetime as dt
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from reservations.admin.forms.days import DayField
+from reservations.admin.forms.desk import CountField
+from reservations.admin.forms.errors import explained
+from reservations.core import formats, parsing
+from reservations.core.errors import Invalid
+from reservations.core.states import Step
+from reservations.core.stay import Demand, Dinner, ParkingClaim, RoomClaim, nights_between
+from reservations.models import Hotel, RoomHold
+
+Dates = tuple[dt.date, dt.date]
+
+
+class Offers:
+    """What the hotel sells, read once for all the rows."""
+
+    def __init__(self, hotel: Hotel) -> None:
+        self.hotel = hotel
+        tables: dict[Step, Any] = {
+            Step.ROOM: hotel.room_types,
+            Step.DINNER: hotel.menus,
+            Step.PARKING: hotel.space_types,
+        }
+        self.by_code: dict[Step, dict[str, Any]] = {
+            step: {offer.code: offer for offer in table.filter(retired=False)}
+            for step, table in tables.items()
+        }
+
+    @cached_property
+    def room_types(self) -> dict[str, str]:
+        """The type's code, by the room's name."""
+        return dict(self.hotel.rooms.filter(retired=False).values_list("name", "type__code"))
+
+    def taken(self, first: dt.date, leaving: dt.date) -> set[tuple[str, dt.date]]:
+        holds = RoomHold.objects.filter(unit__hotel=self.hotel, night__gte=first, night__lt=leaving)
+        return set(holds.values_list("unit__name", "night"))
+
+
+class Row(forms.Form):
+    step: Step
+    # The field that names what is sold, as the services' messages spell it.
+    code_field: str
+
+    def __init__(self, data: Any, prefix: str, offers: Offers) -> None:
+        super().__init__(data, prefix=prefix)
+        self.offers = offers.by_code[self.step]
+        self.set_choices(self.code_field, [(code, offer.local_name) for code, offer in self.offers.items()])
+
+    @property
+    def number(self) -> str:
+        return str(self.prefix).partition("-")[2]
+
+    @property
+    def code(self) -> str:
+        return str(self[self.code_field].data)
+
+    def set_choices(self, name: str, choices: Iterable[tuple[str, Any]]) -> None:
+        field: Any = self.fields[name]
+        field.widget.choices = list(choices)
+
+
+class UnitRow(Row):
+    slot = forms.IntegerField(required=False, min_value=0, max_value=10**6, widget=forms.HiddenInput)
+    check_in = DayField(label=_("Check-in"), required=False)
+    check_out = DayField(label=_("Check-out"), required=False)
+
+    @property
+    def has_own_dates(self) -> bool:
+        return any(self[name].data or self[name].errors for name in ("check_in", "check_out"))
+
+    def dates(self, default: Dates) -> Dates:
+        own = self.cleaned_data
+        return own.get("check_in") or default[0], own.get("check_out") or default[1]
+
+    def show_left(self, reach: Demand, nights: list[dt.date]) -> None:
+        def label(code: str) -> str:
+            left = min((reach[code, night] for night in nights), default=0)
+            return gettext("%(name)s (%(left)s left)") % {"name": self.offers[code].local_name, "left": left}
+
+        self.set_choices(self.code_field, [(code, label(code)) for code in self.offers])
+
+
+class RoomRow(UnitRow):
+    step, code_field = Step.ROOM, "room_type"
+    # The room that this line of a booking already has.
+    held: str | None = None
+    room_type = forms.CharField(label=_("Room type"), widget=forms.Select)
+    room = forms.CharField(label=_("Room"), required=False, widget=forms.Select)
+    adults = CountField(label=_("Adults"), min_value=1, max_value=99)
+    child_ages = forms.CharField(
+        label=_("Children's ages"),
+        required=False,
+        max_length=200,
+        widget=forms.TextInput({"placeholder": _("such as 4, 9")}),
+    )
+
+    def __init__(self, data: Any, prefix: str, offers: Offers) -> None:
+        super().__init__(data, prefix, offers)
+        self.names = [name for name, code in offers.room_types.items() if code == self.code]
+        self.show_rooms(set(), [])
+
+    def clean_child_ages(self) -> tuple[int, ...]:
+        try:
+            return parsing.child_ages(self.cleaned_data["child_ages"])
+        except Invalid as error:
+            raise forms.ValidationError(explained(error)) from None
+
+    def show_rooms(self, taken: set[tuple[str, dt.date]], nights: list[dt.date]) -> None:
+        def label(name: str) -> str:
+            in_use = any((name, night) in taken for night in nights)
+            return gettext("%(room)s (in use)") % {"room": name} if in_use else name
+
+        self.set_choices("room", [("", _("Any")), *((name, label(name)) for name in self.names)])
+
+    def claim(self, default: Dates) -> RoomClaim:
+        data, (check_in, check_out) = self.cleaned_data, self.dates(default)
+        return RoomClaim(
+            code=self.code,
+            check_in=check_in,
+            check_out=check_out,
+            slot=data["slot"] or 0,
+            unit=data["room"],
+            adults=data["adults"],
+            child_ages=data["child_ages"],
+        )
+
+
+class CarRow(UnitRow):
+    step, code_field = Step.PARKING, "space_type"
+    space_type = forms.CharField(label=_("Parking type"), widget=forms.Select)
+    plate = forms.CharField(label=_("Number plate"), required=False)
+
+    def claim(self, default: Dates) -> ParkingClaim:
+        data, (check_in, check_out) = self.cleaned_data, self.dates(default)
+        return ParkingClaim(
+            code=self.code,
+            check_in=check_in,
+            check_out=check_out,
+            slot=data["slot"] or 0,
+            plate=data["plate"],
+        )
+
+
+class EveningsField(forms.Field):
+    widget = forms.CheckboxSelectMultiple
+
+
+class DinnerRow(Row):
+    step, code_field = Step.DINNER, "menu"
+    menu = forms.CharField(label=_("Menu"), widget=forms.Select)
+    portions = CountField(label=_("Portions"), min_value=1, max_value=9999)
+    sitting = forms.TimeField(label=_("Sitting"), required=False, widget=forms.Select)
+    evenings = EveningsField(label=_("Evenings"), required=False)
+
+    def __init__(self, data: Any, prefix: str, offers: Offers) -> None:
+        super().__init__(data, prefix, offers)
+        self.served_at = [f"{time:%H:%M}" for time in getattr(self.offers.get(self.code), "sittings", ())]
+        # A sitting that was sold stays on offer after the hotel has dropped it.
+        times = sorted(filter(None, {*self.served_at, self["sitting"].data}))
+        self.set_choices("sitting", [("", _("Not chosen")), *((time, time) for time in times)])
+        self.set_choices("evenings", [(evening, evening) for evening in self["evenings"].data])
+
+    def show_left(self, reach: Demand, nights: list[dt.date]) -> None:
+        def label(night: dt.date) -> str:
+            return gettext("%(name)s (%(left)s left)") % {
+                "name": formats.day(night),
+                "left": reach[self.code, night],
+            }
+
+        self.set_choices("evenings", [(night.isoformat(), label(night)) for night in nights])
+
+    def dinners(self, dates: Dates) -> list[Dinner]:
+        data = self.cleaned_data
+        return [
+            Dinner(code=self.code, date=night, portions=data["portions"], sitting=data["sitting"])
+            for night in nights_between(*dates)
+            if night.isoformat() in data["evenings"]
+        ]

@@ -1,0 +1,130 @@
+"""Payments, refunds, extra charges and receipts."""
+
+from django import forms
+from django.conf import settings
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.template.loader import render_to_string
+from django.utils import translation
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+
+from reservations.admin.bookings.detail import own_booking
+from reservations.admin.forms.desk import EntryForm, caller_of, new_key, typed_amount
+from reservations.admin.forms.errors import refusals_shown, show_problems
+from reservations.admin.frontdesk.movements import back_to, confirmation
+from reservations.admin.pages import page, render
+from reservations.core import formats
+from reservations.core.errors import Invalid, KeyReused
+from reservations.domain.accounts import EntryKind, Method
+from reservations.folio import services as folio
+from reservations.folio.queries import account_of
+from reservations.folio.statements import STATEMENT
+from reservations.models import Hotel
+
+TITLES = {
+    EntryKind.PAYMENT: gettext_lazy("Record a payment"),
+    EntryKind.REFUND: gettext_lazy("Record a refund"),
+    EntryKind.CHARGE: gettext_lazy("Add a charge"),
+}
+
+
+class ReceiptForm(forms.Form):
+    recipient = forms.CharField(label=gettext_lazy("Made out to"), required=False)
+    language = forms.ChoiceField(label=gettext_lazy("Language"), choices=settings.LANGUAGES)
+
+
+@page("reservations/booking/<int:pk>/money/<slug:name>/", "reservations.add_accountentry")
+def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> HttpResponse:
+    if name not in tuple(EntryKind):
+        raise Http404
+    booking, kind = own_booking(request, pk), EntryKind(name)
+    account = account_of(booking)
+    usual = {EntryKind.PAYMENT: account.balance, EntryKind.REFUND: -account.balance}.get(kind)
+    initial = {"amount": typed_amount(usual) if usual and usual > 0 else "", "taxed": True}
+    form = EntryForm(request.POST or None, initial=initial, kind=kind, currency=booking.currency)
+    if form.is_valid():
+        data = form.cleaned_data
+        method = Method(data["method"]) if data.get("method") else None
+        try:
+            folio.record(
+                booking,
+                kind,
+                data["amount"],
+                caller_of(request),
+                method=method,
+                note=data["note"],
+                taxed=data.get("taxed", False),
+            )
+            return back_to(request, booking)
+        except KeyReused:
+            form.add_error(
+                None,
+                _("This form was already sent with another amount. Send it again only to add this one too."),
+            )
+        except Invalid as error:
+            show_problems(form, error.problems)
+    return render(
+        request,
+        "admin/desk/small_form.html",
+        title=TITLES[kind],
+        booking=booking,
+        account=account,
+        key=new_key(),
+        form=form,
+        submit=TITLES[kind],
+    )
+
+
+@page("reservations/booking/<int:pk>/reverse/<int:entry>/", "reservations.add_accountentry")
+def booking_reverse(request: HttpRequest, hotel: Hotel, pk: int, entry: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    mistake = get_object_or_404(booking.entries, pk=entry)
+    if request.method != "POST":
+        values = {
+            "kind": mistake.get_kind_display(),
+            "amount": formats.money(mistake.amount, booking.currency),
+        }
+        consequence = _("%(kind)s, %(amount)s: this will no longer count, and stays in the history.") % values
+        return confirmation(request, booking, _("Reverse a mistake"), consequence)
+    with refusals_shown(request):
+        folio.reverse(mistake, caller_of(request))
+    return back_to(request, booking)
+
+
+@page("reservations/booking/<int:pk>/receipts/", "reservations.add_receipt")
+def receipt_issue(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    last = booking.receipts.last()
+    initial = {"recipient": last.recipient if last else booking.name, "language": (last or booking).language}
+    form = ReceiptForm(request.POST or None, initial=initial)
+    if form.is_valid():
+        try:
+            issued = folio.issue_receipt(booking, caller=caller_of(request), **form.cleaned_data)
+            return redirect("admin:receipt", booking.pk, issued.number)
+        except Invalid as error:
+            show_problems(form, error.problems)
+    return render(
+        request,
+        "admin/desk/small_form.html",
+        title=_("Issue a receipt"),
+        booking=booking,
+        account=account_of(booking),
+        explanation=[_("A receipt takes the next number and cannot be changed. A later one replaces it.")],
+        key=new_key(),
+        form=form,
+        submit=_("Issue a receipt"),
+    )
+
+
+@page("reservations/booking/<int:pk>/receipts/<int:number>/", "reservations.view_booking")
+def receipt(request: HttpRequest, hotel: Hotel, pk: int, number: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    issued = get_object_or_404(booking.receipts.select_related("replaces", "replacement"), number=number)
+    with translation.override(issued.language):
+        context = {"receipt": issued, "booking": booking, "statement": STATEMENT.load(issued.statement)}
+        sheet = render_to_string("admin/desk/receipt_sheet.html", context)
+    title = _("Receipt %(number)s") % {"number": issued}
+    return render(
+        request, "admin/desk/receipt.html", title=title, booking=booking, receipt=issued, sheet=sheet
+    )

@@ -1,0 +1,150 @@
+"""Form fields that take what people type: full-width digits, thousands separators, ranges of names."""
+
+import datetime as dt
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from decimal import Decimal
+from typing import Any
+
+from django import forms
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.text import capfirst
+from django.utils.translation import gettext_lazy as _
+
+from reservations.admin.forms.days import DayField
+from reservations.core import formats, parsing
+from reservations.core.errors import Invalid, raise_if_any
+from reservations.core.money import is_price, rounded
+from reservations.core.text import narrow
+from reservations.models.pricing import WEEKDAY_CHOICES
+from reservations.pricing.catalogue import WEEKDAYS
+from reservations.setup import checks
+
+
+@contextmanager
+def as_field_errors() -> Iterator[None]:
+    try:
+        yield
+    except Invalid as error:
+        raise forms.ValidationError([formats.explain(problem) for problem in error.problems]) from None
+
+
+class Narrowed(forms.Field):
+    def to_python(self, value: Any) -> Any:
+        return super().to_python(narrow(value) if isinstance(value, str) else value)
+
+
+class CodeField(Narrowed, forms.CharField):
+    pass
+
+
+class CountField(Narrowed, forms.IntegerField):
+    # A browser's own number box drops full-width digits as they are typed.
+    widget = forms.TextInput(attrs={"inputmode": "numeric", "size": 6})
+
+
+class ClockField(Narrowed, forms.TimeField):
+    widget = forms.TimeInput(attrs={"type": "time"}, format="%H:%M")
+
+
+class AmountField(forms.Field):
+    """Money, or without a currency a percentage."""
+
+    widget = forms.TextInput(attrs={"size": 12, "maxlength": 40})
+
+    def __init__(self, currency: str | None, **options: Any) -> None:
+        super().__init__(**options)
+        self.currency = currency
+
+    def prepare_value(self, value: Any) -> Any:
+        if not isinstance(value, Decimal):
+            return value
+        if self.currency and is_price(abs(value), self.currency):
+            return f"{rounded(value, self.currency):f}"
+        return f"{value.normalize():f}"
+
+    def to_python(self, value: Any) -> Decimal | None:
+        with as_field_errors():
+            return parsing.number(value, self.currency) if value and value.strip() else None
+
+
+class WeekdaysField(forms.MultipleChoiceField):
+    widget = forms.CheckboxSelectMultiple(attrs={"class": "ticks"})
+
+    def __init__(self) -> None:
+        help_text = _("Tick none for every day.")
+        super().__init__(choices=WEEKDAY_CHOICES, required=False, label=_("Weekdays"), help_text=help_text)
+
+    def clean(self, value: Any) -> list[str]:
+        return sorted(set(super().clean(value)), key=WEEKDAYS.index)
+
+
+class SittingsField(forms.Field):
+    def prepare_value(self, value: Any) -> Any:
+        return ", ".join(f"{time:%H:%M}" for time in value) if isinstance(value, list) else value
+
+    def to_python(self, value: Any) -> list[dt.time]:
+        clock = ClockField(input_formats=["%H:%M"])
+        return sorted({clock.clean(part) for part in re.split(r"[,、\s]+", narrow(value or "")) if part})
+
+
+class NamesField(forms.CharField):
+    widget = forms.Textarea(attrs={"rows": 2, "class": "vLargeTextField"})
+
+    def clean(self, value: Any) -> list[str]:
+        with as_field_errors():
+            names = parsing.names(super().clean(value))
+        self.validate(names)
+        return names
+
+
+class RestrictionField(forms.NullBooleanField):
+    def __init__(self, unset: Any, **options: Any) -> None:
+        choices = [("unknown", unset), ("true", _("Yes")), ("false", _("No"))]
+        widget = forms.NullBooleanSelect()
+        widget.choices = choices
+        super().__init__(widget=widget, **options)
+
+
+def field_for(column: models.Field, currency: str) -> forms.Field | None:
+    """None for a column that Django's own field suits."""
+    options: dict[str, Any] = {
+        "label": capfirst(column.verbose_name),
+        "required": not column.blank,
+        "help_text": column.help_text,
+        "initial": column.get_default() if column.has_default() else None,
+    }
+    match column:
+        case ArrayField() if column.name == "weekdays":
+            return WeekdaysField()
+        case ArrayField():
+            options["help_text"] = _("Times such as 18:00, 19:30.")
+            return SittingsField(**options)
+        case models.DecimalField() if checks.is_money(column):
+            return AmountField(currency, **options | {"label": f"{options['label']} ({currency})"})
+        case models.DecimalField():
+            return AmountField(None, **options)
+        case models.IntegerField():
+            return CountField(**options)
+        case models.DateField():
+            return DayField(**options)
+        case models.TimeField():
+            return ClockField(**options)
+        case models.BooleanField() if column.null:
+            return RestrictionField(_("Not set"), **options)
+        case models.CharField() if checks.is_code(column):
+            return CodeField(max_length=column.max_length, **options)
+    return None
+
+
+def checked_as(field: forms.Field, column: models.Field, currency: str) -> forms.Field:
+    """Puts the services' own check on the field, so that a form shows all its errors at once."""
+
+    def validate(value: Any) -> None:
+        with as_field_errors():
+            raise_if_any(checks.value_problems(column, value, currency))
+
+    field.validators = [validate]
+    return field

@@ -1,0 +1,113 @@
+"""Moves, swaps, upgrades and pins. The chart's script posts the same form as the page does."""
+
+from collections.abc import Iterable
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+
+from reservations.admin.access import staff_user
+from reservations.admin.bookings.detail import own_booking, page_of
+from reservations.admin.forms.errors import explained
+from reservations.admin.inventory.tape_chart import chart_url
+from reservations.admin.pages import page, render
+from reservations.core import formats
+from reservations.core.errors import Invalid
+from reservations.frontdesk import room_moves
+from reservations.frontdesk.room_moves import NeedsAgreement, Place, Seen, Way
+from reservations.inventory import tape_chart
+from reservations.models import UNIT_KINDS, BookingEvent, Hotel, UnitKind
+
+
+class StayForm(forms.Form):
+    seen = forms.IntegerField()
+    version = forms.IntegerField()
+    do = forms.ChoiceField(choices=[(name, name) for name in (*Way, "pin", "unpin")])
+    unit = forms.IntegerField(required=False)
+    agreed = forms.CharField(required=False)
+
+
+def kind_named(step: str) -> UnitKind:
+    for kind in UNIT_KINDS.values():
+        if kind.step == step:
+            return kind
+    raise Http404
+
+
+def describe(move: BookingEvent) -> str:
+    return _("%(guest)s (%(reference)s) moved from %(from)s to %(to)s.") % {
+        "guest": move.booking.name,
+        "reference": move.booking.reference,
+        **move.details,
+    }
+
+
+@page("chart/<slug:step>/<int:booking_id>/<int:slot>/", "reservations.change_booking")
+def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, slot: int) -> HttpResponse:
+    kind, booking = kind_named(step), own_booking(request, booking_id)
+    booking_url = page_of(booking)
+    back = f"{chart_url(request, kind)}#stay-{booking.pk}-{slot}" if "date" in request.GET else booking_url
+    form, question = StayForm(request.POST), {}
+    try:
+        if form.is_valid():
+            sent = form.cleaned_data
+            question = _act(request, Seen(kind, booking, slot, sent["seen"], sent["version"]), sent)
+            if not question:
+                return redirect(back)
+        elif request.method == "POST":
+            messages.error(request, _("The form was not complete. Please try again."))
+        place = room_moves.place_of(kind, booking, slot)
+    except Invalid as invalid:
+        messages.error(request, explained(invalid))
+        return redirect(back)
+    return render(
+        request,
+        "admin/chart/stay.html",
+        title=booking.name,
+        place=place,
+        back=back,
+        booking_url=booking_url,
+        choices=list(_choices(place)),
+        **question,
+    )
+
+
+def _act(request: HttpRequest, seen: Seen, sent: dict[str, Any]) -> dict[str, Any]:
+    """Returns what to ask the clerk, if the request needs an answer first."""
+    user = staff_user(request)
+    if sent["do"] in ("pin", "unpin"):
+        room_moves.set_pinned(seen, sent["do"] == "pin", user)
+        text = _("%(guest)s is pinned.") if sent["do"] == "pin" else _("%(guest)s is no longer pinned.")
+        messages.success(request, text % {"guest": seen.booking.name})
+        return {}
+    target = get_object_or_404(seen.kind.units, hotel=seen.booking.hotel_id, pk=sent["unit"])
+    try:
+        made = room_moves.move(seen, target, user, Way(sent["do"]), sent["agreed"])
+    except NeedsAgreement as obstacle:
+        reasons = [formats.explain(problem) for problem in obstacle.problems]
+        return {"target": target, "reasons": reasons, "plans": room_moves.plans(seen, target, user)}
+    already = _("%(guest)s is already in %(name)s.") % {"guest": seen.booking.name, "name": target.name}
+    messages.success(request, " ".join(map(describe, made)) or already)
+    return {}
+
+
+def _choices(place: Place) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
+    """The other units that are large enough, by type: the free ones, then those with who has them."""
+    rows = tape_chart.rows(place.kind, place.booking.hotel, place.first, place.line.check_out)
+    for unit_type, group in groupby(rows, key=lambda row: row.unit.type):
+        holders = [
+            (
+                row.unit,
+                formats.listed(
+                    bar.booking.name if bar.booking else _("Out of order") for bar in row.bars[:3]
+                ),
+            )
+            for row in group
+            if row.unit != place.unit and not row.unit.retired
+        ]
+        if holders and place.fits(unit_type):
+            yield unit_type, sorted(holders, key=lambda pair: bool(pair[1]))

@@ -1,0 +1,165 @@
+"""Importing a file of bookings: upload, preview, progress and result."""
+
+from dataclasses import replace
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, HttpResponseBase
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django.views.decorators.http import require_http_methods, require_safe
+
+from reservations.admin.access import own_hotels, staff_user, switch_to
+from reservations.admin.downloads import download
+from reservations.admin.imports import controls
+from reservations.admin.navigation import Section
+from reservations.admin.pages import page, render
+from reservations.core import formats
+from reservations.core.errors import Invalid
+from reservations.core.spreadsheets.reading import MAX_BYTES, MEGABYTE, refuse_if_too_large
+from reservations.core.states import Queue
+from reservations.imports import planning, previews, uploads
+from reservations.imports.choices import Choices, Finding
+from reservations.imports.queries import vocabulary_of
+from reservations.imports.reading.files import Reading
+from reservations.imports.reading.table import MAX_ROWS
+from reservations.models import BookingImport, Hotel
+from reservations.selectors.workers import worker_is_alive
+
+PERMISSION = "reservations.add_bookingimport"
+MOST_PROBLEMS_SHOWN = 200
+MOST_BOOKINGS_SHOWN = 50
+MOST_IMPORTS_LISTED = 30
+REFRESH_SECONDS = 2
+Stage = BookingImport.Stage
+
+
+@page("imports/", PERMISSION, menu=(Section.BOOKINGS, gettext_lazy("Import")), position=80)
+@require_http_methods(["GET", "HEAD", "POST"])
+def imports(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    error = _("Choose a file.") if request.method == "POST" else ""
+    if file := request.FILES.get("file"):
+        try:
+            refuse_if_too_large(file.size or 0)
+        except Invalid as refusal:
+            error = formats.explain(refusal.problems[0])
+        else:
+            upload = uploads.receive(hotel, staff_user(request), file.name or "", file.read())
+            return redirect("admin:booking_import", upload.pk)
+    return render(
+        request,
+        "admin/imports/list.html",
+        title=_("Import bookings"),
+        error=error,
+        imports=hotel.imports.defer("content", "findings")
+        .select_related("user")
+        .reverse()[:MOST_IMPORTS_LISTED],
+        megabytes=MAX_BYTES // MEGABYTE,
+        rows=f"{MAX_ROWS:,}",
+    )
+
+
+@page("imports/<int:pk>/", PERMISSION)
+@require_http_methods(["GET", "HEAD", "POST"])
+def booking_import(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    upload = _own_import(request, pk)
+    if "abandon" in request.POST:
+        uploads.abandon(upload)
+        return redirect("admin:imports")
+    if upload.stage != Stage.PREVIEW:
+        return redirect(request.path) if request.method == "POST" else _progress(request, upload)
+    choices = uploads.CHOICES.load(upload.choices)
+    sent = controls.chosen(request.POST, choices, vocabulary_of(upload.hotel))
+    if request.method == "POST" and (sent != choices or "start" not in request.POST):
+        uploads.choose(upload, sent)
+        if "start" in request.POST:
+            messages.warning(request, _("Your choices changed the preview. Check it before you import."))
+        return redirect(request.path)
+    plan = _plan(upload, choices)
+    agreed = replace(choices, skip_unreadable="skip_unreadable" in request.POST)
+    if request.method == "POST" and plan.may_start(agreed):
+        uploads.start(upload, agreed)
+        return redirect(request.path)
+    return _preview(request, upload, plan, choices)
+
+
+@page("imports/<int:pk>/problems.csv", PERMISSION)
+@require_safe
+def import_problems(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponseBase:
+    upload = _own_import(request, pk)
+    if upload.stage == Stage.PREVIEW:
+        findings = _plan(upload, uploads.CHOICES.load(upload.choices)).findings
+    else:
+        findings = uploads.FINDINGS.load(upload.findings)
+    header = [_("Row"), _("Column"), _("Value"), _("Problem")]
+    return download(f"import-{upload.pk}-problems", "csv", header, list(map(previews.shown, findings)))
+
+
+def _own_import(request: HttpRequest, pk: int) -> BookingImport:
+    found = BookingImport.objects.select_related("hotel").defer("content")
+    upload = get_object_or_404(found, pk=pk, hotel__in=own_hotels(request))
+    switch_to(request, upload.hotel)
+    return upload
+
+
+def _plan(upload: BookingImport, choices: Choices) -> planning.Plan:
+    """A file that cannot be read at all still gets its page, where an encoding can be named."""
+    try:
+        return planning.plan(upload.hotel, bytes(upload.content), choices)
+    except Invalid as error:
+        reading = Reading(upload.hotel.currency, file_problems=list(error.problems))
+        return planning.Plan(reading, vocabulary_of(upload.hotel))
+
+
+def _preview(
+    request: HttpRequest, upload: BookingImport, plan: planning.Plan, choices: Choices
+) -> HttpResponse:
+    reading, hotel = plan.reading, upload.hotel
+    fitting = sorted((planned.entry for planned in plan.fitting), key=lambda entry: entry.rows[0])
+    return render(
+        request,
+        "admin/imports/preview.html",
+        title=_("Preview of the import"),
+        subtitle=upload.name,
+        upload=upload,
+        plan=plan,
+        file_problems=[formats.explain(problem) for problem in reading.file_problems],
+        how_read=list(previews.how_read(reading)),
+        assumptions=list(previews.assumptions(reading)),
+        questions=list(controls.questions(reading)),
+        conventions=list(controls.conventions(reading, choices)),
+        columns=list(controls.columns(reading)),
+        words=list(controls.words(reading, plan.vocabulary)),
+        to_book=len(fitting),
+        wont_fit=len(plan.new) - len(fitting),
+        bookings=[
+            previews.described(e, hotel.currency, hotel.today()) for e in fitting[:MOST_BOOKINGS_SHOWN]
+        ],
+        more_bookings=max(0, len(fitting) - MOST_BOOKINGS_SHOWN),
+        **_problems(plan.findings),
+    )
+
+
+def _progress(request: HttpRequest, upload: BookingImport) -> HttpResponse:
+    running = upload.stage == Stage.RUNNING
+    response = render(
+        request,
+        "admin/imports/progress.html",
+        title=_("Import bookings"),
+        subtitle=upload.name,
+        upload=upload,
+        running=running,
+        stalled=running and not worker_is_alive(Queue.BACKGROUND),
+        **_problems(uploads.FINDINGS.load(upload.findings)),
+    )
+    if running:
+        response["Refresh"] = str(REFRESH_SECONDS)
+    return response
+
+
+def _problems(findings: list[Finding]) -> dict[str, Any]:
+    return {
+        "problems": [previews.shown(finding) for finding in findings[:MOST_PROBLEMS_SHOWN]],
+        "more_problems": max(0, len(findings) - MOST_PROBLEMS_SHOWN),
+    }

@@ -1,0 +1,160 @@
+"""The tape chart: rooms, or parking spaces, by dates."""
+
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+from urllib.parse import urlencode
+
+from django.http import HttpRequest, HttpResponse
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from reservations.admin.forms.days import chosen_day
+from reservations.admin.navigation import Section
+from reservations.admin.pages import page, render
+from reservations.core import formats
+from reservations.core.states import Step
+from reservations.core.stay import ONE_DAY, nights_between
+from reservations.inventory import tape_chart
+from reservations.inventory.tape_chart import Bar, Row
+from reservations.models import ROOMS, SPACES, Hotel, UnitKind
+
+WIDTHS = (14, 28)
+PAGE_OF = {Step.ROOM: "admin:room_chart", Step.PARKING: "admin:parking_chart"}
+STATE_LABELS = {
+    "expected": _("Expected"),
+    "in_house": _("In house"),
+    "departed": _("Departed"),
+    "held": _("Held for a request"),
+    "blocked": _("Out of order"),
+}
+
+
+@page("chart/", "reservations.view_booking", menu=(Section.CHART, _("Rooms")), position=10)
+def room_chart(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    return _chart(request, hotel, ROOMS)
+
+
+@page("chart/parking/", "reservations.view_booking", menu=(Section.CHART, _("Parking")), position=20)
+def parking_chart(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    return _chart(request, hotel, SPACES)
+
+
+def chart_url(request: HttpRequest, kind: UnitKind) -> str:
+    """The chart on the dates that the request came from."""
+    query = {name: request.GET[name] for name in ("date", "days") if name in request.GET}
+    return f"{reverse(PAGE_OF[kind.step])}?{urlencode(query)}"
+
+
+@dataclass(frozen=True, slots=True)
+class Cell:
+    nights: int
+    classes: str = ""
+    url: str = ""
+    text: str = ""
+    title: str = ""
+    # Set on a stay that can be moved.
+    key: str = ""
+    version: int = 0
+
+
+class _Cells:
+    """One cell for each stay and each gap, not each night, which keeps a large hotel's page small."""
+
+    def __init__(self, request: HttpRequest, kind: UnitKind, nights: list[dt.date], today: dt.date) -> None:
+        self.kind, self.first, self.leaving, self.today = kind, nights[0], nights[-1] + ONE_DAY, today
+        self.may_move = request.user.has_perm("reservations.change_booking")
+        self.may_book = kind is ROOMS and request.user.has_perm("reservations.add_booking")
+        self.back = f"?date={self.first}&days={len(nights)}"
+        # Looked up once, since thousands of cells need them.
+        self.add_url = reverse("admin:reservations_booking_add")
+        self.stay_url = reverse("admin:move_stay", args=[kind.step, 0, 0]).removesuffix("0/0/")
+        self.labels = {state: str(label) for state, label in STATE_LABELS.items()} | {"pin": str(_("Pinned"))}
+        self.book_label = str(_("Book %(room)s from %(date)s"))
+        self.days = {night: formats.day(night) for night in (*nights, self.leaving)}
+
+    def of(self, row: Row) -> Iterator[Cell]:
+        at = self.first
+        for bar in row.bars:
+            yield from self._gap(row.unit, at, bar.first)
+            yield self._bar(row.unit, bar)
+            at = bar.leaving
+        yield from self._gap(row.unit, at, self.leaving)
+
+    def _gap(self, unit: Any, first: dt.date, leaving: dt.date) -> Iterator[Cell]:
+        on_sale = self.may_book and not unit.retired
+        opens = min(max(first, self.today), leaving) if on_sale else leaving
+        if first < opens:
+            yield Cell((opens - first).days)
+        if opens < leaving:
+            query = {
+                "check_in": opens,
+                "check_out": opens + ONE_DAY,
+                "room_type": unit.type.code,
+                "room": unit,
+            }
+            title = self.book_label % {"room": unit.name, "date": self.days[opens]}
+            yield Cell((leaving - opens).days, "gap", f"{self.add_url}?{urlencode(query)}", title=title)
+
+    def _bar(self, unit: Any, bar: Bar) -> Cell:
+        line, booking, state = bar.line, bar.booking, bar.state
+        classes, notes = ["bar", state], [self.labels[state]]
+        if booking is None:
+            url = reverse("admin:block", args=[bar.block and bar.block.pk]) + self.back
+            return Cell(bar.nights, "bar blocked", url, str(bar.block), f"{bar.block}, {notes[0]}")
+        moves_from = tape_chart.first_movable_night(line, self.today) if line and self.may_move else None
+        movable = moves_from is not None and moves_from < bar.leaving
+        if line:
+            marks = {
+                "pinned": bar.pinned,
+                "upgraded": line.type_id != unit.type_id,
+                "before": line.check_in < bar.first,
+                "after": line.check_out > bar.leaving,
+            }
+            classes += [mark for mark, applies in marks.items() if applies]
+            notes += [self.labels["pin"]] * bar.pinned
+        key = f"{booking.pk}-{line.slot}" if movable else ""
+        if movable:
+            url = f"{self.stay_url}{booking.pk}/{line.slot}/{self.back}"
+        else:
+            url = reverse("admin:reservations_booking_change", args=[booking.pk])
+        text = getattr(line, "plate", "") or booking.name
+        title = formats.listed([text, booking.reference, unit.name, self.days[bar.first], *notes])
+        return Cell(bar.nights, " ".join(classes), url, text, title, key, booking.version)
+
+
+def _chart(request: HttpRequest, hotel: Hotel, kind: UnitKind) -> HttpResponse:
+    today = hotel.today()
+    first = chosen_day(request, today - ONE_DAY)
+    width = next((width for width in WIDTHS if str(width) == request.GET.get("days")), WIDTHS[0])
+    leaving = first + width * ONE_DAY
+    nights = nights_between(first, leaving)
+    cells, left = _Cells(request, kind, nights, today), tape_chart.left(kind.step, hotel, first, leaving)
+    groups = [
+        (unit_type, left.get(unit_type), [(row.unit, list(cells.of(row))) for row in rows])
+        for unit_type, rows in groupby(
+            tape_chart.rows(kind, hotel, first, leaving), key=lambda row: row.unit.type
+        )
+    ]
+    extras = (Step.DINNER, Step.PARKING) if kind is ROOMS else ()
+    return render(
+        request,
+        "admin/chart/grid.html",
+        title=_("Rooms") if kind is ROOMS else _("Parking"),
+        subtitle=formats.span(formats.date(first), formats.date(nights[-1])),
+        step=kind.step,
+        nights=[(night, night == today, night.weekday() >= 5) for night in nights],
+        day=first,
+        width=width,
+        widths=WIDTHS,
+        earlier=first - 7 * ONE_DAY,
+        later=first + 7 * ONE_DAY,
+        back=cells.back,
+        groups=groups,
+        extras=[
+            (step, *item) for step in extras for item in tape_chart.left(step, hotel, first, leaving).items()
+        ],
+        states=STATE_LABELS,
+    )

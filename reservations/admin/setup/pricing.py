@@ -1,0 +1,121 @@
+"""Rates, taxes, children's prices and cancellation fees."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext, ngettext
+from django.utils.translation import gettext_lazy as _
+
+from reservations.admin.navigation import Section
+from reservations.admin.setup.base import SetupAdmin, percent
+from reservations.core import formats
+from reservations.core.money import ZERO
+from reservations.models import CancellationTier, ChildBand, Rate, Tax
+from reservations.models.pricing import WEEKDAY_CHOICES
+
+
+class TermsAdmin(SetupAdmin):
+    section = Section.PRICES
+
+    @admin.display(description=_("nights"), ordering="first_night")
+    def nights(self, row: Rate | Tax) -> str:
+        if not row.first_night and not row.last_night:
+            return gettext("Every night")
+        first, last = (formats.date(night) if night else "" for night in (row.first_night, row.last_night))
+        return formats.span(first, last)
+
+    @admin.display(description=_("percent"), ordering="percent")
+    def share(self, row: ChildBand | CancellationTier) -> str:
+        return percent(row.percent)
+
+
+@admin.register(Rate)
+class RateAdmin(TermsAdmin):
+    position = 20
+    explanation = _(
+        "Where rates overlap, the highest priority sets the night's price; prices are never added up."
+        " Whatever is set on the calendar outranks every rate."
+    )
+    list_display = ["nights", "room_type", "days", "nightly_price", "restrictions", "priority"]
+    list_filter = ["room_type"]
+    list_select_related = ["room_type__hotel"]
+    fields = [
+        "room_type",
+        ("first_night", "last_night"),
+        "weekdays",
+        "price",
+        "min_nights",
+        "closed_to_arrival",
+        "stop_sell",
+        "priority",
+    ]
+
+    def get_queryset(self, request: HttpRequest) -> QuerySet[Rate]:
+        return super().get_queryset(request).filter(on_calendar=False, room_type__retired=False)
+
+    def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> QuerySet[Any]:
+        return super().get_field_queryset(db, db_field, request).filter(retired=False)
+
+    @admin.display(description=_("weekdays"))
+    def days(self, rate: Rate) -> str:
+        ticked = [str(label) for day, label in WEEKDAY_CHOICES if day in rate.weekdays]
+        return formats.listed(ticked) or gettext("Every day")
+
+    @admin.display(description=_("price"), ordering="price")
+    def nightly_price(self, rate: Rate) -> str | None:
+        return None if rate.price is None else formats.money(rate.price, rate.room_type.hotel.currency)
+
+    @admin.display(description=_("restrictions"))
+    def restrictions(self, rate: Rate) -> str:
+        arrival = {True: gettext("Closed to arrival"), False: gettext("Open to arrival")}
+        sale = {True: gettext("Stop-sell"), False: gettext("On sale")}
+        parts = [
+            at_least(rate.min_nights) if rate.min_nights else "",
+            "" if rate.closed_to_arrival is None else arrival[rate.closed_to_arrival],
+            "" if rate.stop_sell is None else sale[rate.stop_sell],
+        ]
+        return formats.listed(filter(None, parts))
+
+
+def at_least(nights: int) -> str:
+    return ngettext("At least %(count)s night", "At least %(count)s nights", nights) % {"count": nights}
+
+
+@admin.register(Tax)
+class TaxAdmin(TermsAdmin):
+    position = 30
+    explanation = _(
+        "Give either a percent or an amount."
+        " When a tax changes, give the old one a last night and add a new one."
+    )
+    list_display = ["__str__", "charge", "in_prices", "nights"]
+    list_select_related = ["hotel"]
+    fields = [("name", "name_ja"), "percent", "per_adult_night", "included", ("first_night", "last_night")]
+
+    @admin.display(description=_("included in prices"), ordering="included")
+    def in_prices(self, tax: Tax) -> str:
+        """Django's tick and cross are read out in English."""
+        return gettext("Yes") if tax.included else gettext("No")
+
+    @admin.display(description=_("amount"))
+    def charge(self, tax: Tax) -> str:
+        if tax.per_adult_night is None:
+            return percent(tax.percent or ZERO)
+        amount = formats.money(tax.per_adult_night, tax.hotel.currency)
+        return gettext("%(amount)s per adult and night") % {"amount": amount}
+
+
+@admin.register(ChildBand)
+class ChildBandAdmin(TermsAdmin):
+    position = 40
+    explanation = _("For rooms priced per person. A child older than every band pays as an adult.")
+    list_display = ["max_age", "share"]
+
+
+@admin.register(CancellationTier)
+class CancellationTierAdmin(TermsAdmin):
+    position = 50
+    explanation = _("0 days is the day of arrival. A booking keeps the fees that applied when it was made.")
+    list_display = ["days_before", "share"]

@@ -1,0 +1,43 @@
+from django import forms
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from reservations.admin.navigation import Section
+from reservations.admin.pages import page, render
+from reservations.core import formats
+from reservations.core.errors import Invalid
+from reservations.models import ApiKey, Hotel
+from reservations.staff import api_keys as service
+
+PERMISSION = "reservations.change_apikey"
+
+
+class KeyForm(forms.ModelForm):
+    class Meta:
+        model = ApiKey
+        fields = ["name"]
+
+
+@page("api-keys/", PERMISSION, menu=(Section.SET_UP, _("API keys")), position=80)
+def api_keys(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    form, secret = KeyForm(request.POST or None), ""
+    if form.is_valid():
+        try:
+            # Shown in this very reply: a redirect would have to carry it in a cookie or the session.
+            form, secret = KeyForm(), service.issue(hotel, form.cleaned_data["name"])[1]
+        except Invalid as error:
+            form.add_error("name", formats.explain(error.problems[0]))
+    keys = hotel.api_keys.order_by("-revoked_at", "-id")
+    return render(request, "admin/api_keys.html", title=_("API keys"), form=form, secret=secret, keys=keys)
+
+
+@page("api-keys/<int:pk>/revoke/", PERMISSION)
+@require_POST
+def revoke_api_key(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    key = get_object_or_404(hotel.api_keys, pk=pk)
+    service.revoke(key)
+    messages.success(request, _("The key “%(name)s” no longer works.") % {"name": key.name})
+    return redirect("admin:api_keys")

@@ -1,0 +1,72 @@
+"""Keeps the details that a guest gave, when an amendment says nothing of them."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from reservations.core.stay import Dinner, Guest, ParkingClaim, Stay
+from reservations.core.text import fold
+
+
+@dataclass(frozen=True, kw_only=True)
+class Unsaid:
+    guest_fields: frozenset[str] = frozenset()
+    # Positions of the request's parking lines and dinner lines.
+    plates: frozenset[int] = frozenset()
+    sittings: frozenset[int] = frozenset()
+
+
+def guest_with(unsaid: Unsaid, asked: Guest, known: Guest) -> Guest:
+    return replace(asked, **{field: getattr(known, field) for field in unsaid.guest_fields})
+
+
+def stay_with(
+    unsaid: Unsaid, asked: Stay, accepted: Stay, sold: Stay, served_at: Mapping[str, Sequence[dt.time]]
+) -> Stay:
+    """`accepted` is `asked` with its slots assigned. `served_at` has each menu's sittings."""
+    silent_cars = [
+        index in unsaid.plates for index, line in enumerate(asked.parking) for _ in range(line.cars)
+    ]
+    silent_meals = {(fold(asked.dinners[index].code), asked.dinners[index].date) for index in unsaid.sittings}
+    portions: Counter[Dinner] = Counter()
+    for dinner in accepted.dinners:
+        silent = dinner.sitting is None and (fold(dinner.code), dinner.date) in silent_meals
+        for part in _seated(dinner, accepted, sold, served_at[dinner.code]) if silent else [dinner]:
+            portions[replace(part, portions=0)] += part.portions
+    return replace(
+        accepted,
+        parking=_with_plates(accepted.parking, silent_cars, sold.parking),
+        dinners=tuple(replace(dinner, portions=number) for dinner, number in portions.items()),
+    )
+
+
+def _with_plates(
+    cars: Sequence[ParkingClaim], silent: Sequence[bool], sold: Sequence[ParkingClaim]
+) -> tuple[ParkingClaim, ...]:
+    """A car keeps its own slot's plate, or else takes one from a slot that is given up."""
+    given, slots = {car.plate for car in cars}, {car.slot for car in cars}
+    known = {car.slot: car.plate for car in sold if car.plate and car.plate not in given}
+    spare = (plate for slot, plate in known.items() if slot not in slots)
+    return tuple(
+        replace(car, plate=known.get(car.slot) or next(spare, "")) if is_silent else car
+        for car, is_silent in zip(cars, silent, strict=True)
+    )
+
+
+def _seated(dinner: Dinner, accepted: Stay, sold: Stay, served_at: Sequence[dt.time]) -> Iterator[Dinner]:
+    """An evening that was sold keeps its sittings. A new one takes the time that the others share."""
+    same_menu = [meal for meal in sold.dinners if meal.code == dinner.code]
+    if that_evening := [meal for meal in same_menu if meal.date == dinner.date]:
+        given = {m.sitting for m in accepted.dinners if (m.code, m.date) == (dinner.code, dinner.date)}
+        seats = [meal for meal in that_evening if meal.sitting not in given - {None}] or that_evening
+        left = dinner.portions
+        for meal in seats:
+            count = left if meal is seats[-1] else min(left, meal.portions)
+            left -= count
+            if count:
+                yield replace(meal, portions=count)
+    elif len({meal.sitting for meal in same_menu}) == 1 and same_menu[0].sitting in served_at:
+        yield replace(dinner, sitting=same_menu[0].sitting)
+    else:
+        yield dinner

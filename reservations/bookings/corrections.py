@@ -1,0 +1,46 @@
+"""What staff put right on a booking without touching its stock. Each is safe to send twice."""
+
+from django.contrib.auth.models import User
+
+from reservations.bookings import records
+from reservations.bookings.queries import guest_of
+from reservations.bookings.services import Caller, require_idle
+from reservations.core.db import locks
+from reservations.core.money import ZERO
+from reservations.core.stay import Guest
+from reservations.frontdesk.services import sent_before
+from reservations.guests import details
+from reservations.models import Booking, Operation
+
+
+def correct_guest(booking: Booking, guest: Guest, caller: Caller, *, version: int | None = None) -> Booking:
+    guest = details.checked(guest, caller.channel)
+    with locks.booking_locked(booking) as booking:
+        before = vars(guest_of(booking))
+        changed = [field for field, value in vars(guest).items() if value != before[field]]
+        if changed and not sent_before(booking, caller):
+            require_idle(booking, version)
+            records.update(booking, version=booking.version + 1, **records.guest_columns(guest))
+            # The fields' names only, so that the history keeps nothing that a guest may ask to erase.
+            records.add_event(booking, "guest_corrected", caller.user, key=caller.key, fields=changed)
+        return booking
+
+
+def waive_fee(booking: Booking, user: User) -> None:
+    with locks.booking_locked(booking) as booking:
+        if booking.cancellation_fee:
+            records.add_event(booking, "fee_waived", user, amount=str(booking.cancellation_fee))
+            records.update(booking, cancellation_fee=ZERO)
+
+
+def dismiss_lookalike(booking: Booking, user: User) -> None:
+    with locks.booking_locked(booking) as booking:
+        if booking.lookalike_of:
+            records.add_event(booking, "lookalike_dismissed", user, of=booking.lookalike_of.reference)
+            records.update(booking, lookalike_of_id=None)
+
+
+def dismiss_error(operation: Operation, user: User) -> None:
+    with locks.hotel_locked(operation.hotel_id):
+        if Operation.objects.filter(pk=operation.pk, dismissed=False).update(dismissed=True):
+            records.add_event(operation.booking, "error_dismissed", user)

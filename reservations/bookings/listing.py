@@ -1,0 +1,80 @@
+"""Finds bookings, and reads them whole."""
+
+import datetime as dt
+from typing import Any, NamedTuple
+
+from django.db.models import JSONField, QuerySet
+from django.db.models.expressions import RawSQL
+
+from reservations.core.states import Status
+from reservations.models import Booking, Hotel
+from reservations.selectors import search
+
+
+def _rows(
+    columns: str, tables: str, order: str, owner: str = "x.booking_id = reservations_booking.id"
+) -> str:
+    rows = f"SELECT {columns} FROM {tables} WHERE {owner} ORDER BY {order}"
+    return f"array_to_json(ARRAY(SELECT row_to_json(part) FROM ({rows}) part))"
+
+
+def _units(noun: str, lines: str, more: str) -> str:
+    # After a move in mid-stay, the later room or space.
+    held = f"""SELECT u.name FROM reservations_{noun}hold h JOIN reservations_{noun} u ON u.id = h.unit_id
+        WHERE h.booking_id = x.booking_id AND h.slot = x.slot
+        AND h.night >= x.check_in AND h.night < x.check_out
+        ORDER BY h.night DESC LIMIT 1"""
+    columns = f"t.code AS {noun}_type, ({held}) AS {noun}, x.check_in, x.check_out, {more}"
+    return _rows(columns, f"{lines} x JOIN reservations_{noun}type t ON t.id = x.type_id", "x.slot")
+
+
+_DINNERS = _rows(
+    "x.night AS date, m.code AS menu, x.portions, to_char(x.sitting, 'HH24:MI') AS sitting",
+    "reservations_bookeddinner x JOIN reservations_menu m ON m.id = x.menu_id",
+    "x.night, x.id",
+)
+_LINES = _rows("kind, night, code, quantity, amount::text, tax::text", "reservations_priceline x", "x.id")
+_STEPS = _rows("step, action, outcome", "reservations_ledgerentry x", "x.id", "x.operation_id = o.id")
+# The "+ 0" keeps the planner from walking back through all operations to find an old booking's.
+_PARTS = f"""SELECT json_build_object(
+        'operation', json_build_object('kind', o.kind, 'state', o.state, 'reason', nullif(o.reason, '')),
+        'steps', {_STEPS},
+        'rooms', {_units("room", "reservations_bookedroom", "x.adults, x.child_ages")},
+        'dinners', {_DINNERS},
+        'parking', {_units("space", "reservations_bookedcar", "x.plate, 1 AS cars")},
+        'lines', {_LINES})::jsonb
+    FROM reservations_operation o
+    WHERE o.id = (SELECT max(id + 0) FROM reservations_operation
+        WHERE booking_id = reservations_booking.id)"""
+
+
+class WholeBooking(NamedTuple):
+    booking: Booking
+    # As JSON: the latest operation and its steps, and the rooms, dinners, parking and price lines.
+    parts: dict[str, Any]
+
+
+def matching(
+    hotel: Hotel,
+    *,
+    text: str = "",
+    status: Status | None = None,
+    first: dt.date | None = None,
+    leaving: dt.date | None = None,
+    changed_since: dt.datetime | None = None,
+) -> QuerySet[Booking]:
+    """Oldest first."""
+    filters = {
+        "status": status,
+        "check_out__gt": first,
+        "check_in__lt": leaving,
+        "updated_at__gte": changed_since,
+    }
+    found = hotel.bookings.filter(**{name: value for name, value in filters.items() if value})
+    return search.matching(found, text).order_by("id")
+
+
+def read_whole(bookings: QuerySet[Booking]) -> list[WholeBooking]:
+    """One statement: a step that commits meanwhile is seen wholly or not at all, and polling is cheap."""
+    rows = bookings.annotate(parts=RawSQL(_PARTS, [], output_field=JSONField()))
+    return [WholeBooking(row, row.parts) for row in rows]

@@ -1,0 +1,94 @@
+"""Writes a booking's own rows. The caller holds the lock."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from reservations.core.db import writes
+from reservations.core.states import RoomState, Status
+from reservations.core.stay import Claim, Guest
+from reservations.core.text import fold
+from reservations.frontdesk.movements import status_of
+from reservations.guests.search import searchable
+from reservations.models import (
+    BookedCar,
+    BookedDinner,
+    BookedRoom,
+    Booking,
+    BookingEvent,
+    Menu,
+    PriceLine,
+    RoomType,
+    SpaceType,
+)
+from reservations.pricing.lines import Quote
+from reservations.pricing.queries import ids_by_code
+
+
+def guest_columns(guest: Guest) -> dict[str, Any]:
+    text, hashes = searchable(guest.name, guest.email, guest.phone)
+    return {**vars(guest), "folded_name": fold(guest.name), "search_text": text, "search_hashes": hashes}
+
+
+def stay_columns(quote: Quote) -> dict[str, Any]:
+    return {"check_in": quote.stay.check_in, "check_out": quote.stay.check_out, "total": quote.total}
+
+
+def update(booking: Booking, **columns: Any) -> None:
+    writes.update(booking, updated_at=timezone.now(), **columns)
+
+
+def add_event(booking: Booking, kind: str, user: User | None = None, **details: Any) -> None:
+    BookingEvent.objects.create(booking=booking, kind=kind, user=user, details=details)
+
+
+def replace_stay(booking: Booking, quote: Quote) -> None:
+    """Rooms that keep their slot keep their state."""
+    states = dict(booking.rooms.values_list("slot", "state"))
+    for rows in (booking.rooms, booking.dinners, booking.cars, booking.lines):
+        rows.all().delete()
+    write_lines(booking, quote, states)
+    columns = stay_columns(quote)
+    if booking.status == Status.CHECKED_IN:
+        # Dropping the last room that was still to come can leave only rooms that have gone.
+        columns["status"] = status_of(states.get(room.slot, RoomState.EXPECTED) for room in quote.stay.rooms)
+    update(booking, version=booking.version + 1, **columns)
+
+
+def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | None = None) -> None:
+    stay, states = quote.stay, room_states or {}
+    room_types, menus, space_types = ids_by_code(booking.hotel, RoomType, Menu, SpaceType)
+
+    def placed(claim: Claim) -> dict[str, Any]:
+        return {
+            "booking": booking,
+            "slot": claim.slot,
+            "check_in": claim.check_in,
+            "check_out": claim.check_out,
+        }
+
+    rooms = (
+        BookedRoom(
+            type_id=room_types[room.code],
+            adults=room.adults,
+            child_ages=list(room.child_ages),
+            state=states.get(room.slot, RoomState.EXPECTED),
+            **placed(room),
+        )
+        for room in stay.rooms
+    )
+    dinners = (
+        BookedDinner(
+            booking=booking,
+            menu_id=menus[meal.code],
+            night=meal.date,
+            portions=meal.portions,
+            sitting=meal.sitting,
+        )
+        for meal in stay.dinners
+    )
+    cars = (BookedCar(type_id=space_types[car.code], plate=car.plate, **placed(car)) for car in stay.parking)
+    writes.insert(
+        *rooms, *dinners, *cars, *(PriceLine(booking=booking, **vars(line)) for line in quote.lines)
+    )

@@ -1,0 +1,104 @@
+"""Releases that keep failing: retried slowly, then left for a person, and never dropped."""
+
+import datetime as dt
+import logging
+from uuid import UUID
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from reservations.bookings.saga import dispatch, ledger, outcomes
+from reservations.bookings.saga import services as saga
+from reservations.core.background import retries as schedule
+from reservations.core.db import locks
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.states import Action, Kind, LetterState, Reason, State, Step
+from reservations.domain.mail import Topic
+from reservations.mail import services as mail
+from reservations.models import DeadLetter, Operation
+from reservations.pricing.validation import text_problems
+
+logger = logging.getLogger(__name__)
+MAX_NOTE_LENGTH = 1000
+
+
+def take_over(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
+    """Makes sure the letter exists. Returns the wait before its next try, or None if there is none."""
+    with locks.operation_locked(operation_id) as operation:
+        letter = _letter_if_needed(operation, step)
+        if letter is None:
+            return None
+        if error and not letter.error:
+            letter.error = error[:100]
+            letter.save(update_fields=["error"])
+        return _wait(letter)
+
+
+def open_letter(operation: Operation, step: Step) -> DeadLetter:
+    """The caller holds the operation's lock."""
+    letter, created = DeadLetter.objects.get_or_create(
+        operation=operation, step=step, defaults={"next_attempt_at": timezone.now() + schedule.FIRST_DELAY}
+    )
+    if created:
+        logger.error(
+            "Booking %s could not give back its %s; retrying slowly",
+            operation.booking.reference,
+            step,
+            extra={"booking": operation.booking.reference},
+        )
+        mail.alert_staff(letter, Topic.STOCK_HELD)
+    return letter
+
+
+def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
+    """Returns the wait before the next try, or None once the letter waits for a person."""
+    with locks.operation_locked(operation_id) as operation:
+        letter = _letter_if_needed(operation, step)
+        if letter is None:
+            return None
+        if letter.state == LetterState.RETRYING:
+            now = timezone.now()
+            letter.attempts += 1
+            letter.error = error[:100]
+            delay = schedule.next_delay(letter.attempts, now - letter.created_at)
+            letter.next_attempt_at = None if delay is None else now + delay
+            letter.state = LetterState.WAITING if delay is None else LetterState.RETRYING
+            letter.save(update_fields=["attempts", "error", "next_attempt_at", "state"])
+            if delay is None:
+                mail.alert_staff(letter, Topic.STOCK_WAITING)
+        return _wait(letter)
+
+
+def retry_now(letter: DeadLetter) -> None:
+    with locks.hotel_locked(letter.operation.hotel_id):
+        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=LetterState.RESOLVED)
+        still_open.update(state=LetterState.RETRYING, next_attempt_at=timezone.now(), signal_due=True)
+        dispatch.announce(dispatch.DEAD_LETTERS)
+
+
+def settle_by_hand(letter: DeadLetter, user: User, note: str) -> None:
+    """Gives the stock back here and now, with no need of a worker."""
+    note = note.strip()
+    raise_if_any(text_problems("note", note, MAX_NOTE_LENGTH, multiline=True))
+    if not note:
+        raise Invalid(Problem("note", gettext_noop("Say what you checked or did.")))
+    with locks.hotel_locked(letter.operation.hotel_id):
+        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=LetterState.RESOLVED)
+        if still_open.update(resolved_by=user, note=note, signal_due=True):
+            saga.release(letter.operation.uuid, Step(letter.step))
+            dispatch.announce(dispatch.DEAD_LETTERS)
+
+
+def _letter_if_needed(operation: Operation, step: Step) -> DeadLetter | None:
+    confirmed = operation.kind == Kind.BOOK and operation.state == State.SUCCEEDED
+    if confirmed or ledger.recorded(operation, step, Action.RELEASE):
+        return None
+    # No release may have got through, and a late confirm must not sell what the letter is to give back.
+    outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
+    return open_letter(operation, step)
+
+
+def _wait(letter: DeadLetter) -> dt.timedelta | None:
+    if letter.next_attempt_at is None:
+        return None
+    return max(dt.timedelta(0), letter.next_attempt_at - timezone.now())

@@ -1,0 +1,70 @@
+"""Hands stored work to the workers, and hands it out again for as long as it is unfinished."""
+
+import datetime as dt
+
+from django.db.models import Q
+from django.db.models.functions import Now
+
+from reservations.core.db import locks
+from reservations.core.db.prepared import server_cursor
+from reservations.core.states import LetterState, Queue, State
+from reservations.models import DeadLetter, Operation, WorkerReport
+
+# PostgreSQL notification channels.
+OPERATIONS = "yado_operations"
+DEAD_LETTERS = "yado_dead_letters"
+MAIL = "yado_mail"
+IMPORTS = "yado_imports"
+
+# Starting a workflow that is still open does nothing, so unfinished work is simply started again.
+RECHECK_AFTER = dt.timedelta(seconds=10)
+BATCH = 50
+
+
+def announce(channel: str) -> None:
+    """Wakes the workers when the transaction commits. They also poll, so it may be missed."""
+    with server_cursor() as cursor:
+        cursor.execute("SELECT pg_notify(%s, '')", [channel])
+
+
+# One statement, since every request waits for it.
+_CLAIM_OPERATIONS = f"""
+UPDATE reservations_operation SET dispatched_at = statement_timestamp()
+FROM {locks.WRITING_UNSYNCED}
+WHERE id = ANY (ARRAY(
+    SELECT id FROM reservations_operation
+    WHERE state = '{State.RUNNING}'
+      AND (dispatched_at IS NULL OR dispatched_at < statement_timestamp() - make_interval(secs => %s))
+    ORDER BY dispatched_at NULLS FIRST, id LIMIT {BATCH} FOR NO KEY UPDATE SKIP LOCKED))
+RETURNING id, uuid, kind, steps
+"""
+
+
+def claim_operations() -> list[Operation]:
+    with server_cursor() as cursor:
+        cursor.execute(_CLAIM_OPERATIONS, [RECHECK_AFTER.total_seconds()])
+        rows = sorted(cursor.fetchall())
+    return [Operation(pk=pk, uuid=uuid, kind=kind, steps=steps) for pk, uuid, kind, steps in rows]
+
+
+def claim_dead_letters() -> list[DeadLetter]:
+    """Those that come back with `signal_due` set have a workflow to wake."""
+    due = DeadLetter.objects.filter(
+        Q(signal_due=True) | Q(state=LetterState.RETRYING, dispatched_at__lt=Now() - RECHECK_AFTER)
+    ).order_by("dispatched_at")
+    with locks.writing(durable=False):
+        locked = due.select_related("operation").select_for_update(of=["self"], skip_locked=True, no_key=True)
+        claimed = list(locked[:BATCH])
+        DeadLetter.objects.filter(pk__in=[letter.pk for letter in claimed]).update(
+            dispatched_at=Now(), signal_due=False
+        )
+    return claimed
+
+
+def report_alive(queues: list[Queue]) -> None:
+    WorkerReport.objects.bulk_create(
+        [WorkerReport(queue=queue, seen_at=Now()) for queue in sorted(queues)],
+        update_conflicts=True,
+        unique_fields=["queue"],
+        update_fields=["seen_at"],
+    )

@@ -1,0 +1,32 @@
+"""Ends an operation whose releases have run, or been handed over."""
+
+from uuid import UUID
+
+from reservations.bookings.saga import dead_letters, outcomes
+from reservations.core.db import locks
+from reservations.core.states import Action, Outcome, Phase, Reason, State, Step
+from reservations.models import Operation
+
+
+def settle(operation_id: UUID | str) -> Reason | None:
+    """Returns why the operation failed, or None if it succeeded, whatever its workflow believed."""
+    with locks.operation_locked(operation_id) as operation:
+        if operation.state == State.RUNNING:
+            outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
+            # Nothing may stay held with only a workflow knowing of it.
+            for step in _unreleased(operation):
+                dead_letters.open_letter(operation, step)
+            outcomes.finish(operation)
+    return Reason(operation.reason) if operation.state == State.FAILED else None
+
+
+def _unreleased(operation: Operation) -> list[Step]:
+    rows = operation.outcomes
+    # A reserve that found nothing to take may have adopted what an earlier dead letter still held.
+    took = (Outcome.DONE, Outcome.NOTHING)
+    return [
+        Step(step)
+        for step in operation.steps
+        if (operation.phase == Phase.COMMITTED or rows.get((step, Action.RESERVE)) in took)
+        and (step, Action.RELEASE) not in rows
+    ]

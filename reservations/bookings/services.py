@@ -1,0 +1,238 @@
+"""Stores requests to book, amend and cancel. Each is safe to send again under the same key."""
+
+import hashlib
+import json
+import secrets
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from reservations.bookings import carry_over, records
+from reservations.bookings.queries import (
+    fee_if_cancelled_now,
+    fee_tiers_if_moved,
+    find_lookalike,
+    guest_of,
+    running_operation,
+    stay_of,
+    with_reference,
+)
+from reservations.bookings.saga import dispatch
+from reservations.bookings.saga.queries import sent_under
+from reservations.core import booking_log, stored
+from reservations.core.codes import new_code
+from reservations.core.db import locks, writes
+from reservations.core.errors import (
+    BookingBusy,
+    Invalid,
+    KeyReused,
+    PriceChanged,
+    Problem,
+    StaleBooking,
+    gettext_noop,
+    raise_if_any,
+)
+from reservations.core.money import ZERO
+from reservations.core.states import STOCK_STEPS, Channel, Kind, Phase, Status, Step
+from reservations.core.stay import Guest, Stay
+from reservations.guests import details
+from reservations.models import Booking, Hotel, Operation
+from reservations.pricing import quotes
+from reservations.pricing.lines import Quote
+from reservations.pricing.queries import current_fee_tiers
+from reservations.pricing.quotes import NO_CONCESSIONS, Concessions
+from reservations.pricing.validation import text_problems
+
+MAX_KEY_LENGTH = 255
+
+
+@dataclass(frozen=True)
+class Caller:
+    channel: Channel
+    key: str
+    user: User | None = None
+    # All that the request said, if that is more than the guest and the stay. A repeat must say the same.
+    said: str = ""
+
+    def __post_init__(self) -> None:
+        raise_if_any(text_problems("key", self.key, MAX_KEY_LENGTH))
+        if not self.key:
+            raise Invalid(Problem("key", gettext_noop("The request has no key.")))
+
+
+def book(
+    hotel: Hotel,
+    guest: Guest,
+    stay: Stay,
+    caller: Caller,
+    *,
+    language: str = "en",
+    shown_total: Decimal | None = None,
+    concessions: Concessions = NO_CONCESSIONS,
+) -> Booking:
+    """Returns the booking as soon as it is stored; the saga settles it, sold out or not."""
+    fingerprint = _fingerprint(Kind.BOOK, caller.said, guest, stay, concessions.agreed_total)
+    with locks.key_locked(hotel.pk, caller.key):
+        if earlier := _sent_before(hotel.pk, caller, fingerprint):
+            return earlier
+        guest = details.checked(guest, caller.channel)
+        quote = quotes.quote(hotel, stay, caller.channel, concessions=concessions)
+        _require_price(shown_total, quote.total)
+        booking = Booking(
+            hotel=hotel,
+            reference=_new_reference(),
+            token=secrets.token_urlsafe(32),
+            channel=caller.channel,
+            language=language,
+            currency=hotel.currency,
+            fee_tiers=stored.FEE_TIERS.dump(current_fee_tiers(hotel)),
+            **records.guest_columns(guest),
+            **records.stay_columns(quote),
+        )
+        if caller.channel != Channel.IMPORT:
+            booking.lookalike_of_id = find_lookalike(booking)
+        writes.insert(booking)
+        records.write_lines(booking, quote)
+        _start(booking, Kind.BOOK, caller, fingerprint, quote.stay.steps(), **_target(guest, quote))
+        return booking
+
+
+def amend(
+    booking: Booking,
+    guest: Guest,
+    stay: Stay,
+    caller: Caller,
+    *,
+    version: int | None = None,
+    shown_total: Decimal | None = None,
+    concessions: Concessions = NO_CONCESSIONS,
+    unsaid: carry_over.Unsaid | None = None,
+) -> Booking:
+    """`stay` is the whole stay as it should be. `version` is the one that the caller looked at."""
+    fingerprint = _fingerprint(
+        Kind.AMEND, caller.said, booking.reference, guest, stay, concessions.agreed_total
+    )
+    with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
+        if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
+            return earlier
+        require_idle(booking, version)
+        if not may_amend(booking, caller.channel):
+            raise Invalid(Problem("status", gettext_noop("This booking can no longer be changed.")))
+        guest = details.checked(guest, caller.channel)
+        quote = quotes.quote(booking.hotel, stay, caller.channel, amending=booking, concessions=concessions)
+        _require_price(shown_total, quote.total)
+        sold = stay_of(booking)
+        if unsaid:
+            guest = carry_over.guest_with(unsaid, guest, guest_of(booking))
+            served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
+            quote = Quote(carry_over.stay_with(unsaid, stay, quote.stay, sold, served_at), quote.lines)
+        steps = quote.stay.steps() | sold.steps()
+        tiers = stored.FEE_TIERS.dump(fee_tiers_if_moved(booking, stay.check_in, caller.channel))
+        _start(booking, Kind.AMEND, caller, fingerprint, steps, fee_tiers=tiers, **_target(guest, quote))
+        return booking
+
+
+def cancel(
+    booking: Booking,
+    caller: Caller,
+    *,
+    version: int | None = None,
+    shown_fee: Decimal | None = None,
+    waive_fee: bool = False,
+) -> Booking:
+    """A booking that is already cancelled, or was never made, comes back unchanged."""
+    fingerprint = _fingerprint(Kind.CANCEL, caller.said, booking.reference)
+    with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
+        if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
+            return earlier
+        running = running_operation(booking)
+        if booking.status in (Status.CANCELLED, Status.REJECTED) or (running and running.kind == Kind.CANCEL):
+            return booking
+        require_idle(booking, version)
+        if not may_cancel(booking, caller.channel):
+            raise Invalid(Problem("status", gettext_noop("This booking can no longer be cancelled.")))
+        fee = fee_if_cancelled_now(booking)
+        if waive_fee and fee:
+            records.add_event(booking, "fee_waived", caller.user, amount=str(fee))
+            fee = ZERO
+        _require_price(shown_fee, fee)
+        steps = stay_of(booking).steps()
+        _start(booking, Kind.CANCEL, caller, fingerprint, steps, fee=fee, phase=Phase.COMMITTED)
+        return booking
+
+
+def may_cancel(booking: Booking, channel: Channel) -> bool:
+    """From the day after arrival, a guest has to speak to the hotel."""
+    too_late = channel == Channel.WEB and booking.check_in < booking.hotel.today()
+    return booking.status == Status.CONFIRMED and not too_late
+
+
+def may_amend(booking: Booking, channel: Channel) -> bool:
+    return may_cancel(booking, channel) or (booking.status == Status.CHECKED_IN and channel != Channel.WEB)
+
+
+def require_idle(booking: Booking, version: int | None = None) -> None:
+    """For a locked booking that is about to be changed."""
+    if running_operation(booking):
+        raise BookingBusy
+    if version is not None and version != booking.version:
+        raise StaleBooking
+
+
+def _require_price(shown: Decimal | None, actual: Decimal) -> None:
+    if shown is not None and shown != actual:
+        raise PriceChanged
+
+
+def _fingerprint(*parts: Guest | Stay | str | Decimal | None) -> str:
+    def plain(part: Guest | Stay | Decimal) -> Any:
+        if isinstance(part, Decimal):
+            return str(part.normalize())
+        return stored.GUEST.dump(part) if isinstance(part, Guest) else stored.STAY.dump(part)
+
+    return hashlib.sha256(json.dumps(parts, default=plain, sort_keys=True).encode()).hexdigest()
+
+
+def _sent_before(hotel_id: int, caller: Caller, fingerprint: str) -> Booking | None:
+    for earlier in sent_under(hotel_id=hotel_id, channel=caller.channel, key=caller.key).rows():
+        booking = Booking.objects.get(pk=earlier.booking_id)
+        if earlier.fingerprint != fingerprint:
+            raise KeyReused(booking.reference)
+        return booking
+    return None
+
+
+def _new_reference() -> str:
+    while True:
+        reference = new_code(groups=2)
+        if not with_reference(reference=reference).rows():
+            return reference
+
+
+def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
+    return {
+        "guest": stored.GUEST.dump(guest),
+        "stay": stored.STAY.dump(quote.stay),
+        "lines": stored.LINES.dump(quote.lines),
+    }
+
+
+def _start(
+    booking: Booking, kind: Kind, caller: Caller, fingerprint: str, steps: set[Step], **columns: Any
+) -> None:
+    operation = Operation(
+        hotel_id=booking.hotel_id,
+        booking=booking,
+        kind=kind,
+        channel=caller.channel,
+        user=caller.user,
+        key=caller.key,
+        fingerprint=fingerprint,
+        steps=[step.value for step in STOCK_STEPS if step in steps],
+        **columns,
+    )
+    writes.insert(operation)
+    dispatch.announce(dispatch.OPERATIONS)
+    booking_log.log(operation)

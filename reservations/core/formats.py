@@ -1,0 +1,84 @@
+"""Money, dates, lists and the domain's messages in the reader's language."""
+
+import datetime as dt
+from collections.abc import Iterable
+from decimal import Decimal
+from functools import lru_cache
+
+from babel.dates import format_date, format_skeleton
+from babel.numbers import format_compact_decimal, format_currency
+from django.utils import timezone
+from django.utils.translation import get_language, gettext, pgettext, to_locale
+
+from reservations.core.errors import Problem
+from reservations.core.money import ZERO
+
+# A page or a batch of mail writes the same few dates and prices again and again, and Babel is slow.
+_currency = lru_cache(maxsize=2000)(format_currency)
+_skeleton = lru_cache(maxsize=2000)(format_skeleton)
+
+
+def money(amount: Decimal, currency: str) -> str:
+    # Minus zero equals zero, and so would take its place in the cache.
+    return _currency(amount or ZERO, currency, locale=_locale())
+
+
+def amount(amount: Decimal, currency: str) -> str:
+    """Without the currency's sign, for a table that names it once."""
+    return format_currency(amount, currency, "#,##0.00", locale=_locale())
+
+
+def date(day: dt.date) -> str:
+    return format_date(day, locale=_locale())
+
+
+def day(day: dt.date) -> str:
+    """With the weekday and without the year, for lists of nights."""
+    return _skeleton("MMMEd", day, locale=_locale())
+
+
+def month_day(day: dt.date) -> str:
+    return _skeleton("MMMd", day, locale=_locale())
+
+
+def month(day: dt.date) -> str:
+    return _skeleton("yMMM", day, locale=_locale())
+
+
+def compact(number: Decimal) -> str:
+    """Such as 1.5M or 150万, for the axis of a chart."""
+    return format_compact_decimal(number, locale=_locale(), fraction_digits=1)
+
+
+def full_day(day: dt.date) -> str:
+    return _skeleton("yMMMEd", day, locale=_locale())
+
+
+def moment(at: dt.datetime) -> str:
+    """On the clock that is active, which in the admin is the hotel's."""
+    local = timezone.localtime(at)
+    return f"{date(local.date())} {local:%H:%M}"
+
+
+def span(first: str, last: str) -> str:
+    """From one written date to another."""
+    return pgettext("dates", "%(first)s – %(last)s") % {"first": first, "last": last}
+
+
+def comma() -> str:
+    return pgettext("between the items of a list", ", ")
+
+
+def listed(items: Iterable[object]) -> str:
+    return comma().join(map(str, items))
+
+
+def explain(problem: Problem) -> str:
+    values = {
+        name: date(value) if isinstance(value, dt.date) else value for name, value in problem.values.items()
+    }
+    return gettext(problem.template) % values
+
+
+def _locale() -> str:
+    return to_locale(get_language() or "en")

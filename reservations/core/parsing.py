@@ -1,0 +1,66 @@
+"""Amounts, ages and lists of names, as people type them."""
+
+import re
+from decimal import Decimal
+
+from babel.numbers import get_currency_precision
+
+from reservations.core.errors import Invalid, Problem, gettext_noop
+from reservations.core.stay import MAX_CHILD_AGE
+from reservations.core.text import narrow
+
+MAX_NAMES = 1000
+MAX_AGES = 200
+
+_NUMBER = re.compile(r"[-+]?(?P<whole>[0-9]+|[1-9][0-9]{0,2}(,[0-9]{3})+)(\.(?P<decimals>[0-9]+))?")
+_RANGE = re.compile(
+    r"(?P<prefix>.*?)(?P<first>[0-9]{1,9}) ?[-–−ー~〜] ?(?P=prefix)?(?P<last>[0-9]{1,9})", re.IGNORECASE
+)
+
+
+def number(text: str, currency: str | None = None) -> Decimal:
+    """Refuses a separator that could mean either thousands or decimals in the currency."""
+    match = _NUMBER.fullmatch(narrow(text).replace("−", "-"))
+    if not match:
+        raise Invalid(Problem("", gettext_noop("Write a number such as 12000 or 99.50.")))
+    if currency and get_currency_precision(currency) == 3:
+        ambiguous = match["whole"].count(",") == 1 and not match["decimals"]
+    else:
+        ambiguous = bool(currency) and len(match["whole"]) <= 3 and len(match["decimals"] or "") == 3
+    if ambiguous:
+        message = gettext_noop(
+            "%(currency)s has %(places)s decimals. Write no more than that, and no thousands separator."
+        )
+        raise Invalid(Problem("", message, currency=currency, places=get_currency_precision(currency or "")))
+    return Decimal(match[0].replace(",", ""))
+
+
+def child_ages(text: str) -> tuple[int, ...]:
+    ages = re.findall(r"[^\s,、;・歳才と]+", narrow(text))
+    if len(ages) > MAX_AGES or not all(
+        len(age) <= 2 and age.isdecimal() and int(age) <= MAX_CHILD_AGE for age in ages
+    ):
+        message = gettext_noop("Give each child's age, from 0 to %(most)s, with commas between.")
+        raise Invalid(Problem("child_ages", message, most=MAX_CHILD_AGE))
+    return tuple(map(int, ages))
+
+
+def names(text: str) -> list[str]:
+    """`201-203, Annex` is 201, 202, 203 and Annex. A name in double quotes is never a range."""
+    found: list[str] = []
+    for part in filter(None, map(narrow, re.split(r"[,，、;\r\n]", text))):
+        found += _expanded(part)
+        if len(found) > MAX_NAMES:
+            raise Invalid(Problem("", gettext_noop("Add at most %(most)s at a time."), most=MAX_NAMES))
+    return found
+
+
+def _expanded(part: str) -> list[str]:
+    match = _RANGE.fullmatch(part) if len(part) <= 120 else None
+    if not match:
+        return [part.strip('"')]
+    first, last = int(match["first"]), int(match["last"])
+    if last < first:
+        raise Invalid(Problem("", gettext_noop("The range %(range)s runs backwards."), range=part))
+    numbers = range(first, last + 1)[: MAX_NAMES + 1]
+    return [f"{match['prefix']}{each:0{len(match['first'])}}" for each in numbers]

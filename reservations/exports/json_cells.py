@@ -1,0 +1,35 @@
+"""Dinners and cars that the plain columns cannot describe, as JSON in one cell."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Generic, TypeVar
+
+from reservations.core.errors import gettext_noop
+from reservations.core.stay import Dinner, ParkingClaim
+from reservations.core.stored import Codec
+from reservations.imports.choices import Unreadable
+
+Item = TypeVar("Item", Dinner, ParkingClaim)
+
+
+class Details(Generic[Item]):
+    def __init__(self, codec: Codec[list[Item]]) -> None:
+        self._codec: Codec[list[Item]] = codec
+
+    def write(self, items: Sequence[Item]) -> str:
+        return json.dumps(self._codec.dump(list(items)), ensure_ascii=False, separators=(",", ":"))
+
+    def read(self, text: str) -> list[Item]:
+        try:
+            return self._codec.load(json.loads(text))
+        except (ValueError, RecursionError):
+            raise Unreadable(gettext_noop("This is not a list as the export writes it.")) from None
+
+
+DINNERS = Details(Codec(list[Dinner]))
+PARKING = Details(Codec(list[ParkingClaim]))
+
+
+def single_cars(lines: Sequence[ParkingClaim]) -> list[ParkingClaim]:
+    return [replace(line, cars=1, slot=0) for line in lines for _ in range(line.cars)]

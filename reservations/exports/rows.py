@@ -1,0 +1,147 @@
+"""A booking as rows that an import reads back without loss, and how a file's entry differs from it."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from decimal import Decimal
+
+from reservations.core.money import rounded
+from reservations.core.spreadsheets.writing import Value
+from reservations.core.states import HOLDING, Status
+from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
+from reservations.exports import json_cells
+from reservations.imports.hashes import comparable_guest
+from reservations.imports.reading.entries import Entry
+
+COLUMNS = (
+    *("reference", "name", "email", "phone", "check_in", "check_out", "room_type", "room", "adults"),
+    *("children", "menu", "dinner_portions", "space_type", "cars", "total", "notes", "status"),
+    *("currency", "paid", "extra_charges", "cancellation_fee", "allergies", "child_ages", "room_state"),
+    *("room_fixed", "dinner_details", "parking_details", "booking_check_in", "booking_check_out"),
+    *("language", "booked_on", "refusal"),
+)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Standing:
+    """A booking as it stands. A claim's `unit` is set only if staff chose it."""
+
+    id: int
+    reference: str
+    guest: Guest
+    stay: Stay
+    status: Status
+    currency: str
+    amounts: Mapping[str, Decimal]
+    # By slot.
+    room_names: Mapping[int, str]
+    room_states: Mapping[int, str]
+    language: str
+    booked_on: dt.date
+    refusal: str
+
+
+def rows_of(booking: Standing) -> Iterator[list[Value]]:
+    """One row for each room. What belongs to the whole booking is on the first, so that columns add up."""
+    stay = booking.stay
+    whole: dict[str, Value] = {
+        "allergies": booking.guest.allergies,
+        "notes": booking.guest.notes,
+        "refusal": booking.refusal,
+        **{
+            name: rounded(amount, booking.currency)
+            for name, amount in booking.amounts.items()
+            if amount or name == "total"
+        },
+        **_dinner_cells(stay),
+        **_parking_cells(stay),
+    }
+    if (stay.check_in, stay.check_out) != (
+        min(r.check_in for r in stay.rooms),
+        max(r.check_out for r in stay.rooms),
+    ):
+        whole |= {"booking_check_in": stay.check_in, "booking_check_out": stay.check_out}
+    for room in stay.rooms:
+        cells = _room_cells(booking, room) | whole
+        yield [cells.get(column) for column in COLUMNS]
+        whole = {}
+
+
+def differences(entry: Entry, booking: Standing) -> list[str]:
+    """The columns in which the file says something else than the booking."""
+    said, stands = (
+        _facts(entry.guest, entry.stay, entry.stated_status),
+        _facts(booking.guest, booking.stay, booking.status),
+    )
+    found = [name for name in said if said[name] != stands[name]]
+    named = {room.unit for room, part in zip(entry.stay.rooms, entry.parts, strict=True) if part.room_fixed}
+    if booking.status in HOLDING and not named <= {"", *booking.room_names.values()}:
+        found.append("room")
+    return found + sorted(name for name, amount in entry.amounts.items() if amount != booking.amounts[name])
+
+
+def _facts(guest: Guest, stay: Stay, status: Status) -> dict[str, object]:
+    portions: Counter[Dinner] = Counter()
+    for dinner in stay.dinners:
+        portions[replace(dinner, portions=0)] += dinner.portions
+    return {
+        **vars(comparable_guest(guest)),
+        "check_in": sorted(room.check_in for room in stay.rooms),
+        "check_out": sorted(room.check_out for room in stay.rooms),
+        "room_type": sorted(room.code for room in stay.rooms),
+        "adults": sorted(room.adults for room in stay.rooms),
+        "children": sorted(age for room in stay.rooms for age in room.child_ages),
+        "menu": portions,
+        "cars": sorted((car.code, car.check_in, car.check_out, car.plate.upper()) for car in stay.parking),
+        "status": "live" if status in (*HOLDING, Status.PENDING) else status,
+    }
+
+
+def _room_cells(booking: Standing, room: RoomClaim) -> dict[str, Value]:
+    name = booking.room_names.get(room.slot, "")
+    return {
+        "reference": booking.reference,
+        "name": booking.guest.name,
+        "email": booking.guest.email,
+        "phone": booking.guest.phone,
+        "check_in": room.check_in,
+        "check_out": room.check_out,
+        "room_type": room.code,
+        "room": name,
+        "adults": room.adults,
+        "children": len(room.child_ages),
+        "child_ages": " ".join(map(str, room.child_ages)),
+        "status": booking.status.value,
+        "currency": booking.currency,
+        "room_state": booking.room_states[room.slot] if booking.status in HOLDING else "",
+        "room_fixed": name and ("yes" if room.unit else "no"),
+        "language": booking.language,
+        "booked_on": booking.booked_on,
+    }
+
+
+def _dinner_cells(stay: Stay) -> dict[str, Value]:
+    if not stay.dinners:
+        return {}
+    first, nights = stay.dinners[0], stay.rooms[0].nights
+    cells: dict[str, Value] = {"menu": ", ".join(dict.fromkeys(dinner.code for dinner in stay.dinners))}
+    every_evening = [replace(first, date=night, sitting=None) for night in nights]
+    if [replace(dinner, sitting=None) for dinner in stay.dinners] == every_evening:
+        cells["dinner_portions"] = first.portions
+    if list(stay.dinners) != every_evening:
+        cells["dinner_details"] = json_cells.DINNERS.write(stay.dinners)
+    return cells
+
+
+def _parking_cells(stay: Stay) -> dict[str, Value]:
+    if not stay.parking:
+        return {}
+    cars, room = json_cells.single_cars(stay.parking), stay.rooms[0]
+    cells: dict[str, Value] = {
+        "space_type": ", ".join(dict.fromkeys(car.code for car in cars)),
+        "cars": len(cars),
+    }
+    if set(cars) != {ParkingClaim(code=cars[0].code, check_in=room.check_in, check_out=room.check_out)}:
+        cells["parking_details"] = json_cells.PARKING.write(cars)
+    return cells

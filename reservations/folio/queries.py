@@ -1,0 +1,54 @@
+"""What a booking owes. Every screen takes its balance from here."""
+
+from dataclasses import dataclass, fields
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Sum, When
+from django.db.models.functions import Coalesce
+
+from reservations.core.money import ZERO
+from reservations.core.states import Status
+from reservations.domain.accounts import EntryKind
+from reservations.models import AccountEntry, Booking
+
+OWING_A_FEE = (Status.CANCELLED, Status.NO_SHOW)
+
+
+@dataclass(frozen=True)
+class Account:
+    # The total; only the fee once cancelled or a no-show; nothing if it was never booked.
+    stay_due: Decimal
+    extras: Decimal
+    # Less refunds.
+    paid: Decimal
+    # Negative when the hotel owes the guest.
+    balance: Decimal
+
+    @property
+    def due(self) -> Decimal:
+        return self.stay_due + self.extras
+
+
+def with_account(bookings: QuerySet[Booking]) -> QuerySet[Any]:
+    """Gives each booking the fields of `Account`, in the same query."""
+    columns = {
+        "stay_due": Case(
+            When(status__in=OWING_A_FEE, then="cancellation_fee"),
+            When(status=Status.REJECTED, then=ZERO),
+            default="total",
+        ),
+        "extras": _sum_of(EntryKind.CHARGE),
+        "paid": _sum_of(EntryKind.PAYMENT) - _sum_of(EntryKind.REFUND),
+    }
+    return bookings.annotate(**columns, balance=F("stay_due") + F("extras") - F("paid"))
+
+
+def account_of(booking: Booking) -> Account:
+    rows = with_account(Booking.objects.filter(pk=booking.pk))
+    return Account(*rows.values_list(*(field.name for field in fields(Account))).get())
+
+
+def _sum_of(kind: EntryKind) -> Coalesce:
+    entries = AccountEntry.objects.filter(booking=OuterRef("pk"), kind=kind).order_by().values("booking")
+    return Coalesce(Subquery(entries.annotate(sum=Sum("amount")).values("sum")), ZERO)

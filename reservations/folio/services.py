@@ -1,0 +1,136 @@
+"""Records payments, refunds and extra charges, and issues receipts. Each is safe to send twice."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from decimal import Decimal
+
+from django.db.models import Max
+from django.utils import translation
+
+from reservations.bookings.services import Caller, require_idle
+from reservations.core import stored
+from reservations.core.db import locks
+from reservations.core.errors import Invalid, KeyReused, Problem, gettext_noop, raise_if_any
+from reservations.core.money import is_price
+from reservations.core.stay import ONE_DAY, Stay
+from reservations.domain.accounts import EntryKind, Method, card_number_problems
+from reservations.folio.queries import account_of
+from reservations.folio.statements import STATEMENT, statement_of
+from reservations.models import AccountEntry, Booking, Receipt
+from reservations.pricing.lines import Line, LineKind
+from reservations.pricing.queries import catalogue_for
+from reservations.pricing.taxes import tax_lines
+from reservations.pricing.validation import text_problems
+
+MAX_TEXT_LENGTH = 200
+
+
+def record(
+    booking: Booking,
+    kind: EntryKind,
+    amount: Decimal,
+    caller: Caller,
+    *,
+    method: Method | None = None,
+    note: str = "",
+    taxed: bool = True,
+) -> AccountEntry:
+    """An extra charge is what the guest pays; if `taxed`, the hotel's percentage taxes are inside it."""
+    note, is_charge = note.strip(), kind == EntryKind.CHARGE
+    raise_if_any(_entry_problems(booking, is_charge, amount, method, note))
+    with locks.booking_locked(booking) as booking:
+        if earlier := booking.entries.filter(key=caller.key).first():
+            if (earlier.kind, earlier.amount) != (kind, amount):
+                raise KeyReused(booking.reference)
+            return earlier
+        if kind == EntryKind.REFUND and amount > account_of(booking).paid:
+            raise Invalid(Problem("amount", gettext_noop("A refund cannot be more than has been paid.")))
+        return booking.entries.create(
+            kind=kind,
+            method=method if method and not is_charge else "",
+            amount=amount,
+            taxes=stored.LINES.dump(_taxes_in(booking, amount) if is_charge and taxed else ()),
+            note=note,
+            key=caller.key,
+            user=caller.user,
+        )
+
+
+def reverse(entry: AccountEntry, caller: Caller) -> AccountEntry:
+    with locks.booking_locked(entry.booking) as booking:
+        if earlier := booking.entries.filter(reverses=entry).first():
+            return earlier
+        if entry.reverses_id:
+            raise Invalid(Problem("", gettext_noop("A reversal cannot be reversed. Enter the amount again.")))
+        if entry.kind == EntryKind.PAYMENT and entry.amount > account_of(booking).paid:
+            raise Invalid(
+                Problem("", gettext_noop("This payment has been refunded. Reverse the refund first."))
+            )
+        taxes = tuple(replace(line, tax=-line.tax) for line in stored.LINES.load(entry.taxes))
+        return booking.entries.create(
+            kind=entry.kind,
+            method=entry.method,
+            amount=-entry.amount,
+            taxes=stored.LINES.dump(taxes),
+            reverses=entry,
+            key=f"reverses {entry.pk}",
+            user=caller.user,
+        )
+
+
+def issue_receipt(booking: Booking, recipient: str, language: str, caller: Caller) -> Receipt:
+    """Returns the last receipt again if it would say the same; otherwise the new one replaces it."""
+    recipient = recipient.strip()
+    raise_if_any(_text_problems("recipient", recipient))
+    with locks.booking_locked(booking) as booking, translation.override(language):
+        if earlier := booking.receipts.filter(key=caller.key).first():
+            return earlier
+        require_idle(booking)
+        statement, last = statement_of(booking), booking.receipts.last()
+        if last and (last.recipient, last.language, STATEMENT.load(last.statement)) == (
+            recipient,
+            language,
+            statement,
+        ):
+            return last
+        if not statement.payments and not last:
+            raise Invalid(Problem("", gettext_noop("Record a payment before you issue a receipt.")))
+        # Under the hotel's lock and in the receipt's own transaction, so no number is skipped or used twice.
+        number = 1 + (booking.hotel.receipts.aggregate(last=Max("number"))["last"] or 0)
+        return booking.receipts.create(
+            hotel=booking.hotel,
+            number=number,
+            recipient=recipient,
+            language=language,
+            statement=STATEMENT.dump(statement),
+            replaces=last,
+            key=caller.key,
+            user=caller.user,
+        )
+
+
+def _entry_problems(
+    booking: Booking, is_charge: bool, amount: Decimal, method: Method | None, note: str
+) -> Iterator[Problem]:
+    if not is_price(amount, booking.currency) or not amount:
+        message = gettext_noop("Give an amount in %(currency)s that is more than zero.")
+        yield Problem("amount", message, currency=booking.currency)
+    if is_charge and not note:
+        yield Problem("note", gettext_noop("Say what the charge is for."))
+    if not is_charge and method is None:
+        yield Problem("method", gettext_noop("Say how it was paid."))
+    yield from _text_problems("note", note)
+
+
+def _text_problems(field: str, text: str) -> Iterator[Problem]:
+    yield from text_problems(field, text, MAX_TEXT_LENGTH)
+    yield from card_number_problems(field, text[:MAX_TEXT_LENGTH])
+
+
+def _taxes_in(booking: Booking, amount: Decimal) -> tuple[Line, ...]:
+    today = booking.hotel.today()
+    in_force = catalogue_for(booking.hotel, today, today + ONE_DAY).taxes_on(today)
+    terms = [replace(tax, included=True) for tax in in_force if tax.percent is not None]
+    charge = Line(kind=LineKind.ADJUSTMENT, night=today, amount=amount)
+    no_stay = Stay(check_in=today, check_out=today + ONE_DAY, rooms=())
+    return tuple(tax_lines(no_stay, [charge], {today: terms}, booking.currency))

@@ -1,0 +1,204 @@
+"""What staff should look at, in a clerk's words. To add a kind, add a function to SOURCES."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
+
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from reservations.core import formats
+from reservations.core.states import Kind, Reason, State, Status
+from reservations.domain.mail import Delivery
+from reservations.frontdesk import dead_letter_notices
+from reservations.mail import queries as mail_queries
+from reservations.models import AuditResult, Booking, Hotel
+from reservations.selectors.workers import worker_is_alive
+
+# Of one kind at a time; the rest appear as these are dealt with.
+MOST_SHOWN = 10
+# More stuck messages than this have one cause, and are one notice.
+MOST_MAIL_SHOWN = 3
+_LIVE = (Status.CONFIRMED, Status.CHECKED_IN)
+
+
+@dataclass(frozen=True)
+class Remedy:
+    """A button that posts to the admin page of this name, or a link to it."""
+
+    label: str
+    page: str
+    args: tuple[int | str, ...] = ()
+    posts: bool = True
+    permission: str = "reservations.change_booking"
+
+    @property
+    def url(self) -> str:
+        return reverse(f"admin:{self.page}", args=self.args)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Item:
+    title: str
+    # Whole sentences: what went wrong, and what happens next.
+    details: tuple[str, ...] = ()
+    booking: Booking | None = None
+    remedies: tuple[Remedy, ...] = ()
+    urgent: bool = False
+
+
+def _no_worker(hotel: Hotel) -> Iterator[Item]:
+    if not worker_is_alive():
+        yield Item(
+            title=_("Bookings are not being processed"),
+            details=(
+                _("No worker is running. Requests are kept, and go through as soon as one is back."),
+                _("If this lasts more than a minute, ask whoever looks after the server to restart Yado."),
+            ),
+            urgent=True,
+        )
+
+
+def _failed_audit(hotel: Hotel) -> Iterator[Item]:
+    for result in AuditResult.objects.filter(hotel=hotel).exclude(findings=[]):
+        yield Item(
+            title=_("The hourly check found a fault in the records"),
+            details=(
+                _("Show this to whoever looks after the server. The notice goes once a check passes."),
+                *result.findings,
+            ),
+            urgent=True,
+        )
+
+
+def _dead_letters(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+    letters = dead_letter_notices.open_letters(hotel)
+    for letter in (letters.filter(operation__booking=only) if only else letters)[:MOST_SHOWN]:
+        yield Item(
+            title=dead_letter_notices.headline(letter),
+            details=tuple(dead_letter_notices.story(letter)),
+            booking=letter.operation.booking,
+            remedies=(
+                Remedy(_("Retry now"), "letter_retry", (letter.pk,)),
+                Remedy(_("Settle with a note"), "letter_settle", (letter.pk,), posts=False),
+            ),
+            urgent=True,
+        )
+
+
+def _system_errors(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+    failed = (only or hotel).operations.filter(
+        reason=Reason.SYSTEM_ERROR, dismissed=False, state=State.FAILED
+    )
+    for operation in failed.select_related("booking").defer("lines")[:MOST_SHOWN]:
+        is_new = operation.kind == Kind.BOOK
+        yield Item(
+            title=_("A booking failed on a system error")
+            if is_new
+            else _("A change failed on a system error"),
+            details=(
+                _("Nothing was booked.") if is_new else _("The booking is as it was before."),
+                _("It will not be tried again by itself. The guest may still want it."),
+            ),
+            booking=operation.booking,
+            remedies=(Remedy(_("Dismiss"), "error_dismiss", (operation.booking_id, operation.pk)),),
+        )
+
+
+def _lookalikes(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+    flagged = hotel.bookings.filter(
+        lookalike_of__isnull=False,
+        status__in=_LIVE,
+        lookalike_of__status__in=_LIVE,
+        check_out__gte=hotel.today(),
+    )
+    flagged = flagged.filter(pk=only.pk) if only else flagged
+    for booking in flagged.select_related("lookalike_of").order_by("check_in", "id")[:MOST_SHOWN]:
+        if other := booking.lookalike_of:
+            values = {
+                "reference": other.reference,
+                "first": formats.day(other.check_in),
+                "leaving": formats.day(other.check_out),
+            }
+            yield Item(
+                title=_("Possibly booked twice"),
+                details=(
+                    _("Booking %(reference)s, for %(first)s – %(leaving)s, has the same name or e-mail.")
+                    % values,
+                ),
+                booking=booking,
+                remedies=(
+                    Remedy(
+                        _("Open the other"),
+                        "reservations_booking_change",
+                        (other.pk,),
+                        posts=False,
+                        permission="reservations.view_booking",
+                    ),
+                    Remedy(_("Both are wanted"), "lookalike_dismiss", (booking.pk,)),
+                ),
+            )
+
+
+def _stuck_mail(hotel: Hotel) -> Iterator[Item]:
+    failing = mail_queries.stuck().filter(hotel=hotel).select_related("booking").order_by("-id")
+    messages = list(failing[: MOST_MAIL_SHOWN + 1])
+    if len(messages) > MOST_MAIL_SHOWN:
+        yield Item(
+            title=_("%(count)s e-mail messages could not be sent") % {"count": failing.count()},
+            details=(_("The last error was “%(error)s”.") % {"error": messages[0].error},),
+            remedies=(
+                Remedy(_("Retry them all"), "retry_all_mail"),
+                Remedy(_("See them"), "reservations_mail_changelist", posts=False),
+            ),
+        )
+        return
+    for message in messages:
+        values = {"topic": message.get_topic_display(), "address": message.recipient}
+        yield Item(
+            title=_("An e-mail to %(address)s could not be sent (%(topic)s)") % values,
+            details=(
+                _("The last error was “%(error)s”.") % {"error": message.error},
+                _("It will not be tried again by itself. If the address is wrong, correct it and retry.")
+                if message.state == Delivery.WAITING
+                else _("It will be tried again by itself."),
+            ),
+            booking=message.booking,
+            remedies=(
+                Remedy(_("Retry now"), "retry_mail", (message.pk,)),
+                Remedy(_("Dismiss"), "dismiss_mail", (message.pk,)),
+            ),
+        )
+
+
+def _no_mail_server(hotel: Hotel) -> Iterator[Item]:
+    if not mail_queries.mail_is_sent():
+        yield Item(
+            title=_("Guests get no e-mail"),
+            details=(
+                _("No mail server is set, so messages are only saved in the data folder's mail/."),
+                _("Whoever looks after the server can set EMAIL_URL."),
+            ),
+        )
+
+
+def about(booking: Booking) -> list[Item]:
+    return [
+        item
+        for source in (_dead_letters, _system_errors, _lookalikes)
+        for item in source(booking.hotel, booking)
+    ]
+
+
+SOURCES: list[Callable[[Hotel], Iterable[Item]]] = [
+    _no_worker,
+    _failed_audit,
+    _dead_letters,
+    _system_errors,
+    _lookalikes,
+    _stuck_mail,
+    _no_mail_server,
+]
+
+
+def needing_attention(hotel: Hotel) -> list[Item]:
+    return sorted((item for source in SOURCES for item in source(hotel)), key=lambda item: not item.urgent)

@@ -1,0 +1,117 @@
+"""Arrivals, departures and no-shows: which may follow which, and what is left of the stay."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator
+from dataclasses import replace
+from enum import StrEnum
+
+from reservations.core.errors import Invalid, Problem, gettext_noop
+from reservations.core.states import RoomState, Status
+from reservations.core.stay import ONE_DAY, Dinner, RoomClaim, Stay
+
+
+class Movement(StrEnum):
+    CHECK_IN = "check_in"
+    CHECK_OUT = "check_out"
+    NO_SHOW = "no_show"
+
+
+# Every change of status that the desk may make. An undo goes back along the same line.
+ALLOWED = {
+    (Status.CONFIRMED, Movement.CHECK_IN): {Status.CHECKED_IN},
+    (Status.CONFIRMED, Movement.NO_SHOW): {Status.CONFIRMED, Status.NO_SHOW},
+    (Status.CHECKED_IN, Movement.CHECK_IN): {Status.CHECKED_IN},
+    (Status.CHECKED_IN, Movement.CHECK_OUT): {Status.CHECKED_IN, Status.CHECKED_OUT},
+    (Status.CHECKED_IN, Movement.NO_SHOW): {Status.CHECKED_IN, Status.CHECKED_OUT},
+}
+# A room's state before and after. A room that is a no-show leaves the booking, unless all do.
+ROOM_CHANGES = {
+    Movement.CHECK_IN: (RoomState.EXPECTED, RoomState.IN_HOUSE),
+    Movement.CHECK_OUT: (RoomState.IN_HOUSE, RoomState.DEPARTED),
+    Movement.NO_SHOW: (RoomState.EXPECTED, RoomState.EXPECTED),
+}
+
+
+def is_open(movement: Movement, status: str, state: str, check_in: dt.date, today: dt.date) -> bool:
+    """Any time from the day of arrival, so that a guest who comes after midnight is checked in as usual."""
+    return (status, movement) in ALLOWED and state == ROOM_CHANGES[movement][0] and check_in <= today
+
+
+def status_of(states: Iterable[str]) -> Status:
+    """A booking's status follows from its rooms."""
+    found = set(states)
+    if found == {RoomState.EXPECTED}:
+        return Status.CONFIRMED
+    return Status.CHECKED_OUT if found == {RoomState.DEPARTED} else Status.CHECKED_IN
+
+
+def require_allowed(before: Status, movement: Movement, after: Status) -> None:
+    if after not in ALLOWED.get((before, movement), ()):
+        raise Invalid(Problem("status", gettext_noop("This cannot be done to the booking as it is now.")))
+
+
+def after_leaving(stay: Stay, slots: Collection[int], today: dt.date, cars: Collection[int] = ()) -> Stay:
+    """The stay if these rooms and cars leave today. A room that was used is paid for at least a night."""
+    rooms = tuple(
+        replace(room, check_out=min(room.check_out, max(today, room.nights[0] + ONE_DAY)))
+        if room.slot in slots
+        else room
+        for room in stay.rooms
+    )
+    return _with_rooms(stay, rooms, dict.fromkeys(cars, today))
+
+
+def without_rooms(stay: Stay, slots: Collection[int], cars: Collection[int] = ()) -> Stay:
+    rooms = tuple(room for room in stay.rooms if room.slot not in slots)
+    return _with_rooms(stay, rooms, dict.fromkeys(cars, stay.check_in))
+
+
+def _with_rooms(stay: Stay, rooms: tuple[RoomClaim, ...], cars_leaving: dict[int, dt.date]) -> Stay:
+    if rooms == stay.rooms:
+        return stay
+    first, leaving = min(room.check_in for room in rooms), max(room.check_out for room in rooms)
+    cars = (
+        replace(
+            car,
+            check_in=max(car.check_in, first),
+            check_out=min(car.check_out, leaving, cars_leaving.get(car.slot, leaving)),
+        )
+        for car in stay.parking
+    )
+    return Stay(
+        check_in=first,
+        check_out=leaving,
+        rooms=rooms,
+        dinners=tuple(meal for meal in _dinners_left(stay, rooms) if first <= meal.date < leaving),
+        parking=tuple(car for car in cars if car.check_in < car.check_out),
+    )
+
+
+def _dinners_left(stay: Stay, rooms: tuple[RoomClaim, ...]) -> Iterator[Dinner]:
+    """Each guest who has gone gives up a portion, as long as those who stay have one each."""
+    before, after = _guests_by_night(stay.rooms), _guests_by_night(rooms)
+    ordered: Counter[dt.date] = Counter()
+    for meal in stay.dinners:
+        ordered[meal.date] += meal.portions
+    to_keep = {}
+    for night, portions in ordered.items():
+        gone = before[night] - after[night]
+        to_keep[night] = 0 if gone and not after[night] else max(portions - gone, min(portions, after[night]))
+    for meal in stay.dinners:
+        if portions := min(meal.portions, to_keep[meal.date]):
+            to_keep[meal.date] -= portions
+            yield replace(meal, portions=portions)
+
+
+def _guests_by_night(rooms: Iterable[RoomClaim]) -> Counter[dt.date]:
+    guests: Counter[dt.date] = Counter()
+    for room in rooms:
+        guests.update(dict.fromkeys(room.nights, room.adults + len(room.child_ages)))
+    return guests
+
+
+class RoomOccupied(Invalid):
+    def __init__(self, room: str, guest: str) -> None:
+        message = gettext_noop("%(guest)s has not checked out of room %(room)s.")
+        super().__init__(Problem("rooms", message, guest=guest, room=room))

@@ -1,0 +1,47 @@
+"""A booking's rooms with the actual room that each is in, and who is in a room now."""
+
+import datetime as dt
+from collections.abc import Collection
+from typing import Any
+
+from django.db.models import Case, OuterRef, QuerySet, Subquery, When
+
+from reservations.core.states import RoomState
+from reservations.frontdesk.movements import Movement
+from reservations.models import BookedRoom, Booking, BookingEvent, RoomHold
+
+UNDONE = "undone"
+
+
+def with_room_name(rooms: QuerySet[BookedRoom], today: dt.date) -> QuerySet[Any]:
+    """Adds `room_name`: tonight's room, or that of the nearest night of the stay. None if none is held."""
+    holds = RoomHold.objects.filter(
+        booking=OuterRef("booking"),
+        slot=OuterRef("slot"),
+        night__gte=OuterRef("check_in"),
+        night__lt=OuterRef("check_out"),
+    ).values("unit__name")
+    return rooms.annotate(
+        room_name=Case(
+            When(check_in__gt=today, then=Subquery(holds.order_by("night")[:1])),
+            default=Subquery(holds.filter(night__lte=today).order_by("-night")[:1]),
+        )
+    )
+
+
+def occupant(booking: Booking, slots: Collection[int]) -> Any:
+    """A room line, with `room_name`, whose guests are still in a room that these slots need now."""
+    today = booking.hotel.today()
+    needed = with_room_name(booking.rooms.filter(slot__in=slots, check_out__gte=today), today)
+    in_house = BookedRoom.objects.filter(state=RoomState.IN_HOUSE, type__hotel=booking.hotel)
+    others = with_room_name(in_house.exclude(booking=booking, slot__in=slots), today)
+    names = [room.room_name for room in needed]
+    return others.filter(room_name__in=names).select_related("booking").first()
+
+
+def undoable(events: Collection[BookingEvent]) -> list[BookingEvent]:
+    """Of a booking's events, the movements that are the last to stand for each of their rooms."""
+    undone = {event.details["event"] for event in events if event.kind == UNDONE}
+    standing = [event for event in events if event.kind in tuple(Movement) and event.pk not in undone]
+    last = {slot: event for event in standing for slot in event.details["slots"]}
+    return [event for event in standing if all(last[slot] == event for slot in event.details["slots"])]

@@ -1,0 +1,233 @@
+"""Staff put a stay in another room, or a car in another space. What was sold, and its price, do not change.
+
+A request says where the clerk saw the stay. One that is already carried out does nothing, and one from a
+page that is out of date is refused.
+"""
+
+import datetime as dt
+import hashlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+
+from reservations.bookings import records
+from reservations.bookings.services import require_idle
+from reservations.core.db import locks
+from reservations.core.errors import Invalid, Problem, gettext_noop
+from reservations.core.states import HOLDING, RoomState
+from reservations.core.stay import nights_between
+from reservations.frontdesk import queries as frontdesk_queries
+from reservations.frontdesk.movements import RoomOccupied
+from reservations.inventory import awaited_nights, tape_chart
+from reservations.inventory.room_assignment import services as room_assignment
+from reservations.inventory.room_assignment.packing import Span
+from reservations.inventory.tape_chart import Bar
+from reservations.models import ROOMS, Booking, BookingEvent, UnitKind
+
+
+class Way(StrEnum):
+    """What becomes of those who have the wanted room."""
+
+    IF_FREE = "if_free"
+    SWAP = "swap"
+    MAKE_ROOM = "make_room"
+
+
+@dataclass(frozen=True)
+class Seen:
+    """A room or car of a booking, as a clerk's page showed it."""
+
+    kind: UnitKind
+    booking: Booking
+    slot: int
+    unit_id: int
+    version: int
+
+
+@dataclass(frozen=True)
+class Plan:
+    """The moves that a way would make. Sending its digest back agrees to exactly these."""
+
+    way: Way
+    moves: list[BookingEvent]
+
+    @property
+    def digest(self) -> str:
+        moves = sorted((move.booking_id, sorted(move.details.items())) for move in self.moves)
+        return hashlib.sha256(repr(moves).encode()).hexdigest()
+
+
+class NeedsAgreement(Invalid):
+    """Nothing was moved, but one of the plans may do."""
+
+
+@dataclass(frozen=True)
+class Place:
+    """The nights of a line that can still change unit, and the unit that has the last of them."""
+
+    kind: UnitKind
+    booking: Booking
+    line: Any
+    first: dt.date
+    unit: Any
+    pinned: bool
+
+    @property
+    def holds(self) -> QuerySet[Any]:
+        return _holds(self.kind, self.line, self.first)
+
+    def fits(self, unit_type: Any) -> bool:
+        """A party always fits the type that it is in, even if that has since been made smaller."""
+        if self.kind is not ROOMS or unit_type.pk == self.unit.type_id:
+            return True
+        return bool(self.line.adults + len(self.line.child_ages) <= unit_type.max_guests)
+
+
+def place_of(kind: UnitKind, booking: Booking, slot: int) -> Place:
+    """Raises Invalid if the line has no night left to move."""
+    line = kind.lines.objects.filter(booking=booking, booking__status__in=HOLDING, slot=slot).first()
+    first = tape_chart.first_movable_night(line, booking.hotel.today()) if line else None
+    if first and (held := list(_holds(kind, line, first).select_related("unit__type").order_by("night"))):
+        return Place(kind, booking, line, first, held[-1].unit, any(hold.pinned for hold in held))
+    raise Invalid(Problem("", gettext_noop("This stay has no nights left to move.")))
+
+
+def move(seen: Seen, target: Any, user: User, way: Way = Way.IF_FREE, agreed: str = "") -> list[BookingEvent]:
+    """Returns the moves made. Anything but a free unit of the same type needs a plan's digest."""
+    with locks.booking_locked(seen.booking) as booking:
+        place = place_of(seen.kind, booking, seen.slot)
+        if not place.holds.exclude(unit=target).exists():
+            return []
+        _require_as_seen(place, seen)
+        plan = _carry_out(place, target, user, way)
+        if way == Way.IF_FREE and not agreed and target.type_id != place.unit.type_id:
+            message = gettext_noop("%(name)s is of another type. The price stays as it was sold.")
+            raise NeedsAgreement(Problem("unit", message, name=target.name))
+        if (agreed or way != Way.IF_FREE) and agreed != plan.digest:
+            raise NeedsAgreement(
+                Problem("unit", gettext_noop("The chart has changed. Check the moves again."))
+            )
+        return plan.moves
+
+
+def plans(seen: Seen, target: Any, user: User) -> list[Plan]:
+    """The ways that would work now. Changes nothing."""
+    found: dict[str, Plan] = {}
+    with locks.booking_locked(seen.booking) as booking:
+        for way in Way:
+            with suppress(Invalid), transaction.atomic():
+                plan = _carry_out(place_of(seen.kind, booking, seen.slot), target, user, way)
+                transaction.set_rollback(True)
+                if way == Way.IF_FREE:
+                    return [plan]
+                ends = sorted(
+                    (move.booking_id, move.details["slot"], move.details["to"]) for move in plan.moves
+                )
+                found.setdefault(repr(ends), plan)
+    return list(found.values())
+
+
+def set_pinned(seen: Seen, pinned: bool, user: User) -> None:
+    with locks.booking_locked(seen.booking) as booking:
+        place = place_of(seen.kind, booking, seen.slot)
+        _require_as_seen(place, seen)
+        holds = seen.kind.holds.objects.filter(booking=booking, slot=seen.slot)
+        if holds.exclude(pinned=pinned).update(pinned=pinned):
+            details = {"step": seen.kind.step, "slot": seen.slot, "unit": place.unit.name}
+            records.add_event(booking, "pinned" if pinned else "unpinned", user, **details)
+
+
+@contextmanager
+def noting_moves(hotel_id: int, user: User) -> Iterator[list[BookingEvent]]:
+    """Yields a list that afterwards has the moves made inside, packing's too, all in the user's name."""
+    last = BookingEvent.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
+    moves: list[BookingEvent] = []
+    yield moves
+    made = BookingEvent.objects.filter(pk__gt=last, kind="moved", booking__hotel_id=hotel_id)
+    made.update(user=user)
+    moves += made.select_related("booking")
+
+
+def _carry_out(place: Place, target: Any, user: User, way: Way) -> Plan:
+    kind, booking = place.kind, place.booking
+    with noting_moves(booking.hotel_id, user) as moves:
+        in_the_way = _others_in(target, place)
+        if way == Way.SWAP and all(bar.line for bar in in_the_way):
+            others = [_place_of_other(kind, bar) for bar in in_the_way]
+        else:
+            others = []
+        # All leave before any arrives, since they may be changing places.
+        for leaver in (place, *others):
+            leaver.holds.delete()
+        if way == Way.MAKE_ROOM:
+            wanted = Span(
+                "wanted", place.first.toordinal(), place.line.check_out.toordinal(), target.pk, True
+            )
+            room_assignment.make_room(kind, target.type_id, wanted, booking.hotel.today())
+        # An upgrade chooses a type, and packing keeps a stay within its type.
+        _settle(place, target, user, pinned=target.type_id in (place.unit.type_id, place.line.type_id))
+        for other in others:
+            _settle(other, place.unit, user, pinned=other.pinned)
+    awaited_nights.take_freed_nights(kind, booking.hotel_id)
+    for mover in (place, *others):
+        in_house = kind is ROOMS and mover.line.state == RoomState.IN_HOUSE
+        if in_house and (occupant := frontdesk_queries.occupant(mover.booking, [mover.line.slot])):
+            raise RoomOccupied(occupant.room_name, occupant.booking.name)
+    return Plan(way, moves)
+
+
+def _settle(place: Place, unit: Any, user: User, *, pinned: bool) -> None:
+    kind, line = place.kind, place.line
+    if not kind.units.objects.filter(
+        pk=unit.pk, hotel=place.booking.hotel_id, retired=False, type__retired=False
+    ).exists():
+        raise Invalid(Problem("unit", gettext_noop("%(name)s is no longer in use."), name=unit.name))
+    if not place.fits(unit_type := kind.types.objects.get(pk=unit.type_id)):
+        message = gettext_noop("This room sleeps at most %(most)s.")
+        raise Invalid(Problem("unit", message, most=unit_type.max_guests))
+    if in_the_way := _others_in(unit, place):
+        raise NeedsAgreement(*(_taken(unit, bar) for bar in in_the_way))
+    kind.holds.objects.bulk_create(
+        kind.holds(booking=place.booking, slot=line.slot, unit=unit, night=night, pinned=pinned)
+        for night in nights_between(place.first, line.check_out)
+    )
+    cause = "staff" if unit.type_id in (place.unit.type_id, line.type_id) else "upgrade"
+    room_assignment.record_move(kind, place.booking, line.slot, place.unit.pk, unit.pk, cause, user)
+
+
+def _others_in(unit: Any, place: Place) -> list[Bar]:
+    held = tape_chart.bars(place.kind, unit=unit, night__gte=place.first, night__lt=place.line.check_out)
+    return [bar for bar in held[unit.pk] if bar.line != place.line]
+
+
+def _place_of_other(kind: UnitKind, bar: Bar) -> Place:
+    booking = Booking.objects.select_related("hotel").get(pk=bar.line.booking_id)
+    require_idle(booking)
+    return place_of(kind, booking, bar.line.slot)
+
+
+def _taken(unit: Any, bar: Bar) -> Problem:
+    if bar.booking is None:
+        message = gettext_noop("%(name)s is out of order on %(date)s: %(note)s")
+        return Problem("unit", message, name=unit.name, date=bar.first, note=str(bar.block))
+    message = gettext_noop("%(guest)s (%(reference)s) has %(name)s on %(date)s.")
+    guest, reference = bar.booking.name, bar.booking.reference
+    return Problem("unit", message, guest=guest, reference=reference, name=unit.name, date=bar.first)
+
+
+def _require_as_seen(place: Place, seen: Seen) -> None:
+    require_idle(place.booking, seen.version)
+    if place.unit.pk != seen.unit_id:
+        message = gettext_noop("This stay has been moved to %(name)s since you opened the page.")
+        raise Invalid(Problem("", message, name=place.unit.name))
+
+
+def _holds(kind: UnitKind, line: Any, first: dt.date) -> QuerySet[Any]:
+    holds: QuerySet[Any] = kind.holds.objects.filter(booking=line.booking_id, slot=line.slot)
+    return holds.filter(night__gte=first, night__lt=line.check_out)

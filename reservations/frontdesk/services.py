@@ -1,0 +1,203 @@
+"""Check-in, check-out and no-show, room by room, and their undoing.
+
+Each is one transaction, so it needs no saga, and is safe to send again under the same key.
+"""
+
+import hashlib
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reservations.bookings import records
+from reservations.bookings.queries import as_sold, fee_if_cancelled_now, lines_of, stay_of, unit_names
+from reservations.bookings.services import Caller, require_idle
+from reservations.core import stored
+from reservations.core.db import locks
+from reservations.core.errors import Invalid, Problem, Refused, gettext_noop
+from reservations.core.money import ZERO
+from reservations.core.states import HOLDING, STOCK_STEPS, Reason, Status
+from reservations.core.stay import Stay
+from reservations.frontdesk import movements
+from reservations.frontdesk.movements import ROOM_CHANGES, Movement, RoomOccupied
+from reservations.frontdesk.queries import UNDONE, occupant, undoable
+from reservations.inventory.room_assignment import services as room_assignment
+from reservations.inventory.stock import base, dinners
+from reservations.models import ROOMS, SPACES, Booking, BookingEvent
+from reservations.pricing import prices
+from reservations.pricing.lines import Quote
+from reservations.pricing.queries import catalogue_for
+
+SOLD_SINCE = {
+    Reason.ROOM_SOLD_OUT: gettext_noop("This cannot be undone: the room has been sold since."),
+    Reason.DINNER_SOLD_OUT: gettext_noop("This cannot be undone: the dinners have been sold since."),
+    Reason.PARKING_FULL: gettext_noop("This cannot be undone: the parking has been sold since."),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class Choices:
+    # All the rooms that the movement is open to, if empty.
+    slots: Collection[int] = ()
+    # Cars that go with those rooms while other rooms stay.
+    cars: Collection[int] = ()
+    even_if_occupied: bool = False
+    charge_unused_nights: bool = False
+    waive_fee: bool = False
+
+
+EVERY_ROOM = Choices()
+
+
+def record(
+    booking: Booking,
+    movement: Movement,
+    caller: Caller,
+    choices: Choices = EVERY_ROOM,
+    *,
+    version: int | None = None,
+) -> Booking:
+    with locks.booking_locked(booking) as booking:
+        if sent_before(booking, caller):
+            return booking
+        require_idle(booking, version)
+        slots = chosen_slots(booking, movement, choices)
+        if movement == Movement.CHECK_IN and not choices.even_if_occupied:
+            _require_vacant(booking, slots)
+        before, names = Status(booking.status), unit_names(booking, ROOMS)
+        booking.rooms.filter(slot__in=slots).update(state=ROOM_CHANGES[movement][1])
+        details: dict[str, Any] = {"slots": slots, "rooms": [names.get(slot, "") for slot in slots]}
+        if movement == Movement.NO_SHOW and len(slots) == booking.rooms.count():
+            fee = ZERO if choices.waive_fee else fee_if_cancelled_now(booking)
+            _set_status(booking, Status.NO_SHOW, cancellation_fee=fee)
+            _give_back(booking)
+            details["fee"] = str(fee)
+        else:
+            details |= _shorten(booking, movement, replace(choices, slots=slots))
+            _set_status(booking, _status_from_rooms(booking))
+        movements.require_allowed(before, movement, Status(booking.status))
+        records.add_event(booking, movement, caller.user, key=caller.key, **details)
+        return booking
+
+
+def undo(event: BookingEvent, caller: Caller, *, version: int | None = None) -> Booking:
+    """Takes back whatever the movement gave up, at its old price, or changes nothing."""
+    with locks.booking_locked(event.booking) as booking:
+        if sent_before(booking, caller):
+            return booking
+        require_idle(booking, version)
+        if not may_undo(booking, event, list(booking.events.all())):
+            raise Invalid(_changed_since())
+        movement, slots = Movement(event.kind), event.details["slots"]
+        if "stay" in event.details:
+            if _digest(as_sold(booking)) != event.details["left"]:
+                raise Invalid(_changed_since())
+            sold = Quote(stored.STAY.load(event.details["stay"]), stored.LINES.load(event.details["lines"]))
+            _take_back(booking, sold.stay)
+            records.replace_stay(booking, sold)
+        elif booking.status == Status.NO_SHOW:
+            _take_back(booking, stay_of(booking))
+        if movement == Movement.CHECK_OUT:
+            _require_vacant(booking, slots)
+        booking.rooms.filter(slot__in=slots).update(state=ROOM_CHANGES[movement][0])
+        _set_status(booking, _status_from_rooms(booking), cancellation_fee=ZERO)
+        records.add_event(booking, UNDONE, caller.user, key=caller.key, event=event.pk, of=movement)
+        return booking
+
+
+def may_undo(booking: Booking, event: BookingEvent, events: Collection[BookingEvent]) -> bool:
+    if booking.status == Status.NO_SHOW:
+        return "fee" in event.details and event in undoable(events)
+    return booking.status in HOLDING and event in undoable(events)
+
+
+def chosen_slots(booking: Booking, movement: Movement, choices: Choices) -> list[int]:
+    today = booking.hotel.today()
+    open_to = [
+        room.slot
+        for room in booking.rooms.all()
+        if movements.is_open(movement, booking.status, room.state, room.check_in, today)
+    ]
+    if open_to and set(choices.slots) <= set(open_to):
+        return sorted(set(choices.slots)) or open_to
+    if booking.status == Status.CONFIRMED and booking.check_in > today:
+        message = gettext_noop("This stay begins on %(date)s. If the guest has come early, change it first.")
+        raise Invalid(Problem("rooms", message, date=booking.check_in))
+    raise Invalid(Problem("status", gettext_noop("This cannot be done to the booking as it is now.")))
+
+
+def what_remains(booking: Booking, movement: Movement, choices: Choices) -> Quote | None:
+    """The stay and its price afterwards, if the movement would shorten it. Stores nothing."""
+    if movement == Movement.CHECK_IN:
+        return None
+    before = stay_of(booking)
+    if movement == Movement.CHECK_OUT:
+        stay = movements.after_leaving(before, choices.slots, booking.hotel.today(), choices.cars)
+    elif len(choices.slots) < len(before.rooms):
+        stay = movements.without_rooms(before, choices.slots, choices.cars)
+    else:
+        return None
+    if stay == before:
+        return None
+    catalogue = catalogue_for(booking.hotel, stay.check_in, stay.check_out)
+    agreed = booking.total if choices.charge_unused_nights else None
+    return prices.price(stay, catalogue, Quote(before, lines_of(booking)), agreed)
+
+
+def sent_before(booking: Booking, caller: Caller) -> bool:
+    return booking.events.filter(details__key=caller.key).exists()
+
+
+def _shorten(booking: Booking, movement: Movement, choices: Choices) -> dict[str, Any]:
+    """Returns what an undo will need."""
+    remaining = what_remains(booking, movement, choices)
+    if remaining is None:
+        return {}
+    sold = as_sold(booking)
+    records.replace_stay(booking, remaining)
+    _give_back(booking)
+    return {
+        "stay": stored.STAY.dump(sold.stay),
+        "lines": stored.LINES.dump(sold.lines),
+        "left": _digest(as_sold(booking)),
+        "totals": [str(sold.total), str(remaining.total)],
+    }
+
+
+def _give_back(booking: Booking) -> None:
+    for step in STOCK_STEPS:
+        base.give_back_surplus(step, booking)
+
+
+def _take_back(booking: Booking, stay: Stay) -> None:
+    try:
+        # Not `stock.take`, which leaves an amendment's lines to be seated when it commits.
+        room_assignment.take(ROOMS, booking, stay)
+        dinners.take(booking, stay)
+        room_assignment.take(SPACES, booking, stay)
+    except Refused as refusal:
+        raise Invalid(Problem("", SOLD_SINCE[refusal.reason])) from None
+
+
+def _require_vacant(booking: Booking, slots: Collection[int]) -> None:
+    if other := occupant(booking, slots):
+        raise RoomOccupied(other.room_name, other.booking.name)
+
+
+def _status_from_rooms(booking: Booking) -> Status:
+    return movements.status_of(booking.rooms.values_list("state", flat=True))
+
+
+def _set_status(booking: Booking, status: Status, **columns: Any) -> None:
+    records.update(booking, status=status, version=booking.version + 1, **columns)
+
+
+def _digest(sold: Quote) -> str:
+    """Of what was sold, whoever has come or gone since."""
+    stay = replace(
+        sold.stay, rooms=tuple(replace(room, arrived=False, departed=False) for room in sold.stay.rooms)
+    )
+    return hashlib.sha256(repr([stored.STAY.dump(stay), stored.LINES.dump(sold.lines)]).encode()).hexdigest()
+
+
+def _changed_since() -> Problem:
+    return Problem("", gettext_noop("This cannot be undone: the booking has been changed since."))

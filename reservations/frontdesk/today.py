@@ -1,0 +1,83 @@
+"""The desk's day: who comes, who goes, who is here, and what is left tonight."""
+
+import datetime as dt
+from dataclasses import dataclass
+from typing import Any
+
+from django.db.models import Prefetch, Q
+
+from reservations.core.states import HOLDING, RoomState, Step
+from reservations.core.stay import ONE_DAY
+from reservations.folio.queries import with_account
+from reservations.frontdesk.queries import with_room_name
+from reservations.inventory import availability
+from reservations.models import BookedRoom, Booking, Hotel, Menu, RoomType, SpaceType
+
+
+@dataclass(frozen=True)
+class Movements:
+    """Room lines with `room_name`, whose bookings have a `balance`."""
+
+    arrivals: list[Any]
+    departures: list[Any]
+    in_house: list[Any]
+
+    @property
+    def to_arrive(self) -> int:
+        return sum(room.state == RoomState.EXPECTED for room in self.arrivals)
+
+    @property
+    def to_leave(self) -> int:
+        return sum(room.state == RoomState.IN_HOUSE for room in self.departures)
+
+    @property
+    def occupied(self) -> set[str]:
+        return {room.room_name for room in self.in_house}
+
+    @property
+    def guests(self) -> int:
+        return sum(room.adults + len(room.child_ages) for room in self.in_house)
+
+
+@dataclass(frozen=True)
+class Level:
+    name: str
+    taken: int
+    capacity: int
+
+    @property
+    def left(self) -> int:
+        return max(0, self.capacity - self.taken)
+
+
+def movements_on(hotel: Hotel, today: dt.date) -> Movements:
+    """Late arrivals stay on the list until their check-out day, and overdue departures until they leave."""
+    current = Q(check_out__gte=today, check_in__lte=today) | Q(state=RoomState.IN_HOUSE)
+    # PostgreSQL expects far too many rows from two date bounds, and would read every booking to join them.
+    ids = list(BookedRoom.objects.filter(current, type__hotel=hotel).order_by().values_list("pk", flat=True))
+    lines = BookedRoom.objects.filter(pk__in=ids, booking__status__in=HOLDING)
+    bookings = with_account(Booking.objects.defer("search_text", "search_hashes"))
+    found = (
+        with_room_name(lines, today).select_related("type").prefetch_related(Prefetch("booking", bookings))
+    )
+    rooms = sorted(found, key=lambda room: (len(room.room_name or ""), room.room_name or ""))
+    arrivals = [room for room in rooms if room.state == RoomState.EXPECTED or room.check_in == today]
+    departures = [room for room in rooms if room.state != RoomState.EXPECTED and room.check_out <= today]
+    return Movements(
+        arrivals=sorted(arrivals, key=lambda room: room.state != RoomState.EXPECTED),
+        departures=sorted(departures, key=lambda room: room.state != RoomState.IN_HOUSE),
+        in_house=[room for room in rooms if room.state == RoomState.IN_HOUSE],
+    )
+
+
+def levels_on(hotel: Hotel, night: dt.date) -> dict[Step, list[Level]]:
+    tables: dict[Step, Any] = {Step.ROOM: RoomType, Step.DINNER: Menu, Step.PARKING: SpaceType}
+    levels = {}
+    for step, table in tables.items():
+        taken = availability.held(step, hotel.pk, night=night)
+        capacity = availability.capacity(step, hotel.pk, night, night + ONE_DAY)
+        levels[step] = [
+            Level(offer.local_name, taken[offer.code, night], capacity[offer.code, night])
+            for offer in table.objects.filter(hotel=hotel, retired=False)
+        ]
+    return levels

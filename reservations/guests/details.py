@@ -1,0 +1,47 @@
+"""Checks and tidies a guest's details."""
+
+from collections.abc import Iterator
+
+from django.core.exceptions import ValidationError
+from django.core.validators import validate_email
+
+from reservations.core.errors import Problem, gettext_noop, raise_if_any
+from reservations.core.states import Channel
+from reservations.core.stay import Guest
+from reservations.core.text import narrow
+from reservations.domain.accounts import card_number_problems
+from reservations.pricing.validation import text_problems
+
+LONGEST = {"name": 200, "email": 254, "phone": 40, "allergies": 1000, "notes": 4000}
+MULTILINE = ("allergies", "notes")
+
+
+def checked(guest: Guest, channel: Channel) -> Guest:
+    tidy = Guest(
+        name=guest.name.strip(),
+        email=narrow(guest.email),
+        phone=narrow(guest.phone),
+        allergies=guest.allergies.strip().replace("\r\n", "\n"),
+        notes=guest.notes.strip().replace("\r\n", "\n"),
+    )
+    raise_if_any(
+        problem
+        for field, longest in LONGEST.items()
+        for problem in text_problems(
+            f"guest.{field}", getattr(tidy, field), longest, multiline=field in MULTILINE
+        )
+    )
+    raise_if_any(_contact_problems(tidy, channel))
+    return tidy
+
+
+def _contact_problems(guest: Guest, channel: Channel) -> Iterator[Problem]:
+    if not guest.name:
+        yield Problem("guest.name", gettext_noop("Give the guest's name."))
+    if channel == Channel.DESK:
+        yield from card_number_problems("guest.notes", guest.notes)
+    if guest.email or channel in (Channel.WEB, Channel.API):
+        try:
+            validate_email(guest.email)
+        except ValidationError:
+            yield Problem("guest.email", gettext_noop("Give an e-mail address such as name@example.com."))

@@ -1,0 +1,72 @@
+"""Finding a guest by any part of their name, address or number, with an index that needs no extension.
+
+A booking keeps its details as plain text, and a short hash of each run of letters in them. The hashes
+narrow a search down through the index, and the text settles it.
+"""
+
+import re
+import zlib
+
+from reservations.core.text import fold
+
+RUN, LONG_RUN = 3, 5
+MAX_QUERY_LENGTH = 200
+# Enough to tell subscribers apart, and few enough to leave out any country's prefix.
+_NATIONAL_DIGITS = 8
+# Katakana as hiragana, and the letters whose accent Unicode does not take apart.
+_ALIKE = {code: chr(code - 0x60) for code in range(ord("ァ"), ord("ヶ") + 1)} | str.maketrans(
+    {"ø": "o", "ł": "l", "đ": "d", "ð": "d", "ı": "i", "æ": "ae", "œ": "oe", "þ": "th"}
+)
+
+
+def searchable(name: str, email: str, phone: str) -> tuple[str, list[int]]:
+    """Only the name can be found by one or two letters, as a Japanese one must be."""
+    name, email, phone = _plain(name), _plain(email), _digits(phone)
+    runs = _runs(name, 1) | _runs(name, 2)
+    for text in (name, email, phone):
+        runs |= _runs(text, RUN) | _runs(text, LONG_RUN)
+    return f"{name} {email} {phone}", _hashed(runs)
+
+
+def words(query: str) -> list[str]:
+    """What a booking's text must contain, all of it, to match."""
+    query = fold(query[:MAX_QUERY_LENGTH])
+    digits = _digits(query)
+    if not digits or any(letter.isalpha() for letter in query.replace("ー", "")):
+        return [word for word in map(_plain, query.split()) if word]
+    # A whole number may have been taken down with or without its country's prefix.
+    return [digits[-_NATIONAL_DIGITS:] if len(digits) > _NATIONAL_DIGITS + 1 else digits]
+
+
+def hashes(wanted: list[str]) -> list[int]:
+    return _hashed({run for word in wanted for run in _telling_runs(word)})
+
+
+def reference_start(query: str) -> str:
+    """The query as the first half or more of a reference, or nothing."""
+    typed = _plain(query[:MAX_QUERY_LENGTH].replace("ー", "")).upper()
+    return f"{typed[:4]}-{typed[4:]}" if re.fullmatch("[0-9A-Z]{4,8}", typed) else ""
+
+
+def _telling_runs(word: str) -> set[str]:
+    """Short runs are common, as are all of a mail domain's, so a longer word goes by its first long ones."""
+    if len(word) <= LONG_RUN:
+        return _runs(word, min(RUN, len(word)))
+    starts = (min(start, len(word) - LONG_RUN) for start in (0, RUN, 2 * RUN))
+    return {word[start : start + LONG_RUN] for start in starts}
+
+
+def _plain(text: str) -> str:
+    return "".join(filter(str.isalnum, fold(text).translate(_ALIKE)))
+
+
+def _digits(text: str) -> str:
+    return "".join(filter(str.isdecimal, fold(text)))
+
+
+def _runs(text: str, length: int) -> set[str]:
+    return {text[start : start + length] for start in range(len(text) - length + 1)}
+
+
+def _hashed(runs: set[str]) -> list[int]:
+    return sorted({zlib.crc32(run.encode()) & 0x7FFF for run in runs})

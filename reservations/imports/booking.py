@@ -1,0 +1,133 @@
+"""Books one entry of a file.
+
+The request, the saga's steps and the note that it was imported are one short transaction. So a crash
+leaves all of it or none, a row that does not fit leaves nothing, and guests take their turn between rows.
+"""
+
+import datetime as dt
+from dataclasses import replace
+from typing import Any
+from zoneinfo import ZoneInfo
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from reservations.bookings import records
+from reservations.bookings import services as bookings
+from reservations.bookings.queries import latest_operation
+from reservations.bookings.saga import ledger, outcomes
+from reservations.bookings.saga import services as saga
+from reservations.core.db import locks
+from reservations.core.money import ZERO
+from reservations.core.states import Action, Channel, Outcome, Phase, RoomState, Status, Step
+from reservations.core.stay import Stay
+from reservations.domain.accounts import EntryKind, Method
+from reservations.folio.queries import account_of
+from reservations.imports.fitting import is_pinned
+from reservations.imports.reading.entries import Entry
+from reservations.models import UNIT_KINDS, Booking, Hotel, ImportedBooking, Operation
+from reservations.pricing.quotes import Concessions
+
+_ENTRY_KINDS = {"paid": EntryKind.PAYMENT, "extra_charges": EntryKind.CHARGE}
+
+
+def book(
+    hotel: Hotel, entry: Entry, key: str, units: dict[Step, list[str]], user: User | None, *, may_wait: bool
+) -> ImportedBooking | None:
+    """Returns any earlier import of it. Raises Invalid, Refused or StockBusy with nothing stored."""
+    with locks.key_locked(hotel.pk, key):
+        if earlier := ImportedBooking.objects.filter(hotel=hotel, key=key).first():
+            return earlier
+        language = entry.lead.record.text("language").lower()
+        booking = bookings.book(
+            hotel,
+            entry.guest,
+            _in_units(entry, units),
+            bookings.Caller(Channel.IMPORT, key, user),
+            language=language if language in dict(settings.LANGUAGES) else settings.LANGUAGE_CODE,
+            concessions=Concessions(agreed_total=entry.amounts.get("total")),
+        )
+        ImportedBooking.objects.create(
+            hotel=hotel, booking=booking, key=key, fingerprint=entry.fingerprint, likeness=entry.likeness
+        )
+        operation = latest_operation(booking)
+        with locks.hotel_locked(hotel.pk):
+            if entry.holds_stock:
+                _take_stock(operation, entry, may_wait)
+            else:
+                _close_without_stock(operation, entry)
+            _bring_up_to_date(booking, entry)
+        _carry_over_money(booking, entry, user)
+        return None
+
+
+def _in_units(entry: Entry, units: dict[Step, list[str]]) -> Stay:
+    """Every line in the unit that the plan gave it. Without a plan, only those that the file pins."""
+
+    def placed(step: Step) -> Any:
+        claims = entry.stay.claims(step)
+        names = units.get(step) or [
+            claim.unit if entry.holds_stock and is_pinned(step, entry, index, claim) else ""
+            for index, claim in enumerate(claims)
+        ]
+        return tuple(replace(claim, unit=name) for claim, name in zip(claims, names, strict=True))
+
+    return replace(entry.stay, rooms=placed(Step.ROOM), parking=placed(Step.PARKING))
+
+
+def _take_stock(operation: Operation, entry: Entry, may_wait: bool) -> None:
+    for step in operation.steps:
+        saga.reserve(operation.uuid, Step(step), may_wait=may_wait)
+    saga.confirm(operation.uuid)
+    # Naming a unit pins it, which is right only where the file named it. A new booking's slots count from 1.
+    for step, kind in UNIT_KINDS.items():
+        claims = enumerate(entry.stay.claims(step))
+        if free := [index + 1 for index, claim in claims if not is_pinned(step, entry, index, claim)]:
+            kind.holds.objects.filter(booking=operation.booking_id, slot__in=free).update(pinned=False)
+
+
+def _close_without_stock(operation: Operation, entry: Entry) -> None:
+    operation.steps, operation.dismissed = [], True
+    operation.save(update_fields=["steps", "dismissed"])
+    if entry.stated_status == Status.REJECTED:
+        outcomes.begin_undoing(operation, entry.refusal)
+    else:
+        ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
+        operation.phase = Phase.COMMITTED
+    outcomes.finish(operation)
+
+
+def _bring_up_to_date(booking: Booking, entry: Entry) -> None:
+    today = booking.hotel.today()
+    states = entry.room_states(today)
+    for state in set(states) - {RoomState.EXPECTED}:
+        slots = [slot for slot, own in enumerate(states, 1) if own == state]
+        booking.rooms.filter(slot__in=slots).update(state=state)
+    records.update(
+        booking,
+        status=entry.status(today),
+        old_reference=entry.reference,
+        cancellation_fee=ZERO if entry.holds_stock else entry.amounts.get("cancellation_fee", ZERO),
+        created_at=_made_at(booking.hotel, entry.lead.dates.get("booked_on", dt.date.max)),
+    )
+
+
+def _carry_over_money(booking: Booking, entry: Entry, user: User | None) -> None:
+    """Dated no later than the stay, so that old money does not count among today's takings."""
+    when = _made_at(booking.hotel, min(entry.lead.dates.get("booked_on", dt.date.max), booking.check_in))
+    amounts = dict(entry.amounts)
+    if entry.counts_as_paid(booking.hotel.today()):
+        amounts["paid"] = account_of(booking).stay_due + amounts.get("extra_charges", ZERO)
+    for name, kind in _ENTRY_KINDS.items():
+        if amount := amounts.get(name):
+            method = Method.OTHER if kind == EntryKind.PAYMENT else ""
+            booking.entries.create(
+                kind=kind, method=method, amount=amount, key=f"import {name}", user=user, created_at=when
+            )
+
+
+def _made_at(hotel: Hotel, day: dt.date) -> dt.datetime:
+    if day >= hotel.today():
+        return timezone.now()
+    return dt.datetime.combine(day, dt.time(12), ZoneInfo(hotel.time_zone))

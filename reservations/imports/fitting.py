@@ -1,0 +1,123 @@
+"""Tries a file's bookings against the hotel's stock on paper, and finds each a room and a space.
+
+On paper, any stay from the file can still change rooms, even one long past. So booking them in the
+planned rooms fits rows that taking each as it comes would turn away.
+"""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from dataclasses import replace
+
+from reservations.core.states import SOLD_OUT, Reason, Step
+from reservations.core.stay import MAX_NIGHTS, Claim, Demand
+from reservations.imports.reading.entries import Entry
+from reservations.inventory.room_assignment.packing import Span, pack
+
+# Nights on either side within which stays may be moved. Bounded, so that time stays linear.
+_REACHES = (21, MAX_NIGHTS)
+
+
+def booking_order(entry: Entry, key: str) -> tuple[bool, dt.date, str]:
+    """Named rooms first, then by arrival. The order of the rows plays no part."""
+    named = any(room.unit for room in entry.stay.rooms)
+    return not named, entry.stay.check_in, f"{entry.reference.casefold()} {key}"
+
+
+class Board:
+    """The rooms, or the spaces, of one type."""
+
+    def __init__(self, units: Mapping[int, str], placed: Iterable[Span]) -> None:
+        self.names = dict(units)
+        self.numbers = {name: number for number, name in units.items()}
+        self.spans: dict[Hashable, Span] = {}
+        self._nights: defaultdict[int, dict[int, Hashable]] = defaultdict(dict)
+        for span in placed:
+            self._put(span)
+
+    def arrange(self, wanted: Sequence[Span]) -> list[Span] | None:
+        """The spans that are new or must move, each in its unit. Changes nothing."""
+        if (simple := self._without_moves(wanted)) is not None:
+            return simple
+        first, end = min(span.start for span in wanted), max(span.end for span in wanted)
+        for night in range(first, end):
+            if len(self._nights[night]) + sum(s.start <= night < s.end for s in wanted) > len(self.names):
+                return None
+        for reach in _REACHES:
+            start, stop = first - reach, end + reach
+            keys = {key: None for night in range(start, stop) for key in self._nights.get(night, {}).values()}
+            near = [self.spans[key] for key in keys]
+            placed = [replace(s, fixed=True) if s.start < start or s.end > stop else s for s in near]
+            if (found := pack(list(self.names), placed, wanted)) is not None:
+                return [replace(span, unit=found[span.key]) for span in (*near, *wanted) if span.key in found]
+        return None
+
+    def follow(self, arrangement: Sequence[Span]) -> None:
+        for span in arrangement:
+            if old := self.spans.get(span.key):
+                for night in range(old.start, old.end):
+                    del self._nights[night][old.unit or 0]
+        for span in arrangement:
+            self._put(span)
+
+    def _put(self, span: Span) -> None:
+        self.spans[span.key] = span
+        for night in range(span.start, span.end):
+            self._nights[night][span.unit or 0] = span.key
+
+    def _without_moves(self, wanted: Sequence[Span]) -> list[Span] | None:
+        chosen: list[Span] = []
+        for span in sorted(wanted, key=lambda span: span.unit is None):
+            busy: set[int | None] = {s.unit for s in chosen if s.start < span.end and span.start < s.end}
+            busy.update(*(self._nights[night] for night in range(span.start, span.end)))
+            choices = self.names if span.unit is None else [span.unit]
+            unit = next((unit for unit in choices if unit not in busy), None)
+            if unit is None:
+                return None
+            chosen.append(replace(span, unit=unit))
+        return chosen
+
+
+class Stock:
+    def __init__(self, boards: Mapping[tuple[Step, str], Board], portions_left: Demand) -> None:
+        self._boards, self._portions = boards, portions_left
+
+    def take(self, entry: Entry, key: str) -> Reason | None:
+        """All or nothing, like a booking. Returns why not."""
+        portions = entry.stay.portions()
+        if (rooms := self._arrange(Step.ROOM, entry, key)) is None:
+            return SOLD_OUT[Step.ROOM]
+        if any(self._portions[evening] < wanted for evening, wanted in portions.items()):
+            return SOLD_OUT[Step.DINNER]
+        if (spaces := self._arrange(Step.PARKING, entry, key)) is None:
+            return SOLD_OUT[Step.PARKING]
+        self._portions.subtract(portions)
+        for board, arrangement in (*rooms, *spaces):
+            board.follow(arrangement)
+        return None
+
+    def units(self, step: Step, entry: Entry, key: str) -> list[str]:
+        """Where the entry's rooms or cars ended up, once all have been taken."""
+        boards = [self._boards[step, claim.code] for claim in entry.stay.claims(step)]
+        return [board.names[board.spans[key, index].unit or 0] for index, board in enumerate(boards)]
+
+    def _arrange(self, step: Step, entry: Entry, key: str) -> list[tuple[Board, list[Span]]] | None:
+        wanted: defaultdict[Board, list[Span]] = defaultdict(list)
+        for index, claim in enumerate(entry.stay.claims(step)):
+            board = self._boards[step, claim.code]
+            unit, fixed = board.numbers.get(claim.unit), is_pinned(step, entry, index, claim)
+            if fixed and unit is None:
+                return None
+            wanted[board].append(
+                Span((key, index), claim.check_in.toordinal(), claim.check_out.toordinal(), unit, fixed)
+            )
+        arranged = []
+        for board, spans in wanted.items():
+            if (arrangement := board.arrange(spans)) is None:
+                return None
+            arranged.append((board, arrangement))
+        return arranged
+
+
+def is_pinned(step: Step, entry: Entry, index: int, claim: Claim) -> bool:
+    return bool(claim.unit) and (step != Step.ROOM or entry.parts[index].room_fixed)

@@ -1,0 +1,45 @@
+"""What is kept of a file's rows, to know them again. A later version must make the same hashes."""
+
+import hashlib
+import json
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from reservations.core.states import HOLDING
+from reservations.core.stay import Guest, Stay
+from reservations.core.text import fold
+from reservations.imports.reading.rows import Part
+
+
+def fingerprint(parts: Sequence[Part]) -> str:
+    """Of all that the rows say."""
+    return _digest(sorted(map(_said_by, parts)))
+
+
+def likeness(parts: Sequence[Part], stay: Stay) -> str:
+    """Of who stays when in what."""
+    name = min(fold(part.guest.name) for part in parts)
+    return _digest(name, stay.check_in, stay.check_out, sorted(room.code for room in stay.rooms))
+
+
+def comparable_guest(guest: Guest) -> Guest:
+    folded = Guest(**{name: fold(text) for name, text in vars(guest).items()})
+    # A spreadsheet drops a phone number's leading zero or plus sign.
+    return replace(folded, phone=re.sub(r"\D", "", folded.phone).lstrip("0"))
+
+
+def _said_by(part: Part) -> str:
+    guest = comparable_guest(part.guest)
+    return _digest(
+        [guest.name, guest.email, guest.phone, guest.allergies, guest.notes],
+        "live" if part.status in HOLDING else part.status.value,
+        [(r.code, r.check_in, r.check_out, r.party, r.unit if part.room_fixed else "") for r in part.rooms],
+        [(meal.code, meal.date, meal.portions, meal.sitting) for meal in part.dinners],
+        [(car.code, car.check_in, car.check_out, car.plate) for car in part.parking],
+        sorted((name, amount.normalize()) for name, amount in part.amounts.items()),
+    )
+
+
+def _digest(*values: object) -> str:
+    return hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()[:32]

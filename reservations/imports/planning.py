@@ -1,0 +1,137 @@
+"""Works out what importing a file would do. Stores nothing, and takes no lock."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.states import Channel, Reason, Step
+from reservations.exports.queries import BATCH, standing
+from reservations.exports.rows import differences
+from reservations.guests import details
+from reservations.imports import fitting, identity
+from reservations.imports.choices import Choices, Finding
+from reservations.imports.identity import Known
+from reservations.imports.queries import known_bookings, remembered_mappings, stock_of, vocabulary_of
+from reservations.imports.reading import files as reading
+from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.files import Reading
+from reservations.imports.reading.names import Vocabulary
+from reservations.models import Hotel
+from reservations.pricing.queries import catalogue_for
+from reservations.pricing.validation import text_problems, validated
+
+MAX_REFERENCE_LENGTH = 100
+_NO_STOCK = {
+    Reason.ROOM_SOLD_OUT: gettext_noop("No room of this type is free for the whole stay."),
+    Reason.DINNER_SOLD_OUT: gettext_noop("There are not enough dinners left."),
+    Reason.PARKING_FULL: gettext_noop("No parking space is free for the whole stay."),
+}
+_PAID = gettext_noop("The file has no column for payments, so a stay that is over counts as paid.")
+_SHORT_FIELD = {
+    Reason.ROOM_SOLD_OUT: "room_type",
+    Reason.DINNER_SOLD_OUT: "menu",
+    Reason.PARKING_FULL: "cars",
+}
+
+
+@dataclass(slots=True)
+class Planned:
+    entry: Entry
+    key: str
+    refusal: Reason | None = None
+    # The room or space that the plan gives each line of the stay.
+    units: dict[Step, list[str]] = field(default_factory=dict)
+
+
+@dataclass
+class Plan:
+    reading: Reading
+    vocabulary: Vocabulary
+    # In the order in which they are booked.
+    new: list[Planned] = field(default_factory=list)
+    known: int = 0
+    changed: list[Finding] = field(default_factory=list)
+
+    @property
+    def fitting(self) -> list[Planned]:
+        return [planned for planned in self.new if not planned.refusal]
+
+    @property
+    def no_stock(self) -> list[Finding]:
+        return [stock_finding(planned.entry, planned.refusal) for planned in self.new if planned.refusal]
+
+    @property
+    def findings(self) -> list[Finding]:
+        return sorted([*self.reading.findings, *self.changed, *self.no_stock], key=lambda found: found.row)
+
+    def may_start(self, choices: Choices) -> bool:
+        return not self.reading.is_stuck and (choices.skip_unreadable or not self.reading.findings)
+
+
+def plan(hotel: Hotel, data: bytes, choices: Choices) -> Plan:
+    """Raises Invalid for a file that cannot be read at all."""
+    remembered, vocabulary = remembered_mappings(hotel), vocabulary_of(hotel)
+    mappings = {kind: words | choices.mappings.get(kind, {}) for kind, words in remembered.items()}
+    found = reading.read(data, replace(choices, mappings=mappings), vocabulary, hotel.currency)
+    sorted_out = identity.sort_out(found.entries, known_bookings(hotel))
+    changed = list(_changed(sorted_out.to_compare))
+    result = Plan(
+        found, vocabulary, known=len(found.entries) - len(sorted_out.new) - len(changed), changed=changed
+    )
+    if sorted_out.new:
+        result.new = _tried_on_paper(hotel, found, sorted_out.new)
+    return result
+
+
+def stock_finding(entry: Entry, reason: Reason) -> Finding:
+    if (
+        reason == Reason.ROOM_SOLD_OUT
+        and any(room.unit for room in entry.stay.rooms)
+        and entry.lead.room_fixed
+    ):
+        return entry.locate(Problem("room", gettext_noop("This room is not free for the whole stay.")))
+    return entry.locate(Problem(_SHORT_FIELD[reason], _NO_STOCK[reason]))
+
+
+def change_finding(entry: Entry, reference: str, columns: list[str]) -> Finding:
+    message = gettext_noop(
+        "This is booking %(reference)s, but the file now differs in: %(columns)s. It was not changed."
+    )
+    return entry.locate(Problem("reference", message, reference=reference, columns=", ".join(columns)))
+
+
+def _changed(pairs: list[tuple[Entry, Known]]) -> Iterator[Finding]:
+    for start in range(0, len(pairs), BATCH):
+        batch = pairs[start : start + BATCH]
+        bookings = {booking.id: booking for booking in standing([known.booking_id for _, known in batch])}
+        for entry, known in batch:
+            if columns := differences(entry, bookings[known.booking_id]):
+                yield change_finding(entry, known.reference, columns)
+
+
+def _tried_on_paper(hotel: Hotel, found: Reading, new: list[tuple[Entry, str]]) -> list[Planned]:
+    first = min(entry.stay.check_in for entry, _ in new)
+    leaving = max(entry.stay.check_out for entry, _ in new)
+    catalogue, stock, today = (
+        catalogue_for(hotel, first, leaving),
+        stock_of(hotel, first, leaving),
+        hotel.today(),
+    )
+    planned = []
+    for entry, key in sorted(new, key=lambda pair: fitting.booking_order(*pair)):
+        try:
+            raise_if_any(text_problems("reference", entry.reference, MAX_REFERENCE_LENGTH))
+            raise_if_any(entry.status_problems(today))
+            details.checked(entry.guest, Channel.IMPORT)
+            entry = replace(entry, stay=validated(entry.stay, catalogue))
+        except Invalid as error:
+            found.findings += map(entry.locate, error.problems)
+            found.unreadable_bookings += 1
+        else:
+            if entry.counts_as_paid(today):
+                found.assumptions.setdefault(_PAID, []).append(entry.rows[0])
+            planned.append(Planned(entry, key, stock.take(entry, key) if entry.holds_stock else None))
+    for one in planned:
+        if one.entry.holds_stock and not one.refusal:
+            one.units = {step: stock.units(step, one.entry, one.key) for step in (Step.ROOM, Step.PARKING)}
+    return planned

@@ -1,0 +1,104 @@
+"""An import's plan in words, for the terminal and for the page."""
+
+import datetime as dt
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from reservations.core import formats
+from reservations.imports.choices import Finding
+from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.files import Reading
+from reservations.models import labels
+
+MOST_ROWS_NAMED = 8
+MOST_QUOTED = 60
+
+
+class Shown(NamedTuple):
+    row: int
+    column: str
+    value: str
+    message: str
+
+
+def shown(finding: Finding) -> Shown:
+    return Shown(
+        finding.row, one_line(finding.column), one_line(finding.value), formats.explain(finding.problem)
+    )
+
+
+def one_line(text: str) -> str:
+    """Also keeps a file's escape codes from reaching a terminal."""
+    text = "".join(letter if letter.isprintable() else " " for letter in text[: MOST_QUOTED + 1])
+    return text if len(text) <= MOST_QUOTED else f"{text[:MOST_QUOTED]}…"
+
+
+def answer_labels() -> dict[str, dict[str, str]]:
+    """By the field of `Choices`."""
+    return {
+        "date_order": {"dmy": _("day first"), "mdy": _("month first"), "ymd": _("year first")},
+        "decimal_mark": {"point": _("decimal point"), "comma": _("decimal comma")},
+        "totals": {"room": _("each room's price"), "booking": _("the whole booking's price")},
+    }
+
+
+def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
+    header, answers = reading.header, answer_labels()
+    if header is None:
+        return
+    yield _("Format"), formats.listed(filter(None, [reading.kind, reading.encoding]))
+    if reading.kind == "csv":
+        yield (
+            _("Separator"),
+            {",": _("comma"), ";": _("semicolon"), "\t": _("tab")}.get(header.sheet.name, "|"),
+        )
+    else:
+        yield _("Sheet"), one_line(header.sheet.name)
+    if header.layout:
+        yield _("Layout"), header.layout.name
+    yield _("Header row"), str(header.row)
+    parts = [entry.lead for entry in reading.entries]
+    if part := next(iter(parts), None):
+        example = f"{one_line(part.record.text('check_in'))} → {formats.date(part.rooms[0].check_in)}"
+        yield _("Dates"), _with_rule(example, answers["date_order"].get(reading.date_order))
+    if part := next((part for part in parts if part.amounts.get("total")), None):
+        amount = formats.money(part.amounts["total"], reading.currency)
+        example = f"{one_line(part.record.text('total'))} → {amount}"
+        yield _("Amounts"), _with_rule(example, answers["decimal_mark"].get(reading.decimal_mark))
+    if reading.totals:
+        yield _("Total in a booking's rows"), answers["totals"][reading.totals]
+
+
+def assumptions(reading: Reading) -> Iterator[tuple[str, str]]:
+    """Each with the rows that it was made for."""
+    return ((_(message), row_list(rows)) for message, rows in reading.assumptions.items())
+
+
+def row_list(rows: Sequence[int]) -> str:
+    more = len(rows) - MOST_ROWS_NAMED
+    named = formats.listed(rows[:MOST_ROWS_NAMED])
+    return _("%(rows)s and %(count)s more") % {"rows": named, "count": more} if more > 0 else named
+
+
+def described(entry: Entry, currency: str, today: dt.date) -> dict[str, str]:
+    stay, total = entry.stay, entry.amounts.get("total")
+    return {
+        _("Row"): row_list(entry.rows),
+        _("Reference"): entry.reference,
+        _("Guest"): entry.guest.name,
+        _("Check-in"): formats.date(stay.check_in),
+        _("Check-out"): formats.date(stay.check_out),
+        _("Rooms"): formats.listed(f"{room.code} {room.unit}".strip() for room in stay.rooms),
+        _("Adults"): str(sum(room.adults for room in stay.rooms)),
+        _("Children"): str(sum(len(room.child_ages) for room in stay.rooms)),
+        _("Dinners"): str(stay.portions().total()),
+        _("Cars"): str(len(stay.parking)),
+        _("Total"): "–" if total is None else formats.money(total, currency),
+        _("Status"): str(labels.STATUSES[entry.status(today)]),
+    }
+
+
+def _with_rule(example: str, rule: str | None) -> str:
+    return f"{example} ({rule})" if rule else example

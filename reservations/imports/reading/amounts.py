@@ -1,0 +1,111 @@
+"""Amounts and counts as people write them. A file's clear amounts settle how its unclear ones are read."""
+
+import contextlib
+import re
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cache
+
+from babel import UnknownLocaleError
+from babel.numbers import get_currency_name, get_currency_precision, get_currency_symbol, parse_decimal
+
+from reservations.core.errors import Problem, gettext_noop
+from reservations.core.money import MAX_PRICE
+from reservations.core.spreadsheets.reading import Cell
+from reservations.core.text import fold, narrow
+from reservations.imports.choices import Question, Unreadable, spelling
+from reservations.imports.reading.table import Record, as_text
+
+# A locale that writes each decimal mark.
+_LOCALES = {"point": "en", "comma": "de"}
+MARKS = tuple(_LOCALES)
+MONEY_FIELDS = ("total", "paid", "extra_charges", "cancellation_fee")
+_AMOUNT = re.compile(r"(\D*?)(\d[\d.,]*(?:[ '’]\d{3}[\d.,]*)*(?:e[-+]?\d\d?)?)(\D*)")
+_COUNT = re.compile(r"(\d{1,4})(?:[.,]0{1,2})? ?[名人台室泊食]?")
+
+
+def read_amount(cell: Cell, mark: str, currency: str) -> Decimal:
+    found = _readings(cell, currency)
+    if mark and mark not in found:
+        raise Unreadable(gettext_noop("This is not an amount with the decimal mark that the file uses."))
+    amount = found[mark] if mark else next(iter(found.values()))
+    if not 0 <= amount <= MAX_PRICE:
+        raise Unreadable(gettext_noop("An amount cannot be negative or this large."))
+    return amount
+
+
+def read_count(cell: Cell) -> int:
+    if found := _COUNT.fullmatch(narrow(as_text(cell))):
+        return int(found[1])
+    raise Unreadable(gettext_noop("This is not a whole number."))
+
+
+def require_currency(sign: str, currency: str) -> None:
+    if _plain(sign) not in _signs(currency):
+        message = gettext_noop("This is not a plain amount in the hotel's currency, %(currency)s.")
+        raise Unreadable(message, currency=currency)
+
+
+def settle_mark(records: Sequence[Record], currency: str) -> str | Question:
+    """Empty when each amount can be read in one way only."""
+    clear: set[str] = set()
+    unclear: tuple[Cell, dict[str, Decimal]] | None = None
+    for cell in {record.cell(field): None for record in records for field in MONEY_FIELDS}:
+        with contextlib.suppress(Unreadable):
+            found = _readings(cell, currency)
+            if len(found) == 1:
+                clear |= found.keys()
+            elif len(set(found.values())) > 1:
+                unclear = unclear or (cell, found)
+    if len(clear) == 1:
+        return clear.pop()
+    if unclear is None:
+        return ""
+    message = gettext_noop("Nothing in the file settles the decimal mark in amounts like %(example)s.")
+    answers = {mark: f"{amount:f}" for mark, amount in unclear[1].items()}
+    return Question("decimal_mark", Problem("", message, example=as_text(unclear[0])), answers)
+
+
+def _readings(cell: Cell, currency: str) -> dict[str, Decimal]:
+    if isinstance(cell, Decimal) and cell.is_finite():
+        return dict.fromkeys(MARKS, cell)
+    text, found = narrow(as_text(cell)).lower(), {}
+    if len(text) < 50 and (parts := _AMOUNT.fullmatch(re.sub(r"[.,][-–]", "", text))):
+        before, number, after = parts.groups()
+        if re.search(r"[-−–(▲△]", before + after):
+            raise Unreadable(gettext_noop("An amount cannot be negative or this large."))
+        if before.strip() in (".", ","):
+            before, number = "", f"0{before.strip()}{number}"
+        for sign in (before, after):
+            require_currency(sign, currency)
+        number = re.sub("[ '’]", "", number)
+        for mark, locale in _LOCALES.items():
+            with contextlib.suppress(ValueError, ArithmeticError):
+                found[mark] = parse_decimal(number, locale, strict=True)
+    if not found:
+        raise Unreadable(gettext_noop("This is not an amount."))
+    if len(found) > 1 and not get_currency_precision(currency):
+        # Yen have no decimals, so the mark in 36,000 can only set off thousands.
+        return dict.fromkeys(MARKS, max(found.values()))
+    return found
+
+
+def _plain(sign: str) -> str:
+    return fold(sign).replace(" ", "").strip(".")
+
+
+@cache
+def _signs(currency: str) -> set[str]:
+    """The code, and the symbols and names that it has at home and abroad."""
+    locales = ("en", "en_001", "en_CA", "ja", "de", "fr", "es", f"und_{currency[:2]}")
+    signs = {"", currency}
+    for locale in locales:
+        with contextlib.suppress(UnknownLocaleError):
+            symbol = get_currency_symbol(currency, locale)
+            names = [get_currency_name(currency, count, locale) for count in (1, 2)]
+            signs |= {symbol, symbol.strip("ABCDEFGHIJKLMNOPQRSTUVWXYZ"), *names}
+            signs |= {spelling(name.split()[-1]) for name in names}
+    if currency == "JPY":
+        # CP932 keeps the yen sign where ASCII has the backslash.
+        signs.add("\\")
+    return {_plain(sign) for sign in signs}

@@ -1,0 +1,143 @@
+"""Dates as people write them. One order of day and month holds for a whole file."""
+
+import contextlib
+import datetime as dt
+import re
+from collections import Counter
+from collections.abc import Sequence
+from decimal import Decimal
+from functools import cache, lru_cache
+from typing import Any
+
+from babel.dates import get_month_names
+from dateutil import parser
+from openpyxl.utils.datetime import from_excel
+
+from reservations.core.errors import Problem, gettext_noop
+from reservations.core.spreadsheets.reading import Cell
+from reservations.core.stay import MAX_NIGHTS
+from reservations.core.text import fold
+from reservations.imports.choices import Question, Unreadable
+from reservations.imports.reading.table import Record, as_text
+from reservations.pricing.validation import YEARS
+
+_PATTERNS = {
+    "dmy": ("%d %m %Y", "%d %m %y"),
+    "mdy": ("%m %d %Y", "%m %d %y"),
+    "ymd": ("%y %m %d",),
+}
+ORDERS = tuple(_PATTERNS)
+_DATE_FIELDS = ("check_in", "check_out", "last_night", "booked_on")
+_MONTH_LANGUAGES = ("en", "es", "fr", "de", "it", "pt")
+# Three numbers, perhaps after a weekday and before a weekday or a time.
+_NUMERIC = re.compile(
+    r"(?:[a-z]+\.?,? )?(\d{1,4}) ?[-/.年 ] ?(\d\d?) ?[-/.月 ] ?(\d{1,4})[.日]?"
+    r"(?: ?\(\w+\))?(?:,?[ t]\d\d?:.*)?"
+)
+
+# What a cell means in each order in which it is a date.
+Readings = dict[str, dt.date]
+
+
+def read_date(cell: Cell, order: str) -> dt.date:
+    found = readings(cell)
+    if not found:
+        raise Unreadable(gettext_noop("This is not a date with a day, a month and a year."))
+    if order and order not in found:
+        raise Unreadable(gettext_noop("This is not a date in the order of day and month that the file uses."))
+    return found[order] if order else next(iter(found.values()))
+
+
+def settle_order(records: Sequence[Record]) -> str | Question:
+    """Empty when the order makes no difference."""
+    cells = {record.cell(field): None for record in records for field in _DATE_FIELDS}
+    dates = {cell: found for cell in cells if (found := readings(cell))}
+    telling = {cell: found for cell, found in dates.items() if len(found) < 3 or len(set(found.values())) > 1}
+    if not telling:
+        return ""
+    seen = [order for order in ORDERS if any(order in found for found in telling.values())]
+    orders = [order for order in seen if all(order in found for found in telling.values())] or seen
+    if len(orders) > 1:
+        orders = _borne_out(orders, records)
+
+    def meanings(cell: Cell) -> set[dt.date | None]:
+        return {telling[cell].get(order) for order in orders}
+
+    example = max(telling, key=lambda cell: (len(meanings(cell) - {None}), len(meanings(cell))))
+    if len(meanings(example)) == 1:
+        return orders[0]
+    message = gettext_noop(
+        "Nothing in the file settles the order of day and month in dates like %(example)s."
+    )
+    answers = {order: str(telling[example].get(order, "")) for order in orders}
+    return Question("date_order", Problem("", message, example=as_text(example)), answers)
+
+
+@lru_cache(maxsize=8192)
+def readings(cell: Cell) -> Readings:
+    text = fold(as_text(cell))[:60]
+    found: dict[str, dt.date | None]
+    if (numbers := _NUMERIC.fullmatch(text)) and len(numbers[1]) <= 2:
+        found = {order: _parsed(" ".join(numbers.groups()), *_PATTERNS[order]) for order in ORDERS}
+    else:
+        day = _parsed(" ".join(numbers.groups()), "%Y %m %d") if numbers else _in_words_or_one_number(text)
+        found = dict.fromkeys(ORDERS, day)
+    return {order: day for order, day in found.items() if day and day.year in YEARS}
+
+
+def _borne_out(orders: list[str], records: Sequence[Record]) -> list[str]:
+    """A column of nights tells the orders apart. So do days that, read as years, make stays of years."""
+    agree: Counter[str] = Counter()
+    possible: Counter[str] = Counter()
+    for record in records:
+        arrival = readings(record.cell("check_in"))
+        leaving = readings(record.cell("check_out") or record.cell("last_night"))
+        for order in arrival.keys() & leaving.keys():
+            nights = (leaving[order] - arrival[order]).days + (not record.cell("check_out"))
+            agree[order] += re.sub("[.,]0+$", "", record.text("nights")) == str(nights)
+            possible[order] += 0 < nights < MAX_NIGHTS
+    if possible["ymd"] * 2 < max(possible[order] for order in orders):
+        orders = [order for order in orders if order != "ymd"]
+    return [order for order in orders if agree[order] == max(agree[other] for other in orders)]
+
+
+def _parsed(text: str, *patterns: str) -> dt.date | None:
+    for pattern in patterns:
+        with contextlib.suppress(ValueError):
+            return dt.datetime.strptime(text, pattern).replace(tzinfo=dt.UTC).date()
+    return None
+
+
+def _in_words_or_one_number(text: str) -> dt.date | None:
+    if re.fullmatch(r"\d{8}", text):
+        return _parsed(text, "%Y%m%d")
+    if re.fullmatch(r"\d{5}(\.\d+)?", text):
+        serial = from_excel(int(Decimal(text)))
+        return serial.date() if isinstance(serial, dt.datetime) else None
+    words = _month_words()
+    if not any(words.month(word) for word in re.findall("[a-z]+", text)):
+        return None
+    try:
+        # A part that is missing is taken from the default, so two defaults show it up.
+        first, second = (
+            parser.parse(text, words, default=dt.datetime(*default, tzinfo=dt.UTC), ignoretz=True).date()
+            for default in ((2000, 1, 1), (2004, 3, 3))
+        )
+    except (ValueError, ArithmeticError):
+        return None
+    return first if first == second else None
+
+
+@cache
+def _month_words() -> parser.parserinfo:
+    names = [
+        get_month_names(width, locale=code) for code in _MONTH_LANGUAGES for width in ("wide", "abbreviated")
+    ]
+
+    class Words(parser.parserinfo):
+        MONTHS: list[Any] = [
+            tuple(fold(months[number]).rstrip(".") for months in names) for number in range(1, 13)
+        ]
+        JUMP = [*parser.parserinfo.JUMP, "de"]
+
+    return Words(dayfirst=True)

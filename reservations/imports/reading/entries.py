@@ -1,0 +1,204 @@
+"""Puts the rows that share a reference together as one booking."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+
+from reservations.core.errors import Problem, gettext_noop
+from reservations.core.money import ZERO
+from reservations.core.states import HOLDING, Reason, RoomState, Status
+from reservations.core.stay import Guest, RoomClaim, Stay
+from reservations.core.text import narrow
+from reservations.imports import hashes
+from reservations.imports.choices import Finding, Question
+from reservations.imports.reading import per_night
+from reservations.imports.reading.amounts import MONEY_FIELDS
+from reservations.imports.reading.cells import finding
+from reservations.imports.reading.names import is_no_value
+from reservations.imports.reading.rows import Part
+from reservations.imports.reading.table import Record
+
+# Whether rows of one booking each give their own room's amount, or repeat the whole booking's.
+TOTALS = ("room", "booking")
+_ROOM_DROPPED = gettext_noop("A cancelled room of a booking that still stands is left out.")
+_DRESSED_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[., ]\d{3}){2,}|[1-9]\d{0,2},\d{3})|(\d+)[.,]00?")
+# The field of a file that a problem with a stay is about, by the last word of its path.
+_FIELDS = {"dinners": "dinner_portions", "parking": "cars", "portions": "dinner_portions"}
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """One booking as a file describes it."""
+
+    reference: str
+    # The row that each room of the stay came from.
+    parts: Sequence[Part]
+    rows: Sequence[int]
+    guest: Guest
+    stay: Stay
+    stated_status: Status
+    amounts: dict[str, Decimal]
+    fingerprint: str
+    likeness: str
+
+    @property
+    def lead(self) -> Part:
+        return self.parts[0]
+
+    @property
+    def holds_stock(self) -> bool:
+        return self.stated_status in HOLDING
+
+    @property
+    def refusal(self) -> Reason:
+        return self.lead.refusal or Reason.ROOM_SOLD_OUT
+
+    def room_states(self, today: dt.date) -> list[RoomState]:
+        if not self.holds_stock:
+            return [RoomState.EXPECTED] * len(self.parts)
+        return [_state(part, room, today) for part, room in zip(self.parts, self.stay.rooms, strict=True)]
+
+    def status(self, today: dt.date) -> Status:
+        states = set(self.room_states(today))
+        if states == {RoomState.EXPECTED}:
+            return Status.CONFIRMED if self.holds_stock else self.stated_status
+        return Status.CHECKED_OUT if states == {RoomState.DEPARTED} else Status.CHECKED_IN
+
+    def counts_as_paid(self, today: dt.date) -> bool:
+        """The file says nothing of payments, and the old system has long since settled this stay."""
+        lapsed = not self.holds_stock and self.stay.check_out <= today
+        return (lapsed or self.status(today) == Status.CHECKED_OUT) and not self.lead.record.title("paid")
+
+    def locate(self, problem: Problem) -> Finding:
+        """The row and column of a problem with the guest or the stay."""
+        path = problem.field.split(".")
+        part = self.parts[int(path[1])] if path[0] == "rooms" and len(path) > 1 else self.lead
+        detail = {"dinners": "dinner_details", "parking": "parking_details"}.get(path[0], "")
+        name = detail if part.record.filled(detail) else _FIELDS.get(path[-1], path[-1])
+        return finding(part.record, name, problem)
+
+    def status_problems(self, today: dt.date) -> Iterable[Problem]:
+        for index, (part, room) in enumerate(zip(self.parts, self.stay.rooms, strict=True)):
+            arrived = part.status in (Status.CHECKED_IN, Status.CHECKED_OUT) and not part.room_state
+            left_early = part.status == Status.CHECKED_OUT and room.nights[-1] > today
+            if arrived and (room.check_in > today or left_early):
+                message = gettext_noop("This status does not fit a stay with nights still to come.")
+                yield Problem(f"rooms.{index}.status", message)
+
+
+def reference_of(record: Record) -> str:
+    """A number comes back to its digits, however a spreadsheet has dressed it."""
+    text = " ".join(narrow(record.text("reference")).split())
+    if is_no_value(text):
+        return ""
+    if number := _DRESSED_NUMBER.fullmatch(text):
+        return re.sub(r"\D", "", number[1] or number[2])
+    return text
+
+
+def reference_findings(record: Record) -> Iterable[Finding]:
+    if re.fullmatch(r"\d[.,]\d+E\+\d+", record.text("reference"), re.IGNORECASE):
+        message = gettext_noop("A spreadsheet has cut this reference short. Use the file as it was exported.")
+        yield finding(record, "reference", Problem("", message))
+
+
+def settle_totals(groups: Sequence[Sequence[Part]]) -> str | Question:
+    """By the totals, or where they say nothing, by the other amounts."""
+    return next(filter(None, (_settle_by(name, groups) for name in MONEY_FIELDS)), "")
+
+
+def _settle_by(name: str, groups: Sequence[Sequence[Part]]) -> str | Question:
+    repeated = None
+    for parts in (parts for parts in groups if len(parts) > 1 and parts[0].night_number is None):
+        totals = [
+            total for part in _counted(name, parts, _rooms_of(parts)) if (total := part.amounts.get(name))
+        ]
+        if len(set(totals)) > 1:
+            return "room"
+        if len(totals) > 1:
+            repeated = repeated or (parts[0].record.number, totals)
+    if repeated is None:
+        return ""
+    row, totals = repeated
+    message = gettext_noop(
+        "Row %(row)s and the other rooms of its booking give the same amount. It may be each room's, "
+        "or the whole booking's."
+    )
+    return Question(
+        "totals", Problem("", message, row=row), {"room": str(sum(totals)), "booking": str(totals[0])}
+    )
+
+
+def entry_of(group: Sequence[Part], totals: str) -> Entry:
+    parts = _rooms_of(group)
+    lead = parts[0]
+    rooms = [room for part in parts for room in part.rooms]
+    stay = Stay(
+        check_in=min(*(room.check_in for room in rooms), lead.dates.get("booking_check_in", dt.date.max)),
+        check_out=max(*(room.check_out for room in rooms), lead.dates.get("booking_check_out", dt.date.min)),
+        rooms=tuple(rooms),
+        dinners=tuple(dinner for part in parts for dinner in part.dinners),
+        parking=tuple(car for part in parts for car in part.parking),
+    )
+    once = totals == "booking" or lead.night_number is not None
+    amounts = {}
+    for name in MONEY_FIELDS:
+        if given := [part.amounts[name] for part in _counted(name, group, parts) if name in part.amounts]:
+            amounts[name] = max(given) if once and len(set(given) - {ZERO}) == 1 else sum(given, ZERO)
+    return Entry(
+        reference=reference_of(lead.record),
+        parts=[part for part in parts for _ in part.rooms],
+        rows=[part.record.number for part in group],
+        guest=_guest_of(parts),
+        stay=stay,
+        stated_status=lead.status,
+        amounts=amounts,
+        fingerprint=hashes.fingerprint(parts),
+        likeness=hashes.likeness(parts, stay),
+    )
+
+
+def _rooms_of(group: Sequence[Part]) -> list[Part]:
+    """The rows that stand for rooms of the booking as it now is."""
+    if len(group) == 1:
+        return list(group)
+    if group[0].night_number is not None:
+        return per_night.rooms_of(group)
+    live = [part for part in group if part.status in HOLDING]
+    if live and len(live) < len(group):
+        live[0].assumptions.append(_ROOM_DROPPED)
+    return live or list(group)
+
+
+def _counted(amount: str, group: Sequence[Part], standing: Sequence[Part]) -> Sequence[Part]:
+    """What was paid for a room that has been cancelled is still the guest's money."""
+    return group if amount == "paid" and group[0].night_number is None else standing
+
+
+def _guest_of(parts: Sequence[Part]) -> Guest:
+    """The first row's guest. Where other rows name someone else, the notes keep that."""
+    if len(parts) == 1:
+        return parts[0].guest
+
+    def given(name: str) -> list[str]:
+        return list(dict.fromkeys(filter(None, (getattr(part.guest, name) for part in parts))))
+
+    names, emails, phones = given("name"), given("email"), given("phone")
+    return Guest(
+        name="".join(names[:1]),
+        email="".join(emails[:1]),
+        phone="".join(phones[:1]),
+        allergies="\n".join(given("allergies")),
+        notes="\n".join([*given("notes"), *names[1:], *emails[1:], *phones[1:]]),
+    )
+
+
+def _state(part: Part, room: RoomClaim, today: dt.date) -> RoomState:
+    if part.room_state:
+        return part.room_state
+    if room.check_out < today or part.status == Status.CHECKED_OUT:
+        return RoomState.DEPARTED
+    arrived = room.check_in < today or part.status == Status.CHECKED_IN
+    return RoomState.IN_HOUSE if arrived else RoomState.EXPECTED

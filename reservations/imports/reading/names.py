@@ -1,0 +1,144 @@
+"""Matches a file's words for rooms, menus, parking and statuses with the hotel's own."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass
+
+from reservations.core.errors import gettext_noop
+from reservations.core.states import Status
+from reservations.core.text import fold
+from reservations.imports.choices import NOTHING, Mappable, Mappings, Unreadable, spelling
+
+
+def _spellings(words: str) -> set[str]:
+    return set(map(spelling, words.split("|")))
+
+
+_STATUS_WORDS = {
+    Status.CONFIRMED: "ok|new|booked|reserved|accepted|modified|pending|request|not confirmed|"
+    "confirmation pending|arriving today|arriving tomorrow|予約|変更|確定|確定済み|予約確定|"
+    "confirmada|confirmado|confirmée|bestätigt|confermata|"
+    # Airbnb's words for a stay that is under way or over. The dates say which.
+    "currently hosting|checking out today|past guest|review guest|awaiting guest review|過去のゲスト|"
+    "ホスティング中|huésped anterior|estancia en curso|ancien voyageur|früherer gast|ospite precedente",
+    Status.CHECKED_IN: "in house|arrived|チェックイン済|チェックイン済み|滞在中",
+    Status.CHECKED_OUT: "departed|completed|チェックアウト済|チェックアウト済み",
+    Status.CANCELLED: "取消|取り消し",
+    Status.NO_SHOW: "不泊|無断キャンセル|ノーショー",
+    Status.REJECTED: "declined|expired|inquiry",
+}
+STATUSES = tuple(status.value for status in _STATUS_WORDS)
+_STATUS_OF = {
+    word: status.value for status, words in _STATUS_WORDS.items() for word in _spellings(f"{status}|{words}")
+}
+# As in cancelled_by_guest, Canceled by Airbnb and Cancelada por el huésped.
+_CANCELLED_STEMS = (
+    "cancelled",
+    "canceled",
+    "cancelad",
+    "cancellata",
+    "annule",
+    "annullat",
+    "storniert",
+    "キャンセル済",
+)
+
+_NO_VALUE = _spellings("-|--|n/a|none|no|なし|無し|unassigned")
+_NO_DINNER = _spellings(
+    "room only|no meals|no meal plan|breakfast|breakfast included|bed and breakfast|bed & breakfast|BB|RO|"
+    "素泊まり|素泊り|素泊|食事なし|食事無し|朝食|朝食付|朝食付き|朝食あり|朝食のみ|朝のみ|1泊朝食"
+)
+_SOME_DINNER = _spellings(
+    "dinner|dinner included|half board|full board|HB|FB|夕食|夕食付|夕食付き|夕食あり|夕食のみ|"
+    "2食付|2食付き|1泊2食|1泊2食付|朝夕食付|夕朝食付|朝夕あり"
+)
+_UNKNOWN = {
+    Mappable.ROOM_TYPE: gettext_noop("This hotel has no such room type. Say which one is meant."),
+    Mappable.ROOM: gettext_noop("This hotel has no such room. Say which one is meant."),
+    Mappable.MENU: gettext_noop("This hotel has no such menu. Say which one is meant."),
+    Mappable.SPACE_TYPE: gettext_noop("This hotel has no such parking. Say which one is meant."),
+    Mappable.STATUS: gettext_noop("This status is not known. Say which one is meant."),
+}
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    """For each kind, the hotel's codes and the names that each also goes by. Retired ones have none."""
+
+    names: Mapping[Mappable, Mapping[str, tuple[str, ...]]]
+    type_of_room: Mapping[str, str]
+    max_guests: Mapping[str, int]
+
+    def targets(self, kind: Mappable) -> list[str]:
+        if kind == Mappable.STATUS:
+            return list(STATUSES)
+        return [*self.on_sale(kind), *([] if kind == Mappable.ROOM_TYPE else [NOTHING])]
+
+    def on_sale(self, kind: Mappable) -> list[str]:
+        return [code for code, names in self.names[kind].items() if names]
+
+
+def is_no_value(text: str) -> bool:
+    return not text or (len(text) < 12 and spelling(text) in _NO_VALUE)
+
+
+class Names:
+    def __init__(self, vocabulary: Vocabulary, mappings: Mappings) -> None:
+        self.vocabulary, self._mappings = vocabulary, mappings
+        self._found: dict[tuple[Mappable, str], str | None] = {}
+        self._indexes = {kind: list(_indexes(known)) for kind, known in vocabulary.names.items()}
+        # The file's words that are not the hotel's own, with what they were read as, if anything.
+        self.foreign: defaultdict[Mappable, dict[str, str]] = defaultdict(dict)
+
+    def read(self, kind: Mappable, text: str) -> str:
+        """The hotel's code, or nothing if the text stands for none."""
+        code = self.find(kind, text)
+        if code is None or spelling(text) in self._mappings.get(kind, ()):
+            self.foreign[kind][text] = code or ""
+        if code is None:
+            raise Unreadable(_UNKNOWN[kind])
+        return "" if code == NOTHING else code
+
+    def find(self, kind: Mappable, text: str) -> str | None:
+        if (kind, text) not in self._found:
+            self._found[kind, text] = self._look_up(kind, text)
+        return self._found[kind, text]
+
+    def only(self, kind: Mappable) -> str | None:
+        codes = self.vocabulary.on_sale(kind)
+        return codes[0] if len(codes) == 1 else None
+
+    def _look_up(self, kind: Mappable, text: str) -> str | None:
+        spelt, known = spelling(text), self.vocabulary.names.get(kind, {})
+        if text in known:
+            return text
+        if (mapped := self._mappings.get(kind, {}).get(spelt)) in self.vocabulary.targets(kind):
+            return mapped
+        if kind == Mappable.STATUS:
+            cancelled = spelt.startswith(_CANCELLED_STEMS) or spelt in ("cancel", "キャンセル")
+            return Status.CANCELLED.value if cancelled else _STATUS_OF.get(spelt)
+        for same, codes in self._indexes[kind]:
+            if found := codes.get(same(text)):
+                return next(iter(found)) if len(found) == 1 else None
+        if kind == Mappable.MENU and spelt in _SOME_DINNER:
+            return self.only(kind)
+        nothing = is_no_value(text) or (kind == Mappable.MENU and spelt in _NO_DINNER)
+        return NOTHING if nothing and kind != Mappable.ROOM_TYPE else None
+
+
+def _indexes(
+    known: Mapping[str, tuple[str, ...]],
+) -> Iterator[tuple[Callable[[str], str], dict[str, set[str]]]]:
+    """The closest likeness first, and codes before names."""
+    for same in (fold, _loosely):
+        for words in ({code: (code,) for code in known}, known):
+            codes = defaultdict(set)
+            for code, names in words.items():
+                for name in names:
+                    codes[same(name)].add(code)
+            yield same, codes
+
+
+def _loosely(text: str) -> str:
+    """A spreadsheet makes 1 of room 01."""
+    return "".join(letter for letter in fold(text) if letter not in " _-.").lstrip("0")

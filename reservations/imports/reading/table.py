@@ -1,0 +1,164 @@
+"""Finds the table of bookings in a file: its sheet, its header row and what each column holds."""
+
+import contextlib
+import re
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from decimal import Decimal
+from functools import cached_property
+from itertools import islice
+
+from reservations.core.errors import Invalid, Problem, gettext_noop
+from reservations.core.spreadsheets.formula_guard import unguarded
+from reservations.core.spreadsheets.reading import Book, Cell, Row, Sheet
+from reservations.imports.choices import NOTHING, Choices, Mappable, Question, spelling
+from reservations.imports.reading.columns import Layout, layout_of, meaning_of
+
+MAX_ROWS = 100_000
+HEADER_WITHIN = 30
+_SUM_WORDS = {"total", "totals", "grandtotal", "subtotal", "sum", "合計", "総計", "小計", "計"}
+_LOOSE_ACCENT = re.compile(".[\u0300-\u036f\u3099\u309a]+")
+
+
+@dataclass(frozen=True)
+class Column:
+    title: str
+    # Empty for a column that is not read.
+    field: str
+    rank: int = 0
+
+
+@dataclass(frozen=True)
+class Header:
+    sheet: Sheet
+    row: int
+    columns: list[Column]
+    layout: Layout | None
+
+    @cached_property
+    def positions(self) -> dict[str, list[int]]:
+        """The columns of each field, the preferred one first."""
+        found = defaultdict(list)
+        for index, column in sorted(enumerate(self.columns), key=lambda pair: pair[1].rank):
+            if column.field:
+                found[column.field].append(index)
+        return dict(found)
+
+    def problems(self) -> Iterator[Problem]:
+        needed = [("check_in",), ("check_out", "last_night", "nights"), ("room_type", "room")]
+        if not self.layout:
+            needed += [("name", "first_name"), ("adults", "guests")]
+        for fields in needed:
+            if not self.positions.keys() & fields:
+                message = gettext_noop("No column is read as %(name)s. Add one, or say which it is.")
+                yield Problem("", message, name=fields[0])
+        titles = Counter(
+            spelling(column.title) for column in self.columns if column.field not in ("", "notes")
+        )
+        for title in (title for title, count in titles.items() if count > 1):
+            yield Problem("", gettext_noop("Two columns are called %(title)s. Rename one."), title=title)
+
+
+class Record:
+    """One row, by field."""
+
+    __slots__ = ("cells", "header", "number")
+
+    def __init__(self, header: Header, row: Row) -> None:
+        self.header, self.number = header, row[0]
+        self.cells = [_tidy(cell) for cell in row[1]]
+
+    def filled(self, field: str) -> list[int]:
+        cells = self.cells
+        return [at for at in self.header.positions.get(field, ()) if at < len(cells) and cells[at] != ""]
+
+    def cell(self, field: str) -> Cell:
+        filled = self.filled(field)
+        return self.cells[filled[0]] if filled else ""
+
+    def text(self, field: str) -> str:
+        return as_text(self.cell(field))
+
+    def title(self, field: str) -> str:
+        positions = self.filled(field) or self.header.positions.get(field)
+        return self.header.columns[positions[0]].title if positions else ""
+
+
+def as_text(cell: Cell) -> str:
+    return f"{cell:f}" if isinstance(cell, Decimal) else str(cell)
+
+
+def find_header(book: Book, choices: Choices) -> Header | Question:
+    mapped = choices.mappings.get(Mappable.COLUMN, {})
+    sheets = book.sheets
+    if choices.sheet and book.kind != "csv":
+        sheets = [sheet for sheet in sheets if spelling(sheet.name) == spelling(choices.sheet)]
+        if not sheets:
+            raise Invalid(Problem("sheet", gettext_noop("There is no sheet %(name)s."), name=choices.sheet))
+    headers = [max(found, key=_promise) for sheet in sheets if (found := _candidates(sheet, mapped))]
+    if not headers:
+        # A sheet that is not empty but cannot be read says why.
+        for sheet in sheets:
+            next(sheet.rows(), None)
+        raise Invalid(Problem("", gettext_noop("The file is empty.")))
+    complete = [header.sheet.name for header in headers if not any(header.problems())]
+    if len(complete) > 1 and book.kind != "csv":
+        problem = Problem("", gettext_noop("Several sheets hold bookings. Import them one at a time."))
+        return Question("sheet", problem, {name: name for name in complete})
+    return max(headers, key=_promise)
+
+
+def records_under(header: Header) -> list[Record]:
+    rows = list(islice((row for row in header.sheet.rows() if row[0] > header.row), MAX_ROWS + 1))
+    if len(rows) > MAX_ROWS:
+        message = gettext_noop("The file has more than %(most)s rows. Split it, for example by year.")
+        raise Invalid(Problem("", message, most=MAX_ROWS))
+    return [Record(header, row) for row in rows]
+
+
+def is_furniture(record: Record) -> bool:
+    """A row of sums, or the header again, as when two exports were pasted together."""
+    arrival = record.text("check_in")
+    if any(map(str.isdecimal, arrival)):
+        return False
+    if arrival and spelling(arrival) == spelling(record.title("check_in")):
+        return True
+    return not record.text("check_out") and any(
+        spelling(as_text(cell)) in _SUM_WORDS for cell in record.cells
+    )
+
+
+def _candidates(sheet: Sheet, mapped: Mapping[str, str]) -> list[Header]:
+    found = []
+    # The wrong delimiter makes quotes look broken. With the right one, reading the rows raises it again.
+    with contextlib.suppress(Invalid):
+        for number, cells in islice(sheet.rows(), HEADER_WITHIN):
+            titles = [" ".join(as_text(cell).replace("\x00", "").split()) for cell in cells]
+            layout = layout_of({spelling(title) for title in titles})
+            found.append(Header(sheet, number, [_column(title, layout, mapped) for title in titles], layout))
+    return found
+
+
+def _column(title: str, layout: Layout | None, mapped: Mapping[str, str]) -> Column:
+    spelt = spelling(title)
+    if spelt in mapped:
+        return Column(title, "" if mapped[spelt] == NOTHING else mapped[spelt], -1)
+    return Column(title, *meaning_of(spelt, layout) or ("", 0))
+
+
+def _promise(header: Header) -> tuple[int, int]:
+    """One or two known words may be chance. Then the header is the first row with the most words."""
+    words = sum(any(map(str.isalpha, column.title)) for column in header.columns)
+    return len(header.positions) if len(header.positions) > 2 else 0, words
+
+
+def _tidy(cell: Cell) -> Cell:
+    if not isinstance(cell, str) or not cell:
+        return cell
+    text = unguarded(cell.rstrip("\x00\x1a").strip()).replace("\r\n", "\n").replace("\r", "\n")
+    if text.isascii():
+        return text
+    # Composing all of it would swap the old forms of kanji that some names are written in.
+    return _LOOSE_ACCENT.sub(lambda found: unicodedata.normalize("NFC", found[0]), text)

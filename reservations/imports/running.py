@@ -1,0 +1,104 @@
+"""Carries a plan out, one booking at a time."""
+
+import time
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from django.conf import settings
+from django.contrib.auth.models import User
+
+from reservations.core.errors import Invalid, Refused, StockBusy
+from reservations.core.states import Reason
+from reservations.imports import booking
+from reservations.imports.choices import Finding, Mappings
+from reservations.imports.planning import Plan, Planned, change_finding, stock_finding
+from reservations.models import Hotel, ImportedBooking, ImportMapping
+from reservations.selectors.workers import worker_is_alive
+
+PAUSE_SECONDS = 0.2
+
+
+@dataclass
+class Tally:
+    """Counts of bookings."""
+
+    total: int
+    booked: int = 0
+    known: int = 0
+    left_out: int = 0
+    findings: list[Finding] = field(default_factory=list)
+
+    @property
+    def settled(self) -> int:
+        return self.booked + self.known + self.left_out
+
+
+def remember(hotel: Hotel, mappings: Mappings) -> None:
+    ImportMapping.objects.bulk_create(
+        [
+            ImportMapping(hotel=hotel, kind=kind, spelling=spelling, target=target)
+            for kind, words in mappings.items()
+            for spelling, target in words.items()
+        ],
+        update_conflicts=True,
+        unique_fields=["hotel", "kind", "spelling"],
+        update_fields=["target"],
+    )
+
+
+class Run:
+    """Iterate to book. It is safe to stop between any two bookings, or in the middle of one."""
+
+    def __init__(self, hotel: Hotel, plan: Plan, user: User | None = None) -> None:
+        self._hotel, self._plan, self._user = hotel, plan, user
+        self._patience: float = settings.SAGA_STOCK_WAIT_SECONDS
+        left_out = plan.reading.unreadable_bookings + len(plan.changed)
+        self.tally = Tally(
+            total=len(plan.new) + plan.known + left_out,
+            known=plan.known,
+            left_out=left_out,
+            findings=[*plan.reading.findings, *plan.changed],
+        )
+
+    def __iter__(self) -> Iterator[Tally]:
+        # Those that did not fit on paper get a try too, but last, so that they cannot take another's stock.
+        for planned in sorted(self._plan.new, key=lambda planned: planned.refusal is not None):
+            if findings := self._settle(planned):
+                self.tally.left_out += 1
+                self.tally.findings += findings
+            yield self.tally
+        self.tally.findings.sort(key=lambda finding: finding.row)
+
+    def _settle(self, planned: Planned) -> list[Finding]:
+        entry = planned.entry
+        try:
+            earlier = self._book(planned)
+        except Invalid as error:
+            return [entry.locate(problem) for problem in error.problems]
+        except Refused as refusal:
+            if refusal.reason == Reason.SYSTEM_ERROR:
+                raise
+            return [stock_finding(entry, planned.refusal or refusal.reason)]
+        if earlier is None:
+            self.tally.booked += 1
+        elif earlier.fingerprint == entry.fingerprint:
+            self.tally.known += 1
+        else:
+            return [change_finding(entry, earlier.booking.reference, ["…"])]
+        return []
+
+    def _book(self, planned: Planned) -> ImportedBooking | None:
+        hotel, entry, key, user = self._hotel, planned.entry, planned.key, self._user
+        if planned.units:
+            try:
+                return booking.book(hotel, entry, key, planned.units, user, may_wait=False)
+            except (Refused, Invalid):
+                # The planned room was taken or retired meanwhile; another may do.
+                pass
+        while True:
+            try:
+                may_wait = self._patience > 0 and worker_is_alive()
+                return booking.book(hotel, entry, key, {}, user, may_wait=may_wait)
+            except StockBusy:
+                time.sleep(PAUSE_SECONDS)
+                self._patience -= PAUSE_SECONDS

@@ -1,0 +1,116 @@
+"""Imports that staff start in the admin and a worker carries on."""
+
+import datetime as dt
+import logging
+import time
+from collections.abc import Callable
+from dataclasses import replace
+
+from django.contrib.auth.models import User
+from django.db import InterfaceError, OperationalError, transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
+
+from reservations.bookings.saga import dispatch
+from reservations.core.errors import Invalid, Problem, gettext_noop
+from reservations.core.stored import Codec
+from reservations.imports import planning, running
+from reservations.imports.choices import Choices, Finding
+from reservations.models import BookingImport, Hotel
+
+logger = logging.getLogger(__name__)
+Stage = BookingImport.Stage
+CHOICES = Codec(Choices)
+FINDINGS = Codec(list[Finding])
+KEEP_UNSTARTED = dt.timedelta(hours=24)
+REPORT_SECONDS = 1
+
+
+def receive(hotel: Hotel, user: User, name: str, content: bytes) -> BookingImport:
+    return hotel.imports.create(user=user, name=name[-255:], content=content)
+
+
+def choose(upload: BookingImport, choices: Choices) -> None:
+    _at(upload.pk, Stage.PREVIEW).update(choices=CHOICES.dump(choices))
+
+
+def start(upload: BookingImport, choices: Choices) -> None:
+    with transaction.atomic():
+        if _at(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=CHOICES.dump(choices)):
+            running.remember(upload.hotel, choices.mappings)
+            dispatch.announce(dispatch.IMPORTS)
+
+
+def abandon(upload: BookingImport) -> None:
+    """Deletes the file. What a running import has booked stays booked."""
+    _at(upload.pk, Stage.PREVIEW).delete()
+    _end(upload.pk, Stage.STOPPED)
+
+
+def claim() -> list[int]:
+    """The oldest running import, so that imports take turns and leave the queue to other work."""
+    BookingImport.objects.filter(stage=Stage.PREVIEW, created_at__lt=Now() - KEEP_UNSTARTED).only(
+        "pk"
+    ).delete()
+    oldest = list(BookingImport.objects.filter(stage=Stage.RUNNING).values_list("pk", flat=True)[:1])
+    due = Q(dispatched_at=None) | Q(dispatched_at__lt=Now() - dispatch.RECHECK_AFTER)
+    return oldest if BookingImport.objects.filter(due, pk__in=oldest).update(dispatched_at=Now()) else []
+
+
+def carry_on(pk: int, should_pause: Callable[[], bool]) -> None:
+    """Reads the file afresh, so it goes on from wherever an earlier try stopped."""
+    upload = _at(pk, Stage.RUNNING).select_related("hotel", "user").first()
+    if upload is None:
+        return
+    try:
+        _book_all(upload, should_pause)
+    except (OperationalError, InterfaceError):
+        raise
+    except Invalid as error:
+        _end(pk, Stage.STOPPED, findings=_kept([Finding(0, problem) for problem in error.problems]))
+    except Exception:
+        # Trying for ever would keep every later import waiting.
+        logger.exception("Import %s failed", pk)
+        problem = Problem(
+            "", gettext_noop("A system error stopped the import. Upload the file again to go on.")
+        )
+        _end(pk, Stage.STOPPED, findings=_kept([Finding(0, problem)]))
+
+
+def _book_all(upload: BookingImport, should_pause: Callable[[], bool]) -> None:
+    choices = CHOICES.load(upload.choices)
+    plan = planning.plan(upload.hotel, bytes(upload.content), choices)
+    if not plan.may_start(choices):
+        message = gettext_noop("The hotel's set-up has changed since the preview. Upload the file again.")
+        raise Invalid(Problem("", message))
+    run, reported = running.Run(upload.hotel, plan, upload.user), 0.0
+    # What an earlier try booked is known by now, but it is still this import's work.
+    run.tally.booked = max(0, plan.known - upload.known) if upload.total else 0
+    run.tally.known -= run.tally.booked
+    _at(upload.pk, Stage.RUNNING).update(**_counts(run.tally))
+    for tally in run:
+        if should_pause():
+            return
+        if time.monotonic() - reported > REPORT_SECONDS:
+            reported = time.monotonic()
+            if not _at(upload.pk, Stage.RUNNING).update(**_counts(tally)):
+                _at(upload.pk, Stage.STOPPED).update(findings=_kept(tally.findings), **_counts(tally))
+                return
+    _end(upload.pk, Stage.DONE, findings=_kept(run.tally.findings), **_counts(run.tally))
+
+
+def _at(pk: int, stage: str) -> QuerySet[BookingImport]:
+    return BookingImport.objects.filter(pk=pk, stage=stage)
+
+
+def _end(pk: int, stage: str, **columns: object) -> None:
+    _at(pk, Stage.RUNNING).update(stage=stage, content=b"", choices={}, **columns)
+
+
+def _counts(tally: running.Tally) -> dict[str, int]:
+    return {name: getattr(tally, name) for name in ("total", "booked", "known", "left_out")}
+
+
+def _kept(findings: list[Finding]) -> object:
+    """Without the cells, which may be personal."""
+    return FINDINGS.dump([replace(finding, value="") for finding in findings])

@@ -1,0 +1,112 @@
+"""Takes a room or a space out of order, and puts it back."""
+
+import datetime as dt
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from reservations.core.db import locks
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.stay import MAX_NIGHTS, ONE_DAY, nights_between
+from reservations.frontdesk.room_moves import noting_moves
+from reservations.inventory import tape_chart
+from reservations.inventory.room_assignment import services as room_assignment
+from reservations.inventory.room_assignment.packing import Span
+from reservations.inventory.tape_chart import Bar
+from reservations.models import UNIT_KINDS, Block, BookingEvent, UnitKind
+from reservations.pricing.restrictions import SALE_HORIZON
+from reservations.pricing.validation import text_problems
+
+MAX_NOTE_LENGTH = 200
+
+
+@dataclass(frozen=True)
+class Repairs:
+    kind: UnitKind
+    unit: Any
+    first: dt.date
+    last_night: dt.date
+    note: str
+
+
+@dataclass(frozen=True)
+class Result:
+    moved: list[BookingEvent] = field(default_factory=list)
+    # Those who must move and cannot. They keep their nights.
+    stuck: list[Bar] = field(default_factory=list)
+
+
+class GuestsInTheWay(Invalid):
+    def __init__(self, stuck: list[Bar]) -> None:
+        super().__init__(
+            Problem("", gettext_noop("Nothing was changed, because these guests must move first."))
+        )
+        self.stuck = stuck
+
+
+def take_out(repairs: Repairs, user: User, key: str, *, around_guests: bool = False) -> Result:
+    """Moves the stays that packing may move. If others remain it changes nothing, unless `around_guests`."""
+    kind, unit, hotel = repairs.kind, repairs.unit, repairs.unit.hotel
+    with locks.hotel_locked(hotel.pk):
+        if hotel.blocks.filter(key=key).exists():
+            return Result()
+        today = hotel.today()
+        raise_if_any(_problems(repairs, today))
+        first, leaving = repairs.first, repairs.last_night + ONE_DAY
+        block = hotel.blocks.create(note=repairs.note.strip(), user=user, key=key)
+        within = {"unit": unit, "night__gte": first, "night__lt": leaving}
+
+        def clear(start: dt.date, end: dt.date) -> None:
+            wanted = Span("block", start.toordinal(), end.toordinal(), unit.pk, fixed=True)
+            room_assignment.make_room(kind, unit.type_id, wanted, today)
+            held = set(kind.holds.objects.filter(**within).values_list("night", flat=True))
+            free = (night for night in nights_between(first, leaving) if night not in held)
+            kind.holds.objects.bulk_create(kind.holds(unit=unit, night=night, block=block) for night in free)
+
+        def guests() -> list[Bar]:
+            return [bar for bar in tape_chart.bars(kind, **within)[unit.pk] if bar.booking]
+
+        with noting_moves(hotel.pk, user) as moved:
+            clear(first, leaving)
+            # If they cannot all go, find out which of them can.
+            for bar in guests():
+                clear(bar.first, bar.leaving)
+        for move in moved:
+            move.details["cause"] = "repairs"
+        BookingEvent.objects.bulk_update(moved, ["details"])
+        stuck = guests()
+        if stuck and not around_guests:
+            raise GuestsInTheWay(stuck)
+        if not kind.holds.objects.filter(block=block).exists():
+            raise Invalid(
+                Problem("first", gettext_noop("None of these nights is left to take out of order."))
+            )
+        block.awaited = [night for bar in stuck for night in nights_between(bar.first, bar.leaving)]
+        block.save(update_fields=["awaited"])
+        return Result(moved, stuck)
+
+
+def put_back(block: Block, user: User) -> None:
+    """Nights that have passed stay out of order, as they were."""
+    with locks.hotel_locked(block.hotel_id):
+        Block.objects.filter(pk=block.pk, ended_at=None).update(ended_at=timezone.now(), ended_by=user)
+        for kind in UNIT_KINDS.values():
+            kind.holds.objects.filter(block=block, night__gte=block.hotel.today()).delete()
+
+
+def _problems(repairs: Repairs, today: dt.date) -> Iterator[Problem]:
+    yield from text_problems("note", repairs.note, MAX_NOTE_LENGTH)
+    if not repairs.note.strip():
+        yield Problem("note", gettext_noop("Say what is wrong."))
+    if not repairs.kind.units.objects.filter(pk=repairs.unit.pk, retired=False).exists():
+        yield Problem("unit", gettext_noop("%(name)s is no longer in use."), name=repairs.unit.name)
+    if not today <= repairs.first <= today + SALE_HORIZON:
+        message = gettext_noop("Choose a night from %(first)s to %(last)s.")
+        yield Problem("first", message, first=today, last=today + SALE_HORIZON)
+    elif repairs.last_night < repairs.first:
+        yield Problem("last_night", gettext_noop("The last night cannot be before the first."))
+    elif (repairs.last_night - repairs.first).days >= MAX_NIGHTS:
+        yield Problem("last_night", gettext_noop("Choose at most %(most)s nights."), most=MAX_NIGHTS)

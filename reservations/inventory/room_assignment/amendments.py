@@ -1,0 +1,107 @@
+"""An amendment's rooms and spaces. The caller holds the hotel's lock.
+
+Until the switch nobody is moved: the booking only adds the nights that it is short of, in whatever units
+are free. So a refused change leaves no trace, and the old stay and the new need never fit side by side.
+"""
+
+import datetime as dt
+from itertools import pairwise
+from typing import Any
+
+from django.db import transaction
+
+from reservations.bookings.queries import stay_of
+from reservations.core.errors import Refused
+from reservations.core.stay import Claim, Stay
+from reservations.inventory import availability, awaited_nights
+from reservations.inventory.room_assignment import services as room_assignment
+from reservations.inventory.room_assignment.queries import arrived_slots
+from reservations.models import Booking, UnitKind
+
+# A booking's holds, by slot and night.
+Holds = dict[tuple[int, dt.date], Any]
+
+
+def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
+    """Raises Refused if the new stay would not fit in place of the old. False if it needs no more."""
+    with transaction.atomic():
+        reseat(kind, booking, stay)
+        planned = _holds(kind, booking)
+        # Not the stay's own demand, since staff may have put a line in a unit of another type.
+        needed = availability.held(kind.step, booking.hotel_id, booking=booking)
+        transaction.set_rollback(True)
+    missing = needed - availability.held(kind.step, booking.hotel_id, booking=booking)
+    if not missing:
+        return False
+    held, added = _holds(kind, booking), []
+    nights = {night for _, night in missing}
+    occupied = kind.holds.objects.filter(unit__hotel_id=booking.hotel_id, night__in=nights)
+    taken = set(occupied.values_list("unit_id", "night"))
+    in_hotel = kind.units.objects.filter(hotel_id=booking.hotel_id)
+    rows = list(in_hotel.values_list("pk", "type__code", "retired"))
+    code_of = {pk: code for pk, code, _ in rows}
+    for claim in stay.claims(kind.step):
+        for night in claim.nights:
+            plan = planned[claim.slot, night]
+            code = code_of[plan.unit_id]
+            if missing[code, night] and (claim.slot, night) not in held:
+                of_type = [pk for pk, its_code, retired in rows if its_code == code and not retired]
+                # The plan fits, so each night has a unit to spare even with nobody moved.
+                unit_id = next(unit for unit in (plan.unit_id, *of_type) if (unit, night) not in taken)
+                pinned = plan.pinned and unit_id == plan.unit_id
+                added.append(
+                    kind.holds(booking=booking, slot=claim.slot, night=night, unit_id=unit_id, pinned=pinned)
+                )
+                taken.add((unit_id, night))
+                missing[code, night] -= 1
+    kind.holds.objects.bulk_create(added)
+    return True
+
+
+def reseat(kind: UnitKind, booking: Booking, stay: Stay) -> None:
+    """Gives each line of the new stay one unit, moving whom it must. Call it inside a savepoint."""
+    held, sold = _holds(kind, booking), room_assignment.slot_nights(kind, [stay_of(booking)])
+    if all(_is_whole(claim, held, sold) for claim in stay.claims(kind.step)):
+        return
+    kept = sold & room_assignment.slot_nights(kind, [stay])
+    kind.holds.objects.filter(pk__in=[hold.pk for key, hold in held.items() if key not in kept]).delete()
+    try:
+        room_assignment.take(kind, booking, stay)
+    except Refused:
+        upgrades = _upgrades_to_give_up(kind, booking, stay)
+        if not upgrades:
+            raise
+        kind.holds.objects.filter(booking=booking, slot__in=upgrades).delete()
+        room_assignment.take(kind, booking, stay)
+        seats = {slot: hold.unit_id for (slot, _), hold in _holds(kind, booking).items()}
+        for slot, unit_id in upgrades.items():
+            room_assignment.record_move(kind, booking, slot, unit_id, seats[slot], "amendment")
+    awaited_nights.take_freed_nights(kind, booking.hotel_id)
+
+
+def _upgrades_to_give_up(kind: UnitKind, booking: Booking, stay: Stay) -> dict[int, int]:
+    """The unit of each line that needs more nights, and may go back to the type that it was sold."""
+    today, found = booking.hotel.today(), {}
+    arrived = arrived_slots(kind, today, booking=booking)
+    for claim in stay.claims(kind.step):
+        held = list(kind.holds.objects.filter(booking=booking, slot=claim.slot).select_related("unit__type"))
+        stays_put = (booking.pk, claim.slot) in arrived or any(
+            hold.pinned or hold.night < today for hold in held
+        )
+        if 0 < len(held) < len(claim.nights) and held[0].unit.type.code != claim.code and not stays_put:
+            found[claim.slot] = held[0].unit_id
+    return found
+
+
+def _holds(kind: UnitKind, booking: Booking) -> Holds:
+    return {(hold.slot, hold.night): hold for hold in kind.holds.objects.filter(booking=booking)}
+
+
+def _is_whole(claim: Claim, held: Holds, sold: set[tuple[int, dt.date]]) -> bool:
+    keys = [(claim.slot, night) for night in claim.nights]
+    if not all(key in held for key in keys):
+        return False
+    if claim.unit and sold.isdisjoint(keys) and not all(held[key].pinned for key in keys):
+        return False
+    # Staff may have moved a guest in mid-stay, and that change of room stands.
+    return all(held[a].unit_id == held[b].unit_id or {a, b} <= sold for a, b in pairwise(keys))

@@ -1,0 +1,120 @@
+"""Finds a room or a space for a stay, moving other stays of its type if it has to."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+from django.contrib.postgres.aggregates import ArrayAgg, BoolOr
+from django.db.models import Count, Exists, OuterRef, QuerySet
+
+from reservations.core.db.prepared import prepared, rows_of, together
+from reservations.core.states import RoomState, Status
+from reservations.core.stay import ONE_DAY
+from reservations.inventory.room_assignment.packing import Span, pack
+from reservations.models import ROOMS, UnitKind
+
+# Most gaps close with a move or two nearby, so look there before reading the whole future.
+NEARBY = dt.timedelta(days=21)
+
+
+class Placed(NamedTuple):
+    """An unbroken run of one holder's nights in one unit. A block has no booking."""
+
+    booking_id: int | None
+    slot: int
+    unit_id: int
+    first: dt.date
+    leaving: dt.date
+
+
+def free_units(kind: UnitKind, type_id: int, first: dt.date, leaving: dt.date) -> QuerySet[Any]:
+    """The units that are free on every night, with nobody moved."""
+    return _free(kind, first, leaving).filter(type_id=type_id)
+
+
+@prepared
+def first_free_unit(kind: UnitKind, *, first: dt.date, leaving: dt.date, **filters: Any) -> Any:
+    return _free(kind, first, leaving).filter(**filters).values_list("pk")[:1]
+
+
+def _free(kind: UnitKind, first: dt.date, leaving: dt.date) -> QuerySet[Any]:
+    taken = kind.holds.objects.filter(unit=OuterRef("pk"), night__gte=first, night__lt=leaving)
+    units: QuerySet[Any] = kind.units.objects.filter(~Exists(taken), retired=False)
+    return units
+
+
+def arrange(
+    kind: UnitKind, type_id: int, wanted: Sequence[Span], today: dt.date
+) -> dict[Hashable, int] | None:
+    """The unit for each wanted span, and for each `Placed` that must move. None if they do not fit."""
+    first = dt.date.fromordinal(min(span.start for span in wanted))
+    leaving = dt.date.fromordinal(max(span.end for span in wanted))
+    in_use, counts = together(
+        rows_of(kind.units, "id", type_id=type_id, retired=False),
+        _held_by_night(kind, type_id=type_id, first=first, leaving=leaving),
+    )
+    units = [unit.id for unit in in_use]
+    needed = Counter({night.toordinal(): held for night, held in counts})
+    needed.update(night for span in wanted for night in range(span.start, span.end))
+    if max(needed.values()) > len(units):
+        return None
+    # A stay that has begun is left alone, whether or not anyone checked it in.
+    earliest = min(today, first)
+    for start, end in ((max(earliest, first - NEARBY), leaving + NEARBY), (earliest, dt.date.max)):
+        placed = list(placed_spans(kind, units, start, end, today))
+        if (found := pack(units, placed, wanted)) is not None:
+            return found
+    return None
+
+
+def most_that_fit(
+    kind: UnitKind, type_id: int, first: dt.date, leaving: dt.date, most: int, today: dt.date
+) -> int:
+    """How many stays on these dates a booking would get, up to `most`."""
+    free = free_units(kind, type_id, first, leaving).count()
+    for count in range(most, free, -1):
+        wanted = [Span(number, first.toordinal(), leaving.toordinal(), None) for number in range(count)]
+        if arrange(kind, type_id, wanted, today) is not None:
+            return count
+    return min(most, free)
+
+
+def arrived_slots(kind: UnitKind, today: dt.date, **filters: Any) -> set[tuple[int, int]]:
+    """(booking, slot) of each guest who has checked in, or of each car that came with them."""
+    lines = kind.lines.objects.filter(booking__status__in=[Status.CHECKED_IN, Status.CHECKED_OUT], **filters)
+    lines = lines.exclude(state=RoomState.EXPECTED) if kind is ROOMS else lines.filter(check_in__lte=today)
+    return set(lines.values_list("booking_id", "slot"))
+
+
+def placed_spans(
+    kind: UnitKind, units: Sequence[int], start: dt.date, end: dt.date, today: dt.date
+) -> Iterator[Span]:
+    """Reads a night beyond each edge of the window, to tell which stays reach outside it."""
+    holds = kind.holds.objects.filter(unit_id__in=units, night__range=(start - ONE_DAY, end))
+    rows = list(
+        holds.values_list("booking_id", "slot", "unit_id")
+        .annotate(nights=ArrayAgg("night", order_by="night"), any_pinned=BoolOr("pinned"))
+        .order_by("booking_id", "slot", "unit_id")
+    )
+    arrived = arrived_slots(kind, today, booking__check_out__gte=start, booking__check_in__lte=end)
+    for booking_id, slot, unit_id, nights, pinned in rows:
+        stays_put = pinned or booking_id is None or (booking_id, slot) in arrived
+        for first, leaving in runs(nights):
+            fixed = stays_put or first < start or leaving > end
+            key = Placed(booking_id, slot, unit_id, first, leaving)
+            yield Span(key, first.toordinal(), leaving.toordinal(), unit_id, fixed)
+
+
+def runs(nights: Sequence[dt.date]) -> Iterator[tuple[dt.date, dt.date]]:
+    """Sorted nights as unbroken (first, leaving) pairs."""
+    for _, group in groupby(enumerate(nights), key=lambda pair: pair[1].toordinal() - pair[0]):
+        run = [night for _, night in group]
+        yield run[0], run[-1] + ONE_DAY
+
+
+@prepared
+def _held_by_night(kind: UnitKind, *, type_id: int, first: dt.date, leaving: dt.date) -> Any:
+    holds = kind.holds.objects.filter(unit__type_id=type_id, unit__retired=False)
+    return holds.filter(night__gte=first, night__lt=leaving).values_list("night").annotate(Count("id"))

@@ -1,0 +1,161 @@
+"""Takes and gives back rooms and parking spaces. The caller holds the hotel's lock."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Hashable, Iterable, Mapping, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+from django.db import transaction
+
+from reservations.bookings import records
+from reservations.bookings.queries import slots_held
+from reservations.core.db import writes
+from reservations.core.errors import Refused
+from reservations.core.states import HOLDING, SOLD_OUT, Status
+from reservations.core.stay import ONE_DAY, Claim, Stay, nights_between
+from reservations.inventory.room_assignment.packing import Span
+from reservations.inventory.room_assignment.queries import Placed, arrange, arrived_slots, first_free_unit
+from reservations.models import Booking, UnitKind
+
+_WANTED = "wanted"
+
+
+def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
+    """Adds whatever the stay needs beyond what the booking holds. False if that is nothing.
+
+    Raises Refused with nothing taken.
+    """
+    held: defaultdict[int, set[dt.date]] = defaultdict(set)
+    # A new booking takes each step once, so it has nothing yet.
+    for slot, night in [] if booking.status == Status.PENDING else slots_held(kind, booking=booking).rows():
+        held[slot].add(night)
+    short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].issuperset(claim.nights)]
+    # One new line, the usual case, fails before it writes and so needs no savepoint.
+    with nullcontext() if len(short) == 1 and not held[short[0].slot] else transaction.atomic():
+        # Those with the least choice go first.
+        for claim in sorted(short, key=lambda claim: (not claim.unit, not held[claim.slot], claim.check_in)):
+            if held[claim.slot]:
+                _extend(kind, booking, claim)
+            else:
+                _place_new(kind, booking, claim)
+    return bool(short)
+
+
+def keep_only(kind: UnitKind, booking: Booking, stays: Sequence[Stay]) -> bool:
+    """Gives back all that none of the stays needs. False if that is nothing."""
+    needed = slot_nights(kind, stays)
+    holds = kind.holds.objects.filter(booking=booking).values_list("pk", "slot", "night")
+    surplus = [pk for pk, slot, night in holds if (slot, night) not in needed]
+    kind.holds.objects.filter(pk__in=surplus).delete()
+    return bool(surplus)
+
+
+def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int | None:
+    """A unit that is free for the span, after moving other stays if need be. None if there is none."""
+    first, leaving = dt.date.fromordinal(wanted.start), dt.date.fromordinal(wanted.end)
+    only = {"pk": wanted.unit} if wanted.unit else {}
+    for unit in first_free_unit(kind, type_id=type_id, first=first, leaving=leaving, **only).rows():
+        return int(unit.pk)
+    arrangement = arrange(kind, type_id, [wanted], today)
+    if arrangement is None:
+        return None
+    unit_id = arrangement.pop(wanted.key)
+    _move(kind, arrangement)
+    return unit_id
+
+
+def record_move(
+    kind: UnitKind, booking: Booking, slot: int, from_id: int, to_id: int, cause: str, user: Any = None
+) -> None:
+    if booking.status in HOLDING and from_id != to_id:
+        names = dict(kind.units.objects.filter(pk__in=[from_id, to_id]).values_list("pk", "name"))
+        details = {
+            "step": kind.step,
+            "slot": slot,
+            "from": names[from_id],
+            "to": names[to_id],
+            "cause": cause,
+        }
+        records.add_event(booking, "moved", user, **details)
+        records.update(booking)
+
+
+def slot_nights(kind: UnitKind, stays: Iterable[Stay]) -> set[tuple[int, dt.date]]:
+    return {
+        (claim.slot, night) for stay in stays for claim in stay.claims(kind.step) for night in claim.nights
+    }
+
+
+def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
+    first, leaving, named = claim.check_in, claim.check_out, bool(claim.unit)
+    suitable = {"hotel": booking.hotel_id, "type__code": claim.code, "type__retired": False}
+    if named:
+        suitable["name"] = claim.unit
+    if free := first_free_unit(kind, first=first, leaving=leaving, **suitable).rows():
+        unit_id = free[0].pk
+    elif taken := kind.units.objects.filter(retired=False, **suitable).first():
+        unit_id = _find(kind, booking, taken.type_id, first, leaving, taken.pk if named else None, named)
+    else:
+        raise Refused(SOLD_OUT[kind.step])
+    _hold(kind, booking, claim.slot, unit_id, claim.nights, pinned=named)
+
+
+def _extend(kind: UnitKind, booking: Booking, claim: Claim) -> None:
+    """Adds nights to a line, which changes unit only if it may and must."""
+    holds = kind.holds.objects.filter(booking=booking, slot=claim.slot)
+    held = list(holds.select_related("unit").order_by("night"))
+    head, tail, today = held[0], held[-1], booking.hotel.today()
+    first, leaving = min(claim.check_in, head.night), max(claim.check_out, tail.night + ONE_DAY)
+    pinned = any(hold.pinned for hold in held)
+    begun = head.night < today or (booking.pk, claim.slot) in arrived_slots(kind, today, booking=booking)
+    if pinned or begun:
+        for end, start, stop in ((head, first, head.night), (tail, tail.night + ONE_DAY, leaving)):
+            if start < stop:
+                _find(kind, booking, end.unit.type_id, start, stop, end.unit_id, fixed=True)
+                _hold(kind, booking, claim.slot, end.unit_id, nights_between(start, stop), pinned=pinned)
+        return
+    holds.delete()
+    unit_id = _find(kind, booking, tail.unit.type_id, first, leaving, tail.unit_id, fixed=False)
+    _hold(kind, booking, claim.slot, unit_id, nights_between(first, leaving))
+    record_move(kind, booking, claim.slot, tail.unit_id, unit_id, "amendment")
+
+
+def _find(
+    kind: UnitKind,
+    booking: Booking,
+    type_id: int,
+    first: dt.date,
+    leaving: dt.date,
+    unit_id: int | None,
+    fixed: bool,
+) -> int:
+    wanted = Span(_WANTED, first.toordinal(), leaving.toordinal(), unit_id, fixed)
+    found = make_room(kind, type_id, wanted, booking.hotel.today())
+    if found is None:
+        raise Refused(SOLD_OUT[kind.step])
+    return found
+
+
+def _hold(
+    kind: UnitKind,
+    booking: Booking,
+    slot: int,
+    unit_id: int,
+    nights: Iterable[dt.date],
+    *,
+    pinned: bool = False,
+) -> None:
+    owner = {"booking": booking, "slot": slot, "unit_id": unit_id, "pinned": pinned}
+    writes.insert(*(kind.holds(night=night, **owner) for night in nights))
+
+
+def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:
+    moves = {run: unit_id for run, unit_id in arrangement.items() if isinstance(run, Placed)}
+    # All leave before any arrives, since two stays may be changing places.
+    for run in moves:
+        kind.holds.objects.filter(unit_id=run.unit_id, night__gte=run.first, night__lt=run.leaving).delete()
+    moved = Booking.objects.in_bulk([run.booking_id for run in moves])
+    for run, unit_id in moves.items():
+        _hold(kind, moved[run.booking_id], run.slot, unit_id, nights_between(run.first, run.leaving))
+        record_move(kind, moved[run.booking_id], run.slot, run.unit_id, unit_id, "packing")

@@ -1,0 +1,51 @@
+"""Numbers the lines of a stay, so that an amendment takes over the rooms and spaces it already has."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import count
+from typing import TypeVar
+
+from reservations.core.stay import Claim, Dinner, RoomClaim, Stay
+
+AnyClaim = TypeVar("AnyClaim", bound=Claim)
+
+
+def assign_slots(stay: Stay, sold: Stay | None = None, first_free: int = 1) -> Stay:
+    """Gives each room and each car a slot, and each evening's menu and sitting one line."""
+    cars = [replace(line, cars=1) for line in stay.parking for _ in range(line.cars)]
+    portions: Counter[Dinner] = Counter()
+    for dinner in sorted(stay.dinners, key=lambda dinner: dinner.date):
+        portions[replace(dinner, portions=0)] += dinner.portions
+    return replace(
+        stay,
+        rooms=_matched(stay.rooms, sold.rooms if sold else (), first_free),
+        parking=_matched(cars, sold.parking if sold else (), first_free),
+        dinners=tuple(replace(dinner, portions=number) for dinner, number in portions.items()),
+    )
+
+
+def _matched(wanted: Sequence[AnyClaim], sold: Sequence[AnyClaim], first_free: int) -> tuple[AnyClaim, ...]:
+    pairs = [(index, old) for index, new in enumerate(wanted) for old in sold if _shared_nights(new, old)]
+    slots: dict[int, int] = {}
+    for index, old in sorted(pairs, key=lambda pair: _likeness(wanted[pair[0]], pair[1]), reverse=True):
+        if index not in slots and old.slot not in slots.values():
+            slots[index] = old.slot
+    fresh = count(first_free)
+    return tuple(replace(claim, slot=slots.get(index) or next(fresh)) for index, claim in enumerate(wanted))
+
+
+def _shared_nights(new: Claim, old: Claim) -> int:
+    # A new line that names its room cannot take over whichever room an old line has.
+    if new.code != old.code or (new.unit and new.slot != old.slot):
+        return 0
+    return max(0, (min(new.check_out, old.check_out) - max(new.check_in, old.check_in)).days)
+
+
+def _likeness(new: Claim, old: Claim) -> tuple[int, ...]:
+    same_dates = (new.check_in, new.check_out) == (old.check_in, old.check_out)
+    departed = arrived = same_party = False
+    if isinstance(new, RoomClaim) and isinstance(old, RoomClaim):
+        arrived, same_party = old.arrived and new.check_in == old.check_in, new.party == old.party
+        departed = old.departed and same_dates
+    return new.slot == old.slot, departed, arrived, same_dates, _shared_nights(new, old), same_party

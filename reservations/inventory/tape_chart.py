@@ -1,0 +1,103 @@
+"""Who is in each room or space, night by night, in the same few queries for any size of hotel."""
+
+import datetime as dt
+from collections import defaultdict
+from dataclasses import dataclass
+from typing import Any
+
+from reservations.core.states import HOLDING, RoomState, Status, Step
+from reservations.core.stay import ONE_DAY, nights_between
+from reservations.inventory import availability
+from reservations.models import UNIT_KINDS, Block, Booking, Hotel, UnitKind
+
+
+@dataclass(slots=True)
+class Bar:
+    """One holder's unbroken nights in one unit, cut off at the edges of what was asked for."""
+
+    first: dt.date
+    leaving: dt.date
+    pinned: bool
+    block: Block | None
+    booking: Booking | None
+    # The room or car that was sold. None while the nights are only held: pending, or still to be given back.
+    line: Any
+
+    @property
+    def nights(self) -> int:
+        return (self.leaving - self.first).days
+
+    @property
+    def state(self) -> str:
+        if self.line is None or self.booking is None:
+            return "blocked" if self.block else "held"
+        if hasattr(self.line, "state"):
+            return str(self.line.state)
+        by_status = {Status.CHECKED_IN: RoomState.IN_HOUSE, Status.CHECKED_OUT: RoomState.DEPARTED}
+        return by_status.get(Status(self.booking.status), RoomState.EXPECTED).value
+
+
+@dataclass(frozen=True)
+class Row:
+    unit: Any
+    bars: list[Bar]
+
+    def on(self, night: dt.date) -> Bar | None:
+        return next((bar for bar in self.bars if bar.first <= night < bar.leaving), None)
+
+
+def first_movable_night(line: Any, today: dt.date) -> dt.date | None:
+    """Nights that have passed stay in the unit where they were spent."""
+    state = getattr(line, "state", None)
+    # Someone who comes after midnight for a single night still needs a room for it.
+    if state == RoomState.EXPECTED and line.check_in + ONE_DAY == line.check_out == today:
+        return today - ONE_DAY
+    return max(today, line.check_in) if state != RoomState.DEPARTED and line.check_out > today else None
+
+
+def rows(kind: UnitKind, hotel: Hotel, first: dt.date, leaving: dt.date) -> list[Row]:
+    """In the hotel's order, by type. A retired unit appears only while someone holds it."""
+    held = bars(kind, unit__hotel=hotel, night__gte=first, night__lt=leaving)
+    units = kind.units.objects.filter(hotel=hotel).prefetch_related("type")
+    return [
+        Row(unit, held[unit.pk])
+        for unit in units.order_by("type__position", "type_id", "position", "id")
+        if held[unit.pk] or not (unit.retired or unit.type.retired)
+    ]
+
+
+def bars(kind: UnitKind, **filters: Any) -> defaultdict[int, list[Bar]]:
+    """The holds that pass the filters, by unit and in order."""
+    holds = kind.holds.objects.filter(**filters).order_by("unit_id", "night")
+    nights = list(holds.values_list("unit_id", "night", "booking_id", "slot", "block_id", "pinned"))
+    booking_ids = {row[2] for row in nights} - {None}
+    bookings = Booking.objects.only("reference", "name", "status", "version").in_bulk(booking_ids)
+    lines = {
+        (line.booking_id, line.slot): line for line in kind.lines.objects.filter(booking__in=booking_ids)
+    }
+    blocks = Block.objects.in_bulk({row[4] for row in nights} - {None})
+    found: defaultdict[int, list[Bar]] = defaultdict(list)
+    for unit_id, night, booking_id, slot, block_id, pinned in nights:
+        booking, line, block = bookings.get(booking_id), lines.get((booking_id, slot)), blocks.get(block_id)
+        if not (booking and line and booking.status in HOLDING and line.check_in <= night < line.check_out):
+            line = None
+        last = found[unit_id][-1] if found[unit_id] else None
+        if (
+            last
+            and last.leaving == night
+            and last.booking is booking
+            and last.line is line
+            and last.block is block
+        ):
+            last.leaving += ONE_DAY
+            last.pinned |= pinned
+        else:
+            found[unit_id].append(Bar(night, night + ONE_DAY, pinned, block, booking, line))
+    return found
+
+
+def left(step: Step, hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[Any, list[int]]:
+    """For each room type, menu or parking type on sale, what is left on each night."""
+    offers = hotel.menus if step == Step.DINNER else UNIT_KINDS[step].types.objects.filter(hotel=hotel)
+    amounts, nights = availability.left(step, hotel.pk, first, leaving), nights_between(first, leaving)
+    return {offer: [amounts[offer.code, night] for night in nights] for offer in offers.filter(retired=False)}

@@ -1,0 +1,96 @@
+"""Writes a queued message out.
+
+Anyone can type a stranger's address into the booking form, so nothing else that was typed is repeated here:
+no name, note, allergy or number plate.
+"""
+
+import re
+from email.utils import format_datetime, formataddr
+from typing import Any
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.core.mail import EmailMessage
+from django.template.loader import render_to_string
+from django.urls import reverse
+from django.utils import translation
+
+from reservations.bookings.queries import as_requested, as_sold
+from reservations.core import stored
+from reservations.core.states import Kind
+from reservations.domain.mail import Topic
+from reservations.mail.queries import current_bookings
+from reservations.models import Booking, Hotel, Mail
+from reservations.pricing import cancellation_fees
+from reservations.pricing.summaries import summarise
+
+
+def compose(mail: Mail) -> EmailMessage | None:
+    """None if there is no longer anyone to tell, or anything to say."""
+    hotel, recipient = mail.hotel, mail.booking.email if mail.booking else mail.recipient
+    with translation.override(mail.language):
+        facts = _facts(mail, hotel) if recipient else None
+        if facts is None:
+            return None
+        text = render_to_string(
+            f"email/{mail.topic}.txt", {"hotel": hotel, "address": hotel.local_address, **facts}
+        )
+        sender_name = " ".join(hotel.local_name.split())
+    subject, _, body = text.strip().partition("\n\n")
+    return EmailMessage(
+        subject=" ".join(subject.split()),
+        body=re.sub(r"\n{3,}", "\n\n", body.strip()) + "\n",
+        from_email=formataddr((sender_name, _sender(hotel))),
+        to=[recipient],
+        reply_to=[hotel.email] if hotel.email else [],
+        # The same on every try, so that a mailbox can drop a repeat.
+        headers={
+            "Message-ID": f"<{mail.topic}.{mail.uuid}@{_domain()}>",
+            "Date": format_datetime(mail.created_at),
+            "Content-Language": mail.language,
+            "Auto-Submitted": "auto-generated",
+        },
+    )
+
+
+def _facts(mail: Mail, hotel: Hotel) -> dict[str, Any] | None:
+    if mail.booking:
+        return _about_booking(mail, mail.booking, hotel)
+    if mail.letter:
+        link = settings.PUBLIC_URL + reverse("admin:index")
+        return {"letter": mail.letter, "reference": mail.letter.operation.booking.reference, "link": link}
+    links = [(booking, _private_link(booking)) for booking in current_bookings(hotel, mail.recipient)]
+    return {"links": links} if links else None
+
+
+def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]:
+    operation = mail.operation
+    has_snapshot = operation is not None and operation.kind != Kind.CANCEL
+    quote = as_requested(operation) if operation and has_snapshot else as_sold(booking)
+    facts: dict[str, Any] = {
+        "reference": booking.reference,
+        "currency": booking.currency,
+        "operation": operation,
+        "summary": summarise(hotel, quote),
+        "link": _private_link(booking),
+    }
+    if mail.topic in (Topic.CONFIRMATION, Topic.CHANGE):
+        tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+        day = mail.created_at.astimezone(hotel.now().tzinfo).date()
+        periods = cancellation_fees.periods(tiers, quote.total, booking.currency, quote.stay.check_in, day)
+        facts |= {"periods": periods, "today": day}
+    return facts
+
+
+def _private_link(booking: Booking) -> str:
+    return f"{settings.PUBLIC_URL}{reverse('guest:booking', args=[booking.token])}"
+
+
+def _sender(hotel: Hotel) -> str:
+    local, _, domain = (settings.MAIL_FROM or hotel.email or f"bookings@{_domain()}").rpartition("@")
+    return f"{local}@{domain.encode('idna').decode()}"
+
+
+def _domain() -> str:
+    host = urlsplit(settings.PUBLIC_URL).hostname or ""
+    return "localhost" if re.fullmatch(r"[\d.]*|.*:.*", host) else str(host.encode("idna").decode())

@@ -1,0 +1,43 @@
+"""Checks every invariant on one snapshot, so that bookings under way raise no false alarm."""
+
+from dataclasses import dataclass
+
+from django.db import connection
+from django.utils import timezone
+
+from reservations.core.db.snapshots import snapshot
+from reservations.monitoring.invariants import CHECKS
+
+MOST_EXAMPLES = 10
+
+
+@dataclass(frozen=True, order=True)
+class Finding:
+    hotel_id: int
+    invariant: int
+    breach: str
+    count: int
+    examples: list[str]
+
+    def __str__(self) -> str:
+        more = f" and {self.count - len(self.examples)} more" if self.count > len(self.examples) else ""
+        return f"Invariant {self.invariant}. {self.breach}: {', '.join(self.examples)}{more}"
+
+
+def findings() -> list[Finding]:
+    """Empty when every invariant holds."""
+    found = []
+    with snapshot(), connection.cursor() as cursor:
+        # These read whole tables once: they gain from memory, and not from being compiled.
+        cursor.execute("SET LOCAL work_mem = '64MB'; SET LOCAL jit = off")
+        for check in CHECKS:
+            cursor.execute(
+                f"""SELECT hotel_id, count(*), (array_agg(what ORDER BY what))[:{MOST_EXAMPLES}]
+                FROM ({check.sql}) AS breach(hotel_id, what) GROUP BY hotel_id""",
+                {"today": timezone.now().date()},
+            )
+            found += [
+                Finding(hotel_id, check.invariant, check.breach, count, examples)
+                for hotel_id, count, examples in cursor.fetchall()
+            ]
+    return sorted(found)

@@ -1,0 +1,26 @@
+"""Figures for whoever looks after the server, over all hotels. None reads the bookings' history."""
+
+import datetime as dt
+
+from django.db.models import Min
+from django.utils import timezone
+
+from reservations.core.states import LetterState, State
+from reservations.models import AuditResult, DeadLetter, Operation
+
+
+def running_operations() -> int:
+    return Operation.objects.filter(state=State.RUNNING).count()
+
+
+def oldest_running_age() -> dt.timedelta:
+    oldest = Operation.objects.filter(state=State.RUNNING).aggregate(at=Min("created_at"))["at"]
+    return timezone.now() - oldest if oldest else dt.timedelta(0)
+
+
+def open_dead_letters() -> int:
+    return DeadLetter.objects.exclude(state=LetterState.RESOLVED).count()
+
+
+def audit_breaches() -> int:
+    return sum(map(len, AuditResult.objects.values_list("findings", flat=True)))

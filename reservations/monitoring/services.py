@@ -1,0 +1,32 @@
+"""Runs the audit and keeps its result for the admin."""
+
+import logging
+
+from django.utils import timezone
+
+from reservations.models import AuditResult, Hotel
+from reservations.monitoring import audit
+
+logger = logging.getLogger(__name__)
+
+
+def run() -> list[AuditResult]:
+    """One result for each hotel, in place of the last."""
+    began, found = timezone.now(), audit.findings()
+    results = [
+        AuditResult(
+            hotel=hotel, checked_at=began, findings=[str(one) for one in found if one.hotel_id == hotel.pk]
+        )
+        for hotel in Hotel.objects.order_by("pk")
+    ]
+    return AuditResult.objects.bulk_create(
+        results, update_conflicts=True, unique_fields=["hotel"], update_fields=["checked_at", "findings"]
+    )
+
+
+def run_unattended() -> int:
+    """Logs what is broken, and returns how many checks failed."""
+    lines = [(result.hotel.slug, line) for result in run() for line in result.findings]
+    for slug, line in lines:
+        logger.error("The audit of %s failed. %s", slug, line)
+    return len(lines)

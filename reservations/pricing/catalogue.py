@@ -1,0 +1,119 @@
+"""What a hotel sells, at what price and on what conditions."""
+
+import datetime as dt
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from decimal import Decimal
+
+from reservations.core.money import ZERO
+from reservations.core.stay import ONE_DAY, nights_between
+
+WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
+
+
+@dataclass(frozen=True, kw_only=True)
+class RateRule:
+    """A setting left as None is left to rules of lower priority."""
+
+    first_night: dt.date
+    last_night: dt.date
+    weekdays: tuple[str, ...] = ()
+    price: Decimal | None = None
+    min_nights: int | None = None
+    closed_to_arrival: bool | None = None
+    stop_sell: bool | None = None
+
+    def covers(self, night: dt.date) -> bool:
+        on_its_day = not self.weekdays or WEEKDAYS[night.weekday()] in self.weekdays
+        return on_its_day and self.first_night <= night <= self.last_night
+
+    def nights(self) -> list[dt.date]:
+        span = nights_between(self.first_night, self.last_night + ONE_DAY)
+        return list(filter(self.covers, span))
+
+
+@dataclass(frozen=True, kw_only=True)
+class RoomOffer:
+    max_guests: int
+    price: Decimal
+    per_person: bool = False
+    # Added to the night's price when that many paying guests share; may be negative.
+    sharing: Mapping[int, Decimal] = field(default_factory=dict)
+    # Highest priority first.
+    rules: Sequence[RateRule] = ()
+
+    def _rules_on(self, night: dt.date) -> Iterator[RateRule]:
+        return (rule for rule in self.rules if rule.covers(night))
+
+    def price_on(self, night: dt.date) -> Decimal:
+        return next((r.price for r in self._rules_on(night) if r.price is not None), self.price)
+
+    def min_nights_on(self, night: dt.date) -> int:
+        return next((r.min_nights for r in self._rules_on(night) if r.min_nights is not None), 1)
+
+    def closed_to_arrival_on(self, night: dt.date) -> bool:
+        settings = (rule.closed_to_arrival for rule in self._rules_on(night))
+        return next((closed for closed in settings if closed is not None), False)
+
+    def stop_sell_on(self, night: dt.date) -> bool:
+        return next((r.stop_sell for r in self._rules_on(night) if r.stop_sell is not None), False)
+
+
+@dataclass(frozen=True, kw_only=True)
+class MenuOffer:
+    price: Decimal
+    sittings: tuple[dt.time, ...] = ()
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaxTerms:
+    """Either a percentage of the night's charges or an amount for each adult."""
+
+    name: str
+    percent: Decimal | None = None
+    per_adult_night: Decimal = ZERO
+    included: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaxRule:
+    terms: TaxTerms
+    first_night: dt.date = dt.date.min
+    last_night: dt.date = dt.date.max
+
+
+@dataclass(frozen=True, kw_only=True)
+class OnlineCaps:
+    nights: int
+    rooms: int
+    cars: int
+    extra_portions: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Catalogue:
+    currency: str
+    room_types: Mapping[str, RoomOffer]
+    menus: Mapping[str, MenuOffer]
+    space_prices: Mapping[str, Decimal]
+    caps: OnlineCaps
+    # The percentage of an adult's price, by the oldest age that each band covers.
+    child_bands: Mapping[int, Decimal] = field(default_factory=dict)
+    taxes: Sequence[TaxRule] = ()
+    dinner_cutoff: dt.time | None = None
+    dinner_cutoff_days: int = 0
+
+    def child_share(self, age: int) -> Decimal:
+        """A child older than every band pays as an adult."""
+        band = min((oldest for oldest in self.child_bands if age <= oldest), default=None)
+        return Decimal(1) if band is None else self.child_bands[band] / 100
+
+    def taxes_on(self, night: dt.date) -> list[TaxTerms]:
+        return [tax.terms for tax in self.taxes if tax.first_night <= night <= tax.last_night]
+
+    def dinner_is_closed(self, evening: dt.date, now: dt.datetime) -> bool:
+        """`now` is on the hotel's clock."""
+        if self.dinner_cutoff is None:
+            return False
+        last_day = evening - dt.timedelta(days=self.dinner_cutoff_days)
+        return (now.date(), now.time()) >= (last_day, self.dinner_cutoff)

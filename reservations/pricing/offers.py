@@ -1,0 +1,140 @@
+"""The rooms that a party can book on its dates, or on the nearest that are open. Stores nothing."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+
+from reservations.core.errors import Invalid, Problem, raise_if_any
+from reservations.core.states import Channel, Step
+from reservations.core.stay import RoomClaim, Stay
+from reservations.inventory import availability, vacancies
+from reservations.models import Hotel, RoomType
+from reservations.pricing import quotes, restrictions
+from reservations.pricing.lines import Quote
+from reservations.pricing.queries import catalogue_for
+from reservations.pricing.validation import date_problems
+
+NEARBY_DAYS = 60
+MOST_SUGGESTIONS = 3
+# Dates that look open by count can fail placement, which costs queries. Past this many, stop looking.
+MOST_DATES_PLACED = 10
+
+
+@dataclass(frozen=True, kw_only=True)
+class Search:
+    check_in: dt.date
+    check_out: dt.date
+    adults: int
+    child_ages: tuple[int, ...] = ()
+    rooms: int = 1
+
+    def stay(self) -> Stay:
+        """The party spread evenly over rooms that have no type yet, the fullest first."""
+        rooms = [
+            RoomClaim(
+                code="",
+                check_in=self.check_in,
+                check_out=self.check_out,
+                adults=len(range(number, self.adults, self.rooms)),
+                child_ages=self.child_ages[(number - self.adults) % self.rooms :: self.rooms],
+            )
+            for number in range(self.rooms)
+        ]
+        return Stay(check_in=self.check_in, check_out=self.check_out, rooms=tuple(rooms))
+
+
+@dataclass(frozen=True)
+class Offer:
+    room_type: RoomType
+    left: int = 0
+    # None if it cannot be booked. Of several rooms, some may be of other types.
+    quote: Quote | None = None
+    # The selling rule in the way, if that is why.
+    problem: Problem | None = None
+
+
+class Shop:
+    """Reads the stock and the prices around a search once. Raises Invalid if no room could be sold so."""
+
+    def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], search: Search) -> None:
+        raise_if_any(date_problems(search.check_in, search.check_out))
+        self.hotel, self.room_types, self.search = hotel, room_types, search
+        margin = dt.timedelta(days=NEARBY_DAYS)
+        window = search.check_in - margin, search.check_out + margin
+        self.catalogue = catalogue_for(hotel, *window)
+        raise_if_any(self._general_problems(search))
+        self.left = availability.left(Step.ROOM, hotel.pk, *window)
+
+    def offers(self) -> list[Offer]:
+        return self._offers(self.search, self._placeable(self.search))
+
+    def nearest(self) -> list[Quote]:
+        """The cheapest stay of the same length on each of the nearest open dates, by date."""
+        hopeful = (moved for moved in self._moved() if self._cheapest(moved, self._counted(moved)))
+        placed = (self._cheapest(one, self._placeable(one)) for one in islice(hopeful, MOST_DATES_PLACED))
+        return sorted(islice(filter(None, placed), MOST_SUGGESTIONS), key=lambda found: found.stay.check_in)
+
+    def _moved(self) -> Iterator[Search]:
+        search = self.search
+        for days in range(1, NEARBY_DAYS + 1):
+            for shift in (dt.timedelta(days=days), dt.timedelta(days=-days)):
+                moved = replace(search, check_in=search.check_in + shift, check_out=search.check_out + shift)
+                if not any(self._general_problems(moved)):
+                    yield moved
+
+    def _general_problems(self, search: Search) -> Iterator[Problem]:
+        stay = search.stay()
+        yield from restrictions.calendar_problems(
+            stay, None, quotes.first_open_night(self.hotel, Channel.WEB)
+        )
+        yield from restrictions.cap_problems(stay, None, self.catalogue)
+
+    def _counted(self, search: Search) -> Counter[str]:
+        return vacancies.on_every_night(self.left, self.room_types, search.check_in, search.check_out)
+
+    def _placeable(self, search: Search) -> Counter[str]:
+        return vacancies.placeable(
+            self.hotel, Step.ROOM, self.room_types, self._counted(search), search.check_in, search.check_out
+        )
+
+    def _cheapest(self, search: Search, vacant: Counter[str]) -> Quote | None:
+        found = (offer.quote for offer in self._offers(search, vacant) if offer.quote)
+        return min(found, key=lambda quote: quote.total, default=None)
+
+    def _offers(self, search: Search, vacant: Counter[str]) -> list[Offer]:
+        stay = search.stay()
+        problems = {one.code: self._problem(stay, one) for one in self.room_types if vacant[one.code]}
+        on_sale = Counter({code: vacant[code] for code, problem in problems.items() if not problem})
+        offers = []
+        for one in self.room_types:
+            filled = self._filled(stay, one, on_sale) if on_sale[one.code] else None
+            offers.append(
+                Offer(one, vacant[one.code], self._quote(filled) if filled else None, problems.get(one.code))
+            )
+        return offers
+
+    def _problem(self, stay: Stay, room_type: RoomType) -> Problem | None:
+        """What stops the smallest of the parties from having this type."""
+        try:
+            self._quote(replace(stay, rooms=(replace(stay.rooms[-1], code=room_type.code),)))
+        except Invalid as refusal:
+            return refusal.problems[0]
+        return None
+
+    def _filled(self, stay: Stay, preferred: RoomType, on_sale: Counter[str]) -> Stay | None:
+        """Larger parties choose first, so this fails only when no mix of types would do."""
+        order = sorted(self.room_types, key=lambda one: (one != preferred, one.price))
+        vacant, rooms = on_sale.copy(), []
+        for room in stay.rooms:
+            size = room.adults + len(room.child_ages)
+            code = next((one.code for one in order if vacant[one.code] and one.max_guests >= size), None)
+            if code is None:
+                return None
+            vacant[code] -= 1
+            rooms.append(replace(room, code=code))
+        return replace(stay, rooms=tuple(rooms))
+
+    def _quote(self, stay: Stay) -> Quote:
+        return quotes.quote(self.hotel, stay, Channel.WEB, catalogue=self.catalogue)

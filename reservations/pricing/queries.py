@@ -1,0 +1,116 @@
+"""A hotel's prices and conditions, as the domain wants them."""
+
+import datetime as dt
+from collections import defaultdict
+from decimal import Decimal
+from typing import Any
+
+from django.db.models import Model
+
+from reservations.core.db.prepared import prepared, rows_of, together
+from reservations.core.money import ZERO
+from reservations.models import (
+    CancellationTier,
+    ChildBand,
+    Hotel,
+    Menu,
+    Rate,
+    RoomType,
+    SharingSupplement,
+    SpaceType,
+    Tax,
+)
+from reservations.pricing.cancellation_fees import FeeTier
+from reservations.pricing.catalogue import (
+    Catalogue,
+    MenuOffer,
+    OnlineCaps,
+    RateRule,
+    RoomOffer,
+    TaxRule,
+    TaxTerms,
+)
+
+
+def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
+    """Good for the nights from `first` up to `leaving`."""
+    rates, supplements, room_types, menus, space_types, bands, taxes = together(
+        rows_of(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first),
+        rows_of(SharingSupplement, room_type__hotel=hotel),
+        rows_of(RoomType, "code", "price", "per", "max_guests", hotel=hotel, retired=False),
+        rows_of(Menu, "code", "price", "sittings", hotel=hotel, retired=False),
+        rows_of(SpaceType, "code", "price", hotel=hotel, retired=False),
+        rows_of(ChildBand, hotel=hotel),
+        rows_of(Tax, hotel=hotel),
+    )
+    rules: defaultdict[int, list[RateRule]] = defaultdict(list)
+    for rate in rates:
+        rules[rate.room_type_id].append(_rate_rule(rate))
+    sharing: defaultdict[int, dict[int, Decimal]] = defaultdict(dict)
+    for supplement in supplements:
+        sharing[supplement.room_type_id][supplement.guests] = supplement.amount
+    return Catalogue(
+        currency=hotel.currency,
+        room_types={
+            room_type.code: RoomOffer(
+                max_guests=room_type.max_guests,
+                price=room_type.price,
+                per_person=room_type.per == "person",
+                sharing=sharing[room_type.id],
+                rules=rules[room_type.id],
+            )
+            for room_type in room_types
+        },
+        menus={menu.code: MenuOffer(price=menu.price, sittings=tuple(menu.sittings)) for menu in menus},
+        space_prices={kind.code: kind.price for kind in space_types},
+        child_bands={band.max_age: band.percent for band in bands},
+        taxes=[_tax_rule(tax) for tax in taxes],
+        dinner_cutoff=hotel.dinner_cutoff,
+        dinner_cutoff_days=hotel.dinner_cutoff_days,
+        caps=OnlineCaps(
+            nights=hotel.online_max_nights,
+            rooms=hotel.online_max_rooms,
+            cars=hotel.online_max_cars,
+            extra_portions=hotel.online_extra_portions,
+        ),
+    )
+
+
+def current_fee_tiers(hotel: Hotel) -> list[FeeTier]:
+    tiers = rows_of(CancellationTier, hotel=hotel).rows()
+    return [FeeTier(tier.days_before, tier.percent) for tier in tiers]
+
+
+def ids_by_code(hotel: Hotel, *offers: type[Model]) -> list[dict[str, int]]:
+    """For each of a hotel's room types, menus or parking types, retired or not."""
+    return [dict(rows) for rows in together(*(_codes(model, hotel=hotel) for model in offers))]
+
+
+@prepared
+def _codes(offers: type[Model], *, hotel: Hotel) -> Any:
+    return offers._default_manager.filter(hotel=hotel).order_by().values_list("code", "id")
+
+
+def _rate_rule(rate: Rate) -> RateRule:
+    return RateRule(
+        first_night=rate.first_night,
+        last_night=rate.last_night,
+        weekdays=tuple(rate.weekdays),
+        price=rate.price,
+        min_nights=rate.min_nights,
+        closed_to_arrival=rate.closed_to_arrival,
+        stop_sell=rate.stop_sell,
+    )
+
+
+def _tax_rule(tax: Tax) -> TaxRule:
+    return TaxRule(
+        terms=TaxTerms(
+            name=tax.name,
+            percent=tax.percent,
+            per_adult_night=tax.per_adult_night or ZERO,
+            included=tax.included,
+        ),
+        first_night=tax.first_night or dt.date.min,
+        last_night=tax.last_night or dt.date.max,
+    )

@@ -1,0 +1,98 @@
+"""Whether the hotel will sell a valid stay now. An amendment is judged only on what it changes."""
+
+import datetime as dt
+from collections import Counter
+from collections.abc import Iterator
+
+from reservations.core.errors import Problem, gettext_noop
+from reservations.core.states import STOCK_STEPS, Step
+from reservations.core.stay import Stay, demand
+from reservations.pricing.catalogue import Catalogue
+
+SALE_HORIZON = dt.timedelta(days=3 * 365 + 1)
+
+
+def calendar_problems(stay: Stay, sold: Stay | None, first_open_night: dt.date) -> Iterator[Problem]:
+    """Nights before `first_open_night` can be neither bought nor given back."""
+
+    def has_more_in_the_past(one: Stay | None, other: Stay | None) -> bool:
+        extra = (demand(one, step) - demand(other, step) for step in STOCK_STEPS)
+        return any(night < first_open_night for more in extra for _, night in more)
+
+    if has_more_in_the_past(stay, sold) or (sold is None and stay.check_in < first_open_night):
+        message = gettext_noop("That date has passed at the hotel. The first night on sale is %(date)s.")
+        yield Problem("check_in", message, date=first_open_night)
+    elif has_more_in_the_past(sold, stay):
+        yield Problem("check_in", gettext_noop("Nights that have passed cannot be changed."))
+    if stay.check_in > first_open_night + SALE_HORIZON:
+        message = gettext_noop("We take bookings for arrivals up to %(date)s.")
+        yield Problem("check_in", message, date=first_open_night + SALE_HORIZON)
+
+
+def arrival_problems(stay: Stay, sold: Stay) -> Iterator[Problem]:
+    arrivals = {room.slot: room.check_in for room in stay.rooms}
+    if any(room.arrived and arrivals.get(room.slot) != room.check_in for room in sold.rooms):
+        yield Problem(
+            "rooms", gettext_noop("A room that has checked in keeps its type and its arrival date.")
+        )
+    departures = {room.slot: room.check_out for room in stay.rooms}
+    if any(
+        room.departed and departures.get(room.slot, room.check_out) > room.check_out for room in sold.rooms
+    ):
+        yield Problem("rooms", gettext_noop("A room that has checked out cannot be given more nights."))
+
+
+def rule_problems(stay: Stay, sold: Stay | None, catalogue: Catalogue, now: dt.datetime) -> Iterator[Problem]:
+    """Stop-sell, closed to arrival, minimum stay and the dinner cut-off: what staff may override."""
+    added = demand(stay, Step.ROOM) - demand(sold, Step.ROOM)
+    sold_rooms = {room.slot: room for room in sold.rooms} if sold else {}
+    for index, room in enumerate(stay.rooms):
+        path, offer, before = f"rooms.{index}", catalogue.room_types[room.code], sold_rooms.get(room.slot)
+        if before and (before.check_in, before.check_out) == (room.check_in, room.check_out):
+            continue
+        closed = [n for n in room.nights if offer.stop_sell_on(n) and added[room.code, n]]
+        shortest = max(map(offer.min_nights_on, room.nights))
+        if closed:
+            yield Problem(
+                f"{path}.room_type", gettext_noop("This room is not on sale on %(date)s."), date=closed[0]
+            )
+        elif offer.closed_to_arrival_on(room.check_in) and not (before and before.check_in == room.check_in):
+            message = gettext_noop("We take no arrivals for this room on %(date)s.")
+            yield Problem(f"{path}.check_in", message, date=room.check_in)
+        elif len(room.nights) < shortest:
+            message = gettext_noop("On these dates this room is sold for at least %(least)s nights.")
+            yield Problem(f"{path}.check_out", message, least=shortest)
+    for evening in sorted({night for _, night in demand(stay, Step.DINNER) - demand(sold, Step.DINNER)}):
+        if catalogue.dinner_is_closed(evening, now):
+            yield Problem(
+                "dinners", gettext_noop("It is too late to order dinner for %(date)s."), date=evening
+            )
+
+
+def cap_problems(stay: Stay, sold: Stay | None, catalogue: Catalogue) -> Iterator[Problem]:
+    """Keeps one visitor to the open form from taking the whole hotel. What staff sold may stay."""
+    caps, (nights, rooms, cars, spare) = catalogue.caps, _size(stay)
+    had_nights, had_rooms, had_cars, had_spare = _size(sold) if sold else (0, 0, 0, 0)
+    if nights > max(caps.nights, had_nights):
+        message = gettext_noop("For more than %(most)s nights, please contact us.")
+        yield Problem("check_out", message, most=caps.nights)
+    if rooms > max(caps.rooms, had_rooms):
+        yield Problem(
+            "rooms", gettext_noop("For more than %(most)s rooms, please contact us."), most=caps.rooms
+        )
+    if cars > max(caps.cars, had_cars):
+        yield Problem(
+            "parking", gettext_noop("For more than %(most)s cars, please contact us."), most=caps.cars
+        )
+    if spare > max(caps.extra_portions, had_spare):
+        yield Problem("dinners", gettext_noop("For that many dinners, please contact us."))
+
+
+def _size(stay: Stay) -> tuple[int, int, int, int]:
+    """Nights, rooms, cars, and the most portions beyond the party's size on any evening."""
+    portions: Counter[dt.date] = Counter()
+    for dinner in stay.dinners:
+        portions[dinner.date] += dinner.portions
+    guests = sum(room.adults + len(room.child_ages) for room in stay.rooms)
+    spare = max(portions.values(), default=0) - guests
+    return (stay.check_out - stay.check_in).days, len(stay.rooms), len(stay.parking), spare

@@ -1,0 +1,101 @@
+"""A stay and its price as people read them, for pages, mail and receipts."""
+
+import datetime as dt
+from collections import defaultdict
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+from django.utils.translation import gettext, ngettext
+
+from reservations.core.db.prepared import instance_of, rows_of, together
+from reservations.core.money import ZERO
+from reservations.core.stay import Dinner, ParkingClaim, RoomClaim
+from reservations.models import Hotel, Menu, RoomType, SpaceType, Tax
+from reservations.pricing.lines import Line, LineKind, Quote, total_of
+
+
+@dataclass(frozen=True)
+class PriceRow:
+    kind: LineKind
+    name: str
+    detail: str
+    amount: Decimal
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Names are in the active language. `rows` add up to `total`, and `included_taxes` are inside them."""
+
+    check_in: dt.date
+    check_out: dt.date
+    rooms: list[tuple[str, RoomClaim]]
+    dinners: list[tuple[str, Dinner]]
+    parking: list[tuple[str, ParkingClaim]]
+    rows: list[PriceRow]
+    included_taxes: list[PriceRow]
+    total: Decimal
+    currency: str
+
+    @property
+    def nights(self) -> int:
+        return (self.check_out - self.check_in).days
+
+
+def summarise(hotel: Hotel, quote: Quote) -> Summary:
+    names = _names(hotel)
+
+    def name(kind: LineKind, code: str) -> str:
+        return names[kind].get(code, code)
+
+    groups: defaultdict[tuple[object, ...], list[Line]] = defaultdict(list)
+    for line in quote.lines:
+        groups[line.kind, line.code, line.slot, line.percent, line.included].append(line)
+    rows: list[PriceRow] = []
+    included: list[PriceRow] = []
+    for lines in groups.values():
+        first = lines[0]
+        amount = sum((line.tax for line in lines), ZERO) if first.included else total_of(lines)
+        row = PriceRow(first.kind, name(first.kind, first.code), _detail(lines), amount)
+        (included if first.included else rows).append(row)
+    stay = quote.stay
+    return Summary(
+        check_in=stay.check_in,
+        check_out=stay.check_out,
+        rooms=[(name(LineKind.ROOM, room.code), room) for room in stay.rooms],
+        dinners=[(name(LineKind.DINNER, dinner.code), dinner) for dinner in stay.dinners],
+        parking=[(name(LineKind.PARKING, car.code), car) for car in stay.parking],
+        rows=rows,
+        included_taxes=included,
+        total=quote.total,
+        currency=hotel.currency,
+    )
+
+
+def _names(hotel: Hotel) -> dict[LineKind, dict[str, str]]:
+    """By the code on a price line, which for a tax is its name."""
+    tables: dict[LineKind, Any] = {
+        LineKind.ROOM: RoomType,
+        LineKind.DINNER: Menu,
+        LineKind.PARKING: SpaceType,
+        LineKind.TAX: Tax,
+    }
+    found = together(*(rows_of(table, "code", "name", "name_ja", hotel=hotel) for table in tables.values()))
+    return {LineKind.ADJUSTMENT: {"": gettext("Adjustment")}} | {
+        kind: {getattr(row, "code", row.name): instance_of(table, row).local_name for row in rows}
+        for (kind, table), rows in zip(tables.items(), found, strict=True)
+    }
+
+
+def _detail(lines: list[Line]) -> str:
+    first, count = lines[0], sum(line.quantity for line in lines)
+    if first.percent is not None:
+        return f"{first.percent.normalize():f}%"
+    match first.kind:
+        case LineKind.ROOM | LineKind.PARKING:
+            return ngettext("%(count)s night", "%(count)s nights", count) % {"count": count}
+        case LineKind.DINNER:
+            return ngettext("%(count)s portion", "%(count)s portions", count) % {"count": count}
+        case LineKind.TAX:
+            return ngettext("%(count)s adult-night", "%(count)s adult-nights", count) % {"count": count}
+    return ""

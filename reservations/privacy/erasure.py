@@ -1,0 +1,106 @@
+"""Erases who a guest was. What was sold, and every sum, stays."""
+
+import secrets
+from collections.abc import Collection, Iterator
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.utils.translation import gettext
+
+from reservations.bookings import rate_limits, records
+from reservations.bookings.queries import running_operation
+from reservations.core import stored
+from reservations.core.db import locks
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.stay import Guest
+from reservations.guests.queries import is_over
+from reservations.mail import services as mail
+from reservations.models import Booking, BookingImport, DeadLetter, ImportedBooking
+
+ERASED = "erased"
+
+
+def erase(bookings: Collection[Booking], user: User) -> None:
+    """All of one guest's bookings, or none of them."""
+    hotel_ids = sorted({booking.hotel_id for booking in bookings})
+    with ExitStack() as held:
+        for booking in bookings:
+            # A sender would write the address back, and perhaps a file.
+            if not held.enter_context(locks.mail_claimed(f"booking {booking.pk}")):
+                message = gettext_noop("A message to this guest is being sent. Try again in a moment.")
+                raise Invalid(Problem("", message))
+        for hotel_id in hotel_ids:
+            held.enter_context(locks.hotel_locked(hotel_id))
+        current = Booking.objects.select_related("hotel").filter(pk__in=[each.pk for each in bookings])
+        uploads = BookingImport.objects.filter(hotel__in=hotel_ids)
+        raise_if_any(_problems(list(current), uploads.filter(stage=BookingImport.Stage.RUNNING).exists()))
+        # Any file that was uploaded and not imported may name the guest.
+        uploads.filter(stage=BookingImport.Stage.PREVIEW).only("pk").delete()
+        # Lets the reports go on counting this guest's retries as one.
+        pseudonym = f"{ERASED} {secrets.token_hex(8)}"
+        for booking in current:
+            _erase(booking, pseudonym, user)
+
+
+def _problems(bookings: Collection[Booking], importing: bool) -> Iterator[Problem]:
+    for booking in bookings:
+        if not is_over(booking) or running_operation(booking):
+            message = gettext_noop("%(reference)s is not over yet. Cancel it or check the guest out first.")
+            yield Problem("", message, reference=booking.reference)
+    if importing:
+        yield Problem("", gettext_noop("An import is running. Try again when it has finished."))
+
+
+def _erase(booking: Booking, pseudonym: str, user: User) -> None:
+    nobody = Guest(name=gettext("Erased guest"))
+    # These two look for the address.
+    mail.forget(booking)
+    rate_limits.forget(booking)
+    _erase_history(booking, nobody)
+    _erase_money_notes(booking)
+    booking.cars.update(plate="")
+    # The hash of the whole row stays, or importing the same file again would bring the guest back.
+    ImportedBooking.objects.filter(booking=booking).update(likeness="")
+    Booking.objects.filter(lookalike_of=booking).update(lookalike_of=None)
+    if booking.search_text or not booking.events.filter(kind=ERASED).exists():
+        records.add_event(booking, ERASED, user)
+    records.update(
+        booking,
+        **vars(nobody),
+        folded_name=pseudonym,
+        search_text="",
+        search_hashes=[],
+        old_reference="",
+        lookalike_of_id=None,
+        token=secrets.token_urlsafe(32),
+        version=booking.version + 1,
+    )
+
+
+def _erase_history(booking: Booking, nobody: Guest) -> None:
+    for operation in booking.operations.all():
+        # A program chooses its own keys, and a fingerprint would confirm a guess.
+        operation.key, operation.fingerprint = f"{ERASED} {operation.uuid}", ""
+        if operation.stay:
+            operation.guest, operation.stay = stored.GUEST.dump(nobody), _without_plates(operation.stay)
+        operation.save(update_fields=["key", "fingerprint", "guest", "stay"])
+    for event in booking.events.filter(details__has_key="stay"):
+        event.details |= {"stay": _without_plates(event.details["stay"]), "left": ""}
+        event.save(update_fields=["details"])
+    DeadLetter.objects.filter(operation__booking=booking).update(note="")
+
+
+def _erase_money_notes(booking: Booking) -> None:
+    booking.entries.update(note="")
+    for receipt in booking.receipts.all():
+        # A charge with a date is an extra one, named by its note.
+        charges = [row | {"name": ""} if "date" in row else row for row in receipt.statement["charges"]]
+        receipt.recipient, receipt.statement = "", receipt.statement | {"charges": charges}
+        receipt.save(update_fields=["recipient", "statement"])
+
+
+def _without_plates(stored_stay: Any) -> Any:
+    stay = stored.STAY.load(stored_stay)
+    return stored.STAY.dump(replace(stay, parking=tuple(replace(car, plate="") for car in stay.parking)))

@@ -1,0 +1,140 @@
+"""Whether a row makes sense, whatever has been booked."""
+
+import datetime as dt
+from collections.abc import Iterator
+from decimal import Decimal
+from typing import Any
+
+from babel.numbers import get_currency_precision, is_currency
+from django.core.exceptions import ValidationError
+from django.db import models
+
+from reservations.core.errors import Problem, gettext_noop
+from reservations.core.money import MAX_PRICE, is_price
+from reservations.core.text import fold, has_control_characters
+from reservations.models import CancellationTier, ChildBand, Hotel, Rate, RoomType, SharingSupplement, Tax
+from reservations.models.fields import MONEY
+from reservations.models.inventory import Offer, Unit
+from reservations.pricing.validation import YEARS
+
+RATE_SETTINGS = ("price", "min_nights", "closed_to_arrival", "stop_sell")
+_ONCE: dict[type[models.Model], tuple[str, ...]] = {
+    ChildBand: ("hotel", "max_age"),
+    CancellationTier: ("hotel", "days_before"),
+    SharingSupplement: ("room_type", "guests"),
+    Rate: ("room_type", "on_calendar", "first_night", "last_night", "weekdays", *RATE_SETTINGS, "priority"),
+}
+
+
+def is_money(column: models.Field) -> bool:
+    return isinstance(column, models.DecimalField) and column.max_digits == MONEY["max_digits"]
+
+
+def is_code(column: models.Field) -> bool:
+    """Text that a row is looked up by, which is stored without full-width forms."""
+    return column.name in ("code", "slug") or (column.name == "name" and issubclass(column.model, Unit))
+
+
+def row_problems(row: models.Model, currency: str) -> list[Problem]:
+    """Reads nothing from the database."""
+    columns = [f for f in row._meta.fields if f.editable and not f.is_relation and not f.primary_key]
+    problems = [
+        problem
+        for column in columns
+        for problem in value_problems(column, getattr(row, column.name), currency)
+    ]
+    return problems + list(_pair_problems(row))
+
+
+def value_problems(column: models.Field, value: Any, currency: str) -> Iterator[Problem]:
+    if isinstance(value, Decimal) and is_money(column):
+        yield from _money_problems(column, value, currency)
+    elif isinstance(value, str) and has_control_characters(
+        value, multiline=isinstance(column, models.TextField)
+    ):
+        yield Problem(column.name, gettext_noop("Remove the line breaks and other control characters."))
+    elif isinstance(value, str) and column.max_length and len(value) > column.max_length:
+        yield Problem(column.name, gettext_noop("Use at most %(most)s characters."), most=column.max_length)
+    elif isinstance(value, dt.date) and value.year not in YEARS:
+        yield Problem(column.name, gettext_noop("Check the year."))
+    elif not (column.blank and value in column.empty_values):
+        try:
+            column.clean(value, None)
+        except ValidationError as error:
+            yield Problem(column.name, "%(message)s", message=error.messages[0])
+
+
+def clash_problems(row: models.Model) -> Iterator[Problem]:
+    """How it conflicts with the hotel's other rows."""
+    others: Any = type(row)._default_manager.exclude(pk=row.pk)
+    if isinstance(row, Hotel) and others.filter(slug__iexact=row.slug).exists():
+        yield Problem("slug", gettext_noop("%(name)s is already in use."), name=row.slug)
+    elif isinstance(row, Offer):
+        for other in others.filter(hotel=row.hotel):
+            if fold(other.code) == fold(row.code):
+                retired = gettext_noop("%(name)s was retired. Open it and bring it back instead.")
+                message = retired if other.retired else gettext_noop("%(name)s is already in use.")
+                yield Problem("code", message, name=other.code)
+    elif isinstance(row, Unit) and not row.retired:
+        for name in others.filter(hotel=row.hotel, retired=False).values_list("name", flat=True):
+            if fold(name) == fold(row.name):
+                yield Problem("name", gettext_noop("%(name)s is already in use."), name=name)
+    elif isinstance(row, Tax) and any(taxes_overlap(row, tax) for tax in others.filter(hotel=row.hotel)):
+        yield charged_twice(row)
+    elif columns := _ONCE.get(type(row)):
+        same = {column: getattr(row, column) for column in columns}
+        if others.filter(**same).exists():
+            yield Problem(columns[-1], gettext_noop("There is already one like this."))
+
+
+def taxes_overlap(one: Tax, other: Tax) -> bool:
+    first = max(tax.first_night or dt.date.min for tax in (one, other))
+    last = min(tax.last_night or dt.date.max for tax in (one, other))
+    return fold(one.name) == fold(other.name) and first <= last
+
+
+def charged_twice(tax: Tax) -> Problem:
+    message = gettext_noop(
+        "%(name)s would be charged twice on some nights. End the older one before the newer one begins."
+    )
+    return Problem("first_night", message, name=tax.name)
+
+
+def stored_price_problems(hotel: Hotel) -> Iterator[Problem]:
+    """Prices that the hotel's currency cannot express, as after a change of currency."""
+    priced: list[Any] = [
+        *RoomType.objects.filter(hotel=hotel, retired=False),
+        *hotel.menus.filter(retired=False),
+        *hotel.space_types.filter(retired=False),
+        *hotel.taxes.all(),
+        *Rate.objects.filter(room_type__hotel=hotel).select_related("room_type"),
+        *SharingSupplement.objects.filter(room_type__hotel=hotel).select_related("room_type"),
+    ]
+    for row in priced:
+        if row_problems(row, hotel.currency):
+            message = gettext_noop("The price of %(name)s has more decimals than %(currency)s has.")
+            yield Problem("currency", message, name=str(row), currency=hotel.currency)
+
+
+def _money_problems(column: models.Field, amount: Decimal, currency: str) -> Iterator[Problem]:
+    if amount < 0 and column.model is not SharingSupplement:
+        yield Problem(column.name, gettext_noop("This amount cannot be negative."))
+    elif amount.copy_abs() > MAX_PRICE:
+        yield Problem(column.name, gettext_noop("This amount can be at most %(most)s."), most=MAX_PRICE)
+    elif is_currency(currency) and not is_price(amount.copy_abs(), currency):
+        message = gettext_noop("Amounts in %(currency)s have at most %(places)s decimals.")
+        yield Problem(column.name, message, currency=currency, places=get_currency_precision(currency))
+
+
+def _pair_problems(row: models.Model) -> Iterator[Problem]:
+    if (
+        isinstance(row, Rate | Tax)
+        and row.first_night
+        and row.last_night
+        and row.last_night < row.first_night
+    ):
+        yield Problem("last_night", gettext_noop("The last night cannot be before the first."))
+    if isinstance(row, Rate) and all(getattr(row, setting) is None for setting in RATE_SETTINGS):
+        yield Problem("price", gettext_noop("Give a price or a restriction."))
+    if isinstance(row, Tax) and (row.percent is None) == (row.per_adult_night is None):
+        yield Problem("percent", gettext_noop("Give either a percent or an amount per adult and night."))

@@ -1,0 +1,209 @@
+"""Brings a hotel in line with its file, changing only what differs."""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from django.db import transaction
+from django.db.models import Model
+
+from reservations.core.errors import Invalid, Problem, raise_if_any
+from reservations.core.text import fold
+from reservations.models import (
+    CancellationTier,
+    ChildBand,
+    DinnerStock,
+    Hotel,
+    Menu,
+    Rate,
+    Room,
+    RoomPhoto,
+    RoomType,
+    SetupChange,
+    SharingSupplement,
+    Space,
+    SpaceType,
+    Tax,
+)
+from reservations.models.fields import Described
+from reservations.models.inventory import Stock
+from reservations.setup import checks, dinner_stock, photos, protection
+from reservations.setup import services as setup
+from reservations.setup.editing import Action, Journal, Source, editing, name_of, spans
+from reservations.setup.hotel_file import reading
+from reservations.setup.hotel_file.tables import Entry, Problems, columns_of
+
+# The columns by which a row is recognised from one load to the next.
+_IDENTITY: dict[type[Model], tuple[str, ...]] = {
+    RoomType: ("code",),
+    SpaceType: ("code",),
+    Menu: ("code",),
+    Room: ("name",),
+    Space: ("name",),
+    Rate: ("room_type_id", "first_night", "last_night", "weekdays", "priority"),
+    SharingSupplement: ("room_type_id", "guests"),
+    RoomPhoto: ("room_type_id", "image"),
+    Tax: ("name", "first_night"),
+    ChildBand: ("max_age",),
+    CancellationTier: ("days_before",),
+}
+_PARENTS: dict[type[Model], tuple[str, type[Model]]] = {
+    Room: ("type", RoomType),
+    Space: ("type", SpaceType),
+    **dict.fromkeys([Rate, SharingSupplement, RoomPhoto], ("room_type", RoomType)),
+}
+
+
+@dataclass(frozen=True)
+class Loaded:
+    hotel: Hotel
+    is_new: bool
+    changes: list[SetupChange]
+    # Where the file says one thing, and what staff set was kept.
+    notes: list[str]
+
+
+def load(path: Path) -> Loaded:
+    """Raises Invalid with every problem, having changed nothing."""
+    file = reading.read(path)
+    given = file.hotel.values
+    with transaction.atomic():
+        hotel, is_new = Hotel.objects.get_or_create(slug__iexact=given["slug"], defaults=given)
+        with editing(hotel, Source.FILE) as journal:
+            if is_new:
+                journal.note_row(None, hotel)
+            notes = _Loader(journal, file).run()
+    return Loaded(journal.hotel, is_new, journal.changes, notes)
+
+
+class _Loader:
+    def __init__(self, journal: Journal, file: reading.HotelFile) -> None:
+        self.journal, self.file = journal, file
+        self.problems = Problems()
+        self.notes: list[str] = []
+        self.offers: dict[tuple[type[Model], str], Any] = {}
+
+    def run(self) -> list[str]:
+        currency = self.journal.hotel.currency
+        hotel = Hotel.objects.get(pk=self.journal.hotel.pk)
+        self._update(hotel, self.file.hotel, {})
+        # Prices would be judged in the wrong currency, and bury the one problem under many.
+        raise_if_any(self.problems.found)
+        dropped = {model: self._write_all(model) for model in _IDENTITY}
+        # Rooms leave before their types do.
+        for model in reversed(_IDENTITY):
+            for row in dropped[model]:
+                with self.problems.at(f"{model._meta.verbose_name} {name_of(row)!r}, not in the file"):
+                    self._remove(row)
+        for tax in hotel.taxes.filter(from_file=True):
+            self.problems.add_all(f"[[taxes]] ({tax.name!r})", checks.clash_problems(tax))
+        if hotel.currency != currency:
+            self.problems.add_all("[hotel]", checks.stored_price_problems(hotel))
+        raise_if_any(self.problems.found)
+        for entry in self.file.entries[RoomPhoto]:
+            photos.store(hotel, entry.values["picture"])
+        return self.notes
+
+    def _write_all(self, model: type[Model]) -> list[Any]:
+        """Returns the rows that an earlier file brought and this one lacks."""
+        stored = self._stored(model)
+        candidates: defaultdict[Hashable, list[Any]] = defaultdict(list)
+        for each in stored:
+            candidates[_identity(each)].append(each)
+        kept_positions = []
+        for position, entry in enumerate(self.file.entries[model]):
+            entry, fixed = self._resolved(model, entry, position)
+            row: Any = _take(candidates[_identity(model(**entry.values, **fixed))], fixed) or model()
+            if row.pk and row.from_file and "position" in fixed:
+                kept_positions.append(row.position)
+            if isinstance(row, Menu):
+                self._update_menu(row, entry, fixed)
+            else:
+                self._update(row, entry, fixed)
+            if "code" in entry.values:
+                self.offers[model, entry.values["code"]] = row
+        if kept_positions != sorted(kept_positions):
+            self.journal.note(Action.REORDERED, model, "")
+        left = (row for same in candidates.values() for row in same)
+        return [row for row in left if row.from_file and not getattr(row, "retired", False)]
+
+    def _stored(self, model: Any) -> list[Any]:
+        field, _ = _PARENTS.get(model, ("", None))
+        stored = model.objects.select_related(field) if field else model.objects.all()
+        if field != "room_type":
+            return list(stored.filter(hotel=self.journal.hotel))
+        stored = stored.filter(room_type__hotel=self.journal.hotel)
+        # Staff's own rates may look like the file's without being them.
+        return list(stored.filter(from_file=True).order_by("position") if model is Rate else stored)
+
+    def _resolved(self, model: Any, entry: Entry, position: int) -> tuple[Entry, dict[str, Any]]:
+        """Also returns the columns that follow from where the entry stands in the file."""
+        fixed: dict[str, Any] = {"from_file": True}
+        if model in _PARENTS:
+            field, parent = _PARENTS[model]
+            fixed[field] = self.offers[parent, entry.parent]
+        if hasattr(model, "hotel"):
+            fixed["hotel_id"] = self.journal.hotel.pk
+        if hasattr(model, "position"):
+            fixed["position"] = position
+        if issubclass(model, Stock):
+            fixed["retired"] = False
+        if model is RoomPhoto:
+            entry = Entry(entry.where, {"image": entry.values["picture"].name_at(self.journal.hotel)})
+        return entry, fixed
+
+    def _update(self, row: Model, entry: Entry, fixed: dict[str, Any]) -> None:
+        columns = columns_of(type(row))
+        # Staff may fill in a hotel, a type or a menu beyond what its file gives.
+        ours: Iterable[str] = row.file_keys if isinstance(row, Described) else columns
+        wanted = {key: columns[key].get_default() for key in ours if key in columns} | entry.values | fixed
+        if isinstance(row, Described):
+            wanted["file_keys"] = sorted(entry.values)
+        if row.pk and all(getattr(row, key) == value for key, value in wanted.items()):
+            return
+        for key, value in wanted.items():
+            setattr(row, key, value)
+        with self.problems.at(entry.where):
+            setup.write(self.journal, row)
+
+    def _update_menu(self, menu: Menu, entry: Entry, fixed: dict[str, Any]) -> None:
+        """An evening gets its own number before the usual one drops, and loses it only after."""
+        if not menu.pk:
+            self._update(menu, entry, fixed)
+        evenings = (e.values for e in self.file.entries[DinnerStock] if e.parent == entry.values["code"])
+        wanted = {evening["night"]: evening["portions"] for evening in evenings}
+        stock = list(menu.stock.all())
+        by_staff = {row.night: row.portions for row in stock if not row.from_file}
+        if overruled := [n for n, portions in by_staff.items() if wanted.get(n, portions) != portions]:
+            self.notes.append(f"Kept the portions of {menu.code} that staff set for {spans(overruled)}.")
+        where = f"[[dinner_stock]] ({menu.code!r})"
+        with self.problems.at(where):
+            ours = {night: portions for night, portions in wanted.items() if night not in by_staff}
+            dinner_stock.set_portions(self.journal, menu, ours)
+        self._update(menu, entry, fixed)
+        with self.problems.at(where):
+            gone = [row.night for row in stock if row.from_file and row.night not in wanted]
+            dinner_stock.set_portions(self.journal, menu, dict.fromkeys(gone))
+
+    def _remove(self, row: Model) -> None:
+        if isinstance(row, RoomType | SpaceType) and (
+            added := [unit.name for unit in row.units.filter(from_file=False, retired=False)]
+        ):
+            message = "Staff added %(names)s to it. Move or remove them in the admin first."
+            raise Invalid(Problem("", message, names=protection.listed(added)))
+        setup.remove(self.journal, row)
+
+
+def _identity(row: Model) -> Hashable:
+    return tuple(fold(str(getattr(row, column))) for column in _IDENTITY[type(row)])
+
+
+def _take(candidates: list[Any], fixed: dict[str, Any]) -> Any:
+    """The row in service, or else a retired one that can come back as it was."""
+    in_service = [row for row in candidates if not getattr(row, "retired", False)]
+    can_return = [row for row in candidates if getattr(row, "type", None) == fixed.get("type")]
+    if row := next(iter(in_service or can_return), None):
+        candidates.remove(row)
+    return row

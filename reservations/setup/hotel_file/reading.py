@@ -1,0 +1,246 @@
+"""Reads and checks a whole hotel file without touching the database."""
+
+import tomllib
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass
+from decimal import Decimal
+from itertools import combinations
+from pathlib import Path
+from typing import Any
+
+from django.db.models import Model
+
+from reservations.core.errors import raise_if_any
+from reservations.core.text import fold
+from reservations.models import (
+    CancellationTier,
+    ChildBand,
+    DinnerStock,
+    Hotel,
+    Menu,
+    Rate,
+    Room,
+    RoomPhoto,
+    RoomType,
+    SharingSupplement,
+    Space,
+    SpaceType,
+    Tax,
+)
+from reservations.pricing.catalogue import RateRule
+from reservations.setup import checks, photos
+from reservations.setup.hotel_file import values
+from reservations.setup.hotel_file.tables import Entry, Problems, columns_of, hint, read_entry
+
+MAX_KILOBYTES = 1024
+MOST_ROWS: dict[type[Model], int] = {Room: 5000, Space: 5000, Rate: 5000, DinnerStock: 20_000}
+MOST_OTHER_ROWS = 200
+
+SECTIONS: dict[str, type[Model]] = {
+    "room_types": RoomType,
+    "menus": Menu,
+    "parking": SpaceType,
+    "rates": Rate,
+    "dinner_stock": DinnerStock,
+    "taxes": Tax,
+    "child_bands": ChildBand,
+    "cancellation_fees": CancellationTier,
+}
+# Keys that are not columns of the section's own model.
+_OTHER_KEYS: dict[type[Model], list[str]] = {
+    RoomType: ["rooms", "photos", "sharing"],
+    SpaceType: ["spaces"],
+    Rate: ["room_type"],
+    DinnerStock: ["menu"],
+}
+_UNIQUE: dict[type[Model], str] = {
+    **dict.fromkeys([RoomType, Menu, SpaceType], "code"),
+    **dict.fromkeys([Room, Space], "name"),
+    ChildBand: "max_age",
+    CancellationTier: "days_before",
+}
+
+
+@dataclass(frozen=True)
+class HotelFile:
+    hotel: Entry
+    entries: dict[type[Model], list[Entry]]
+
+
+def read(path: Path) -> HotelFile:
+    """Raises Invalid with every problem in the file."""
+    return _Reader(path.parent).read(_parsed(path))
+
+
+def _parsed(path: Path) -> dict[str, Any]:
+    try:
+        with path.open("rb") as file:
+            content = file.read(MAX_KILOBYTES * 1024 + 1)
+        if len(content) > MAX_KILOBYTES * 1024:
+            raise values.wrong("A hotel file can be at most %(most)s KB.", most=MAX_KILOBYTES)
+        return tomllib.loads(content.decode("utf-8-sig"), parse_float=Decimal)
+    except OSError as error:
+        raise values.wrong("The file cannot be read: %(why)s.", why=error.strerror) from None
+    except UnicodeDecodeError:
+        raise values.wrong("The file is not UTF-8 text. Save it again as UTF-8.") from None
+    except (ValueError, ArithmeticError, RecursionError) as error:
+        raise values.wrong("The file is not valid TOML: %(why)s.", why=error) from None
+
+
+class _Reader:
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.currency = folder, ""
+        self.problems = Problems()
+        self.entries: defaultdict[type[Model], list[Entry]] = defaultdict(list)
+
+    def read(self, document: dict[str, Any]) -> HotelFile:
+        self.problems.check_keys("", document, ["hotel", *SECTIONS])
+        hotel = Entry("[hotel]", {})
+        if isinstance(document.get("hotel"), dict):
+            hotel = read_entry(self.problems, "[hotel]", document["hotel"], columns_of(Hotel), "")
+        else:
+            self.problems.add("", "The file needs one [hotel] table, in single square brackets.")
+        self.currency = hotel.values.get("currency", "")
+        for section, model in SECTIONS.items():
+            for where, table in self._tables(section, document.get(section, [])):
+                self._read_table(model, where, table)
+        self._check_repeats()
+        raise_if_any(self.problems.found)
+        return HotelFile(hotel, self.entries)
+
+    def _tables(self, section: str, tables: object) -> Iterator[tuple[str, dict[str, object]]]:
+        if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
+            self.problems.add(section, "Begin each one with [[%(name)s]], in double brackets.", name=section)
+            return
+        self._require_room_for(SECTIONS[section], len(tables))
+        for number, table in enumerate(tables, 1):
+            name = next((table[key] for key in ("code", "name", "room_type", "menu") if key in table), None)
+            shown = f" ({name[:50]!r})" if isinstance(name, str) else ""
+            yield f"[[{section}]] no. {number}{shown}", table
+
+    def _read_table(self, model: type[Model], where: str, table: dict[str, object]) -> None:
+        columns, before = columns_of(model), len(self.problems.found)
+        if model is DinnerStock:
+            span = {key: columns_of(Rate)[key] for key in ("first_night", "last_night", "weekdays")}
+            columns = span | {"portions": columns["portions"]}
+        entry = read_entry(self.problems, where, table, columns, self.currency, _OTHER_KEYS.get(model, []))
+        complete = len(self.problems.found) == before
+        if model is DinnerStock:
+            entry.parent = self._parent(where, table, "menu", Menu)
+            if complete:
+                self._read_dinner_stock(entry)
+            return
+        if complete:
+            self.problems.add_all(where, checks.row_problems(model(**entry.values), self.currency))
+        if complete or model is not Tax:
+            self.entries[model].append(entry)
+        code = entry.values.get("code", "")
+        if model is Rate:
+            entry.parent = self._parent(where, table, "room_type", RoomType)
+        elif model is SpaceType:
+            self._read_units(Space, where, "spaces", table, code)
+        elif model is RoomType:
+            self._read_units(Room, where, "rooms", table, code)
+            self._read_sharing(where, table.get("sharing", {}), code)
+            self._read_photos(where, table.get("photos", []), code)
+
+    def _parent(self, where: str, table: dict[str, object], key: str, model: type[Model]) -> str:
+        codes = {fold(e.values["code"]): e.values["code"] for e in self.entries[model] if "code" in e.values}
+        with self.problems.at(where, key):
+            if key not in table:
+                raise values.wrong("This key is missing.")
+            if fold(code := values.text(table[key])) in codes:
+                return str(codes[fold(code)])
+            raise values.wrong(
+                "The file has no %(kind)s %(code)r. %(hint)s",
+                kind=model._meta.verbose_name,
+                code=code[:60],
+                hint=hint(code, list(codes.values())),
+            )
+        return ""
+
+    def _listed(self, model: type[Model], where: str, key: str, raw: object) -> list[object]:
+        items: list[object] = []
+        with self.problems.at(where, key):
+            items = values.items(raw)
+        self._require_room_for(model, len(items))
+        return items
+
+    def _read_units(
+        self, model: type[Model], where: str, key: str, table: dict[str, object], code: str
+    ) -> None:
+        column = columns_of(model)["name"]
+        for number, raw in enumerate(self._listed(model, where, key, table.get(key, [])), 1):
+            place = f"{where}, {key}"
+            with self.problems.at(place, f"no. {number}"):
+                self.entries[model].append(Entry(place, {"name": values.read(column, raw, "")}, code))
+
+    def _read_sharing(self, where: str, sharing: object, code: str) -> None:
+        place = f"{where}, sharing"
+        if not isinstance(sharing, dict):
+            self.problems.add(place, 'Write amounts by number of guests: { 1 = "3000", 3 = "-1000" }.')
+            return
+        self._require_room_for(SharingSupplement, len(sharing), most=2000)
+        columns, seen = columns_of(SharingSupplement), set()
+        for key, raw in sharing.items():
+            with self.problems.at(place, repr(key[:60])):
+                if (guests := values.read(columns["guests"], key, "")) in seen:
+                    raise values.wrong("This number of guests is given twice.")
+                seen.add(guests)
+                amount = values.read(columns["amount"], raw, self.currency)
+                self.entries[SharingSupplement].append(
+                    Entry(place, {"guests": guests, "amount": amount}, code)
+                )
+
+    def _read_photos(self, where: str, paths: object, code: str) -> None:
+        for raw in self._listed(RoomPhoto, where, "photos", paths):
+            with self.problems.at(f"{where}, photos", repr(str(raw)[:200])):
+                path = self.folder / values.text(raw).replace("\\", "/")
+                try:
+                    if not path.is_file():
+                        raise values.wrong("There is no such file in %(folder)s.", folder=self.folder)
+                    with path.open("rb") as file:
+                        picture = photos.prepared(file)
+                except OSError as error:
+                    raise values.wrong("The file cannot be read: %(why)s.", why=error.strerror) from None
+                self.entries[RoomPhoto].append(Entry(f"{where}, photos", {"picture": picture}, code))
+
+    def _read_dinner_stock(self, entry: Entry) -> None:
+        """One entry for each evening."""
+        first, last = entry.values["first_night"], entry.values["last_night"]
+        if last < first:
+            self.problems.add(f"{entry.where}, last_night", "The last night cannot be before the first.")
+            return
+        self._require_room_for(DinnerStock, (last - first).days + 1)
+        rule = RateRule(first_night=first, last_night=last, weekdays=tuple(entry.values.get("weekdays", ())))
+        self.entries[DinnerStock] += [
+            Entry(entry.where, {"night": night, "portions": entry.values["portions"]}, entry.parent)
+            for night in rule.nights()
+        ]
+
+    def _require_room_for(self, model: type[Model], more: int, most: int = MOST_OTHER_ROWS) -> None:
+        most = MOST_ROWS.get(model, most)
+        if len(self.entries[model]) + more > most:
+            kind = model._meta.verbose_name
+            raise values.wrong("A hotel file can have at most %(most)s %(kind)s rows.", most=most, kind=kind)
+
+    def _check_repeats(self) -> None:
+        for model, key in _UNIQUE.items():
+            first: dict[str, Entry] = {}
+            for entry in self.entries[model]:
+                if key in entry.values:
+                    earlier = first.setdefault(fold(str(entry.values[key])), entry)
+                    if earlier is not entry:
+                        self.problems.add(
+                            entry.where,
+                            "The %(key)s %(value)r repeats %(other)r in %(where)s.",
+                            key=key,
+                            value=entry.values[key],
+                            other=earlier.values[key],
+                            where=earlier.where,
+                        )
+        taxes = [(entry.where, Tax(**entry.values)) for entry in self.entries[Tax]]
+        for (_, older), (where, newer) in combinations(taxes, 2):
+            if checks.taxes_overlap(older, newer):
+                self.problems.add_all(where, [checks.charged_twice(newer)])

@@ -1,0 +1,109 @@
+"""One TOML value as a column's value. Numbers arrive as integers or Decimals, never floats."""
+
+import datetime as dt
+import re
+from collections.abc import Callable
+from decimal import Decimal
+from typing import Any, TypeVar
+
+from babel.numbers import is_currency
+from django.contrib.postgres.fields import ArrayField
+from django.db import models
+from django.utils.dateparse import parse_date, parse_time
+
+from reservations.core import parsing
+from reservations.core.errors import Invalid, Problem, raise_if_any
+from reservations.core.text import narrow
+from reservations.pricing.catalogue import WEEKDAYS
+from reservations.setup import checks
+
+Value = TypeVar("Value")
+
+_DAY_NAMES = ("monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday")
+_WEEKDAYS = {
+    spelling: short for short, long in zip(WEEKDAYS, _DAY_NAMES, strict=True) for spelling in (short, long)
+}
+
+
+def wrong(message: str, **values: object) -> Invalid:
+    return Invalid(Problem("", message, **values))
+
+
+def read(column: models.Field, raw: object, currency: str) -> Any:
+    value = _converted(column, raw, currency)
+    raise_if_any(checks.value_problems(column, value, currency))
+    return value
+
+
+def items(raw: object) -> list[object]:
+    if not isinstance(raw, list):
+        raise wrong("Write a list, in square brackets.")
+    return raw
+
+
+def text(raw: object) -> str:
+    if isinstance(raw, bool) or not isinstance(raw, str | int):
+        raise wrong("Write this as text, in quotes.")
+    return str(raw).strip()
+
+
+def _converted(column: models.Field, raw: object, currency: str) -> Any:
+    match column:
+        case ArrayField() if column.name == "weekdays":
+            return sorted(set(map(_weekday, items(raw))), key=WEEKDAYS.index)
+        case ArrayField():
+            return sorted(set(map(_time, items(raw))))
+        case models.BooleanField():
+            if not isinstance(raw, bool):
+                raise wrong("Write true or false, without quotes.")
+            return raw
+        case models.DecimalField():
+            return _number(raw, currency if checks.is_money(column) and is_currency(currency) else None)
+        case models.IntegerField():
+            if (number := _number(raw, None)) != number.to_integral_value():
+                raise wrong("Write a whole number.")
+            return int(number)
+        case models.DateField():
+            return _date(raw)
+        case models.TimeField():
+            return _time(raw)
+    if column.name == "currency":
+        return narrow(text(raw)).upper()
+    if column.choices:
+        if (choice := narrow(text(raw)).lower()) not in dict(column.flatchoices):
+            raise wrong("Write %(choices)s.", choices=" or ".join(f'"{c}"' for c, _ in column.flatchoices))
+        return choice
+    return narrow(text(raw)) if checks.is_code(column) else text(raw)
+
+
+def _number(raw: object, currency: str | None) -> Decimal:
+    # Anything but a number or its text, such as true or a list, fails the same pattern.
+    return parsing.number(str(raw), currency)
+
+
+def _weekday(raw: object) -> str:
+    if (day := _WEEKDAYS.get(narrow(text(raw)).lower())) is None:
+        raise wrong("%(day)r is not one of %(days)s.", day=raw, days=", ".join(WEEKDAYS))
+    return day
+
+
+def _date(raw: object) -> dt.date:
+    # With the year first, no spelling can be read in two ways.
+    return _parsed(parse_date, re.sub("[/.]", "-", str(raw)), "Write a real date, year first: 2027-07-01.")
+
+
+def _time(raw: object) -> dt.time:
+    message = 'Write a time of day such as "18:30".'
+    if not re.fullmatch(r"\d{1,2}:\d\d(:00)?", narrow(str(raw))):
+        raise wrong(message)
+    return _parsed(parse_time, str(raw), message)
+
+
+def _parsed(parse: Callable[[str], Value | None], written: str, message: str) -> Value:
+    try:
+        value = parse(narrow(written))
+    except ValueError:
+        value = None
+    if value is None:
+        raise wrong(message)
+    return value

@@ -1,0 +1,50 @@
+"""Changes that would take something away from a booking."""
+
+from collections.abc import Iterator, Sequence
+
+from django.db.models import Model
+
+from reservations.core.errors import Problem, gettext_noop
+from reservations.models import Hotel
+from reservations.setup import usage
+from reservations.setup.editing import name_of
+from reservations.setup.usage import AnyOffer, AnyUnit
+
+MOST_LISTED = 20
+
+
+def listed(names: Sequence[str]) -> str:
+    more = len(names) - MOST_LISTED
+    return ", ".join(names[:MOST_LISTED]) + (f" (+{more})" if more > 0 else "")
+
+
+def removal_problems(row: Model, field: str = "") -> Iterator[Problem]:
+    if not isinstance(row, AnyOffer | AnyUnit):
+        return
+    if references := usage.current_users(row):
+        message = gettext_noop("%(name)s is in use. Move or cancel these bookings first: %(bookings)s.")
+        yield Problem(field, message, name=name_of(row), bookings=listed(references))
+    elif until := usage.blocked_until(row):
+        message = gettext_noop("%(name)s is out of order until %(date)s. End that on the tape chart first.")
+        yield Problem(field, message, name=name_of(row), date=until)
+
+
+def change_problems(before: Model, after: Model) -> Iterator[Problem]:
+    if isinstance(before, Hotel) and isinstance(after, Hotel):
+        if before.currency != after.currency and before.bookings.exists():
+            message = gettext_noop("The hotel has bookings in %(currency)s, so its currency cannot change.")
+            yield Problem("currency", message, currency=before.currency)
+    elif isinstance(before, AnyOffer) and isinstance(after, AnyOffer):
+        if before.code != after.code and usage.ever_used(before):
+            message = gettext_noop("Bookings refer to the code %(name)s, so it cannot change. The name can.")
+            yield Problem("code", message, name=before.code)
+        if after.retired and not before.retired:
+            yield from removal_problems(before, "retired")
+    elif isinstance(before, AnyUnit) and isinstance(after, AnyUnit):
+        if before.type_id != after.type_id:
+            yield from removal_problems(before, "type")
+        elif after.retired and not before.retired:
+            yield from removal_problems(before, "retired")
+        elif before.name != after.name and (references := usage.asking_for(before)):
+            message = gettext_noop("%(name)s is being booked by %(bookings)s. Try again in a moment.")
+            yield Problem("name", message, name=before.name, bookings=listed(references))

@@ -1,0 +1,70 @@
+"""Prices, restrictions and stock, night by night, in a fixed number of queries."""
+
+import datetime as dt
+from dataclasses import dataclass
+from decimal import Decimal
+
+from reservations.core.states import Step
+from reservations.core.stay import nights_between
+from reservations.inventory import availability
+from reservations.models import DinnerStock, Hotel, Menu, Rate, RoomType
+from reservations.pricing.queries import catalogue_for
+
+
+@dataclass(frozen=True)
+class RoomNight:
+    night: dt.date
+    price: Decimal
+    min_nights: int
+    closed_to_arrival: bool
+    stop_sell: bool
+    left: int
+    # Something was set for this very night on the calendar.
+    is_own: bool
+
+
+@dataclass(frozen=True)
+class MenuEvening:
+    night: dt.date
+    portions: int
+    sold: int
+    is_own: bool
+
+
+def room_rows(hotel: Hotel, first: dt.date, leaving: dt.date) -> list[tuple[RoomType, list[RoomNight]]]:
+    offers = catalogue_for(hotel, first, leaving).room_types
+    left = availability.left(Step.ROOM, hotel.pk, first, leaving)
+    rates = Rate.objects.filter(room_type__hotel=hotel, on_calendar=True, first_night__range=(first, leaving))
+    own = set(rates.values_list("room_type__code", "first_night"))
+
+    def cell(code: str, night: dt.date) -> RoomNight:
+        offer = offers[code]
+        return RoomNight(
+            night,
+            offer.price_on(night),
+            offer.min_nights_on(night),
+            offer.closed_to_arrival_on(night),
+            offer.stop_sell_on(night),
+            left[code, night],
+            (code, night) in own,
+        )
+
+    return [
+        (room_type, [cell(room_type.code, night) for night in nights_between(first, leaving)])
+        for room_type in hotel.room_types.filter(code__in=offers)
+    ]
+
+
+def menu_rows(hotel: Hotel, first: dt.date, leaving: dt.date) -> list[tuple[Menu, list[MenuEvening]]]:
+    portions = availability.capacity(Step.DINNER, hotel.pk, first, leaving)
+    sold = availability.held(Step.DINNER, hotel.pk, night__gte=first, night__lt=leaving)
+    stock = DinnerStock.objects.filter(menu__hotel=hotel, night__range=(first, leaving))
+    own = set(stock.values_list("menu__code", "night"))
+
+    def cell(code: str, night: dt.date) -> MenuEvening:
+        return MenuEvening(night, portions[code, night], sold[code, night], (code, night) in own)
+
+    return [
+        (menu, [cell(menu.code, night) for night in nights_between(first, leaving)])
+        for menu in hotel.menus.filter(retired=False)
+    ]

@@ -1,0 +1,64 @@
+"""Sets and clears single nights' prices and restrictions, many at a time."""
+
+import datetime as dt
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.stay import ONE_DAY
+from reservations.models import Rate, RoomType
+from reservations.pricing.catalogue import RoomOffer
+from reservations.pricing.queries import catalogue_for
+from reservations.setup import checks
+from reservations.setup.checks import RATE_SETTINGS
+from reservations.setup.editing import Action, Journal, spans
+
+Differences = tuple[tuple[str, Any, Any], ...]
+
+
+def set_rates(
+    journal: Journal, room_types: Sequence[RoomType], nights: Sequence[dt.date], settings: Mapping[str, Any]
+) -> None:
+    """A setting of None is cleared, so that the rates decide it again. One left out stays as it is."""
+    hotel, first, leaving = journal.hotel, min(nights), max(nights) + ONE_DAY
+    columns: Any = Rate._meta
+    for key, value in settings.items():
+        raise_if_any(checks.value_problems(columns.get_field(key), value, hotel.currency))
+    room_types = list(hotel.room_types.filter(pk__in=[each.pk for each in room_types], retired=False))
+    if not room_types:
+        raise Invalid(Problem("room_types", gettext_noop("That type has been removed or retired.")))
+
+    on_calendar = Rate.objects.filter(on_calendar=True, room_type__in=room_types, first_night__in=nights)
+    stored = on_calendar.values("room_type", "first_night", *RATE_SETTINGS)
+    had = {(row["room_type"], row["first_night"]): row for row in stored}
+    on_calendar.delete()
+    beneath = catalogue_for(hotel, first, leaving).room_types
+
+    for room_type in room_types:
+        rates = []
+        alike: defaultdict[Differences, list[dt.date]] = defaultdict(list)
+        for night in nights:
+            before = had.get((room_type.pk, night), {})
+            after = {key: settings.get(key, before.get(key)) for key in RATE_SETTINGS}
+            if any(value is not None for value in after.values()):
+                rates.append(
+                    Rate(room_type=room_type, first_night=night, last_night=night, on_calendar=True, **after)
+                )
+            if changed := _differences(beneath[room_type.code], night, before, after):
+                alike[changed].append(night)
+        Rate.objects.bulk_create(rates)
+        for changed, same in alike.items():
+            journal.note(Action.CHANGED, Rate, f"{room_type.code} {spans(same)}", changed)
+
+
+def _differences(
+    offer: RoomOffer, night: dt.date, before: Mapping[str, Any], after: Mapping[str, Any]
+) -> Differences:
+    """What a guest met and now meets, where the calendar's own value changed."""
+
+    def in_force(own: Mapping[str, Any], key: str) -> Any:
+        return getattr(offer, f"{key}_on")(night) if own.get(key) is None else own[key]
+
+    changed = (key for key in RATE_SETTINGS if before.get(key) != after[key])
+    return tuple((key, in_force(before, key), in_force(after, key)) for key in changed)

@@ -1,0 +1,128 @@
+"""Saves and removes the rows of a hotel's set-up. Each function raises Invalid, or does it all."""
+
+from collections import Counter
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import IntegrityError, transaction
+from django.db.models import Max, Model
+
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.text import fold
+from reservations.models import Hotel, Menu, RoomPhoto, RoomType, SpaceType
+from reservations.models.inventory import Stock
+from reservations.setup import checks, dinner_stock, photos, protection, usage
+from reservations.setup.editing import Action, Journal, Source, editing, name_of
+from reservations.setup.usage import AnyOffer, AnyUnit
+
+
+def add_hotel(hotel: Hotel, user: User) -> None:
+    """Whoever adds a hotel works there."""
+    raise_if_any([*checks.row_problems(hotel, hotel.currency), *checks.clash_problems(hotel)])
+    try:
+        with transaction.atomic():
+            hotel.save()
+            hotel.staff.add(user)
+            with editing(hotel, Source.ADMIN, user) as journal:
+                journal.note_row(None, hotel)
+    except IntegrityError:
+        raise Invalid(Problem("slug", gettext_noop("%(name)s is already in use."), name=hotel.slug)) from None
+
+
+def save(journal: Journal, row: Model) -> None:
+    """One change by staff. A new row goes last in the hotel's order."""
+    raise_if_any(checks.clash_problems(row))
+    if isinstance(row, Stock) and row.pk is None and not row.position:
+        row.position = _next_position(type(row), journal.hotel)
+    currency = journal.hotel.currency
+    write(journal, row)
+    if journal.hotel.currency != currency:
+        raise_if_any(checks.stored_price_problems(journal.hotel))
+
+
+def write(journal: Journal, row: Model) -> None:
+    """For a caller that has itself made sure that the row clashes with no other."""
+    before: Any = type(row)._default_manager.filter(pk=row.pk).first() if row.pk else None
+    if row.pk and not before:
+        raise Invalid(Problem("", gettext_noop("%(name)s has just been removed."), name=name_of(row)))
+    currency = row.currency if isinstance(row, Hotel) else journal.hotel.currency
+    raise_if_any(checks.row_problems(row, currency))
+    _require_own(journal.hotel, row, before)
+    if before:
+        raise_if_any(protection.change_problems(before, row))
+    if isinstance(row, Menu) and before and row.portions < before.portions:
+        dinner_stock.prepare_for_fewer(before, row.portions)
+    if isinstance(row, AnyUnit) and before and before.type_id != row.type_id and usage.ever_used(before):
+        # Past stays keep a room of the type that they were sold, so the room carries on as a new row.
+        type(row).objects.filter(pk=row.pk).update(retired=True, from_file=False)
+        row.pk, row._state.adding = None, True
+    row.save()
+    if isinstance(row, RoomType | SpaceType) and row.retired:
+        row.units.update(retired=True)
+    if isinstance(row, RoomPhoto) and before and before.image != row.image:
+        photos.discard(before.image.name)
+        journal.note(Action.CHANGED, RoomPhoto, name_of(row))
+    if isinstance(row, Hotel):
+        journal.hotel = row
+    journal.note_row(before, row)
+
+
+def remove(journal: Journal, row: Model) -> None:
+    """What past bookings point at is retired instead."""
+    current = type(row)._default_manager.filter(pk=row.pk).first()
+    if current is None:
+        return
+    raise_if_any(protection.removal_problems(current))
+    if not is_kept_for_history(current):
+        journal.note_row(current, None)
+        shown = current.photos.all() if isinstance(current, RoomType) else [current]
+        for photo in shown:
+            if isinstance(photo, RoomPhoto):
+                photos.discard(photo.image.name)
+        current.delete()
+    elif isinstance(current, Stock) and not current.retired:
+        current.retired = True
+        current.save(update_fields=["retired"])
+        if isinstance(current, RoomType | SpaceType):
+            current.units.update(retired=True)
+        journal.note(Action.RETIRED, type(current), name_of(current))
+
+
+def is_kept_for_history(row: Model) -> bool:
+    return isinstance(row, AnyOffer | AnyUnit) and usage.ever_used(row)
+
+
+def add_units(journal: Journal, unit_type: RoomType | SpaceType, names: Sequence[str]) -> list[AnyUnit]:
+    """Rooms or spaces, many at once. One that was retired from this type comes back."""
+    model: Any = unit_type.units.model
+    in_use = model.objects.filter(hotel=journal.hotel, retired=False).values_list("name", flat=True)
+    counts = Counter(map(fold, [*in_use, *names]))
+    if taken := [name for name in dict.fromkeys(names) if counts[fold(name)] > 1]:
+        message = gettext_noop("%(name)s is already in use.")
+        raise Invalid(Problem("name", message, name=protection.listed(taken)))
+    retired = {fold(unit.name): unit for unit in unit_type.units.filter(retired=True)}
+    units = [retired.get(fold(name)) or model(hotel=journal.hotel, type=unit_type) for name in names]
+    for position, (name, unit) in enumerate(
+        zip(names, units, strict=True), _next_position(model, journal.hotel)
+    ):
+        unit.name, unit.position, unit.retired, unit.from_file = name, position, False, False
+        write(journal, unit)
+    return units
+
+
+def _next_position(model: Any, hotel: Hotel) -> int:
+    return 1 + int(model.objects.filter(hotel=hotel).aggregate(last=Max("position"))["last"] or 0)
+
+
+def _require_own(hotel: Hotel, row: Any, before: Any) -> None:
+    """A row, and the type that it is of, belong to one hotel for good."""
+    owners = {getattr(each, "hotel_id", hotel.pk) for each in (row, before)}
+    field = "type" if isinstance(row, AnyUnit) else "room_type"
+    if parent := getattr(row, field, None):
+        parent = type(parent).objects.filter(pk=parent.pk).first()
+        if parent is None or (parent.retired and isinstance(row, AnyUnit) and not row.retired):
+            raise Invalid(Problem(field, gettext_noop("That type has been removed or retired.")))
+        owners.add(parent.hotel_id)
+    if owners != {hotel.pk}:
+        raise Invalid(Problem(field, gettext_noop("That belongs to another hotel.")))

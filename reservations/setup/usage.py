@@ -1,0 +1,96 @@
+"""Which bookings depend on a room, a space, a type or a menu."""
+
+import datetime as dt
+from collections.abc import Iterable
+
+from django.db.models import Q, QuerySet
+
+from reservations.core import stored
+from reservations.core.states import State, Status, Step
+from reservations.core.stay import demand
+from reservations.models import (
+    UNIT_KINDS,
+    Booking,
+    DinnerHold,
+    Menu,
+    PriceLine,
+    Room,
+    RoomType,
+    Space,
+    SpaceType,
+)
+from reservations.pricing.lines import LineKind
+
+AnyOffer = RoomType | Menu | SpaceType
+AnyUnit = Room | Space
+
+_STEPS = {
+    RoomType: Step.ROOM,
+    Room: Step.ROOM,
+    Menu: Step.DINNER,
+    SpaceType: Step.PARKING,
+    Space: Step.PARKING,
+}
+
+
+def current_users(row: AnyOffer | AnyUnit) -> list[str]:
+    """The references of bookings that have it now or later, or are in the middle of taking it."""
+    still_open = _open_bookings(row)
+    holds = _holds(row).filter(Q(night__gte=row.hotel.today()) | Q(booking__in=still_open))
+    references = {*holds.values_list("booking__reference", flat=True), *asking_for(row)}
+    if isinstance(row, AnyOffer):
+        references.update(
+            row.booked.filter(booking__in=still_open).values_list("booking__reference", flat=True)
+        )
+    return sorted(references - {None})
+
+
+def asking_for(row: AnyOffer | AnyUnit) -> list[str]:
+    """The references of running operations that name it, whether or not they hold it yet."""
+    step = _STEPS[type(row)]
+
+    def wants(stay_json: object) -> bool:
+        stay = stored.STAY.load(stay_json)
+        if isinstance(row, AnyUnit):
+            return any(claim.unit == row.name for claim in stay.claims(step))
+        return any(code == row.code for code, _ in demand(stay, step))
+
+    running = row.hotel.operations.filter(state=State.RUNNING)
+    return [ref for ref, stay in running.values_list("booking__reference", "stay") if stay and wants(stay)]
+
+
+def ever_used(row: AnyOffer | AnyUnit) -> bool:
+    if isinstance(row, AnyUnit):
+        return _holds(row).exists()
+    lines = PriceLine.objects.filter(
+        booking__hotel=row.hotel, kind=LineKind(_STEPS[type(row)]), code=row.code
+    )
+    return row.booked.exists() or _holds(row).exists() or lines.exists() or bool(asking_for(row))
+
+
+def blocked_until(row: AnyOffer | AnyUnit) -> dt.date | None:
+    """The last night to come on which it, or one of its rooms or spaces, is out of order."""
+    if isinstance(row, Menu):
+        return None
+    blocked = _holds(row).filter(block__isnull=False, night__gte=row.hotel.today())
+    return blocked.order_by("night").values_list("night", flat=True).last()
+
+
+def diners(menu: Menu, evenings: Iterable[dt.date]) -> list[str]:
+    holds = menu.holds.filter(night__in=list(evenings))
+    return sorted(set(holds.values_list("booking__reference", flat=True)))
+
+
+def _holds(row: AnyOffer | AnyUnit) -> QuerySet:
+    if isinstance(row, Menu):
+        return DinnerHold.objects.filter(menu=row)
+    holds: QuerySet = UNIT_KINDS[_STEPS[type(row)]].holds.objects
+    return holds.filter(unit=row) if isinstance(row, AnyUnit) else holds.filter(unit__type=row)
+
+
+def _open_bookings(row: AnyOffer | AnyUnit) -> QuerySet[Booking]:
+    return row.hotel.bookings.filter(
+        Q(status=Status.CHECKED_IN)
+        | Q(status=Status.CONFIRMED, check_out__gte=row.hotel.today())
+        | Q(pk__in=row.hotel.operations.filter(state=State.RUNNING).values("booking"))
+    )

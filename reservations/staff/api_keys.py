@@ -1,0 +1,39 @@
+"""Issues, recognises and revokes API keys."""
+
+import hashlib
+import secrets
+
+from django.utils import timezone
+
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.models import ApiKey, Hotel
+from reservations.pricing.validation import text_problems
+
+MAX_NAME_LENGTH = 100
+SHOWN_LENGTH = 12
+
+
+def issue(hotel: Hotel, name: str) -> tuple[ApiKey, str]:
+    """Returns the row and the key, which cannot be had again."""
+    name = name.strip()
+    raise_if_any(text_problems("name", name, MAX_NAME_LENGTH))
+    if not name:
+        raise Invalid(Problem("name", gettext_noop("Give the key a name.")))
+    secret = f"yado_{secrets.token_hex(24)}"
+    row = ApiKey.objects.create(
+        hotel=hotel, name=name, beginning=secret[:SHOWN_LENGTH], digest=_digest(secret)
+    )
+    return row, secret
+
+
+def hotel_opened_by(secret: str) -> Hotel | None:
+    return Hotel.objects.filter(api_keys__digest=_digest(secret), api_keys__revoked_at=None).first()
+
+
+def revoke(key: ApiKey) -> None:
+    ApiKey.objects.filter(pk=key.pk, revoked_at=None).update(revoked_at=timezone.now())
+
+
+def _digest(secret: str) -> str:
+    # A key is random and long, so a slow hash would add nothing.
+    return hashlib.sha256(secret.encode()).hexdigest()

@@ -1,0 +1,108 @@
+"""The booking form's text, before anything is checked. Pages pass it to one another whole.
+
+Rooms are `room0-type`, `room0-adults`, ...; cars `car0-type`, `car0-plate`; and each line of dinner is
+`dinner-MENU-DATE-N-portions` and `-sitting`, where N tells apart two sittings of one menu.
+"""
+
+import datetime as dt
+import re
+from collections import Counter
+from collections.abc import Mapping
+from itertools import count, takewhile
+from typing import NamedTuple
+
+from reservations.core.stay import MAX_CARS, MAX_ROOMS, Claim, Guest, Stay
+from reservations.core.text import narrow
+from reservations.models import Hotel
+from reservations.web.fields import read_date
+
+Draft = dict[str, str]
+
+MOST_ROWS = {"room": MAX_ROOMS, "car": MAX_CARS}
+_DINNER = re.compile(r"dinner-(\d{1,18})-([\d-]{10})-(\d)-portions")
+
+
+class DinnerKey(NamedTuple):
+    menu_id: int
+    evening: dt.date
+    number: int = 0
+
+    @property
+    def prefix(self) -> str:
+        return f"dinner-{self.menu_id}-{self.evening}-{self.number}"
+
+
+def draft_of(hotel: Hotel, stay: Stay, guest: Guest | None = None) -> Draft:
+    draft = {"check_in": str(stay.check_in), "check_out": str(stay.check_out)}
+    for number, room in enumerate(stay.rooms):
+        ages = ", ".join(map(str, room.child_ages))
+        draft |= _row(f"room{number}", room, stay, adults=str(room.adults), child_ages=ages)
+    for number, car in enumerate(stay.parking):
+        draft |= _row(f"car{number}", car, stay, plate=car.plate)
+    menu_ids = dict(hotel.menus.values_list("code", "pk")) if stay.dinners else {}
+    lines: Counter[tuple[str, dt.date]] = Counter()
+    # A refused change may name a menu that has since been deleted.
+    for dinner in (dinner for dinner in stay.dinners if dinner.code in menu_ids):
+        prefix = DinnerKey(menu_ids[dinner.code], dinner.date, lines[dinner.code, dinner.date]).prefix
+        lines[dinner.code, dinner.date] += 1
+        draft[f"{prefix}-portions"] = str(dinner.portions)
+        draft[f"{prefix}-sitting"] = f"{dinner.sitting:%H:%M}" if dinner.sitting else ""
+    return draft | (vars(guest) if guest else {})
+
+
+def _row(prefix: str, claim: Claim, stay: Stay, **values: str) -> Draft:
+    values["type"] = claim.code
+    if (claim.check_in, claim.check_out) != (stay.check_in, stay.check_out):
+        values |= {"check_in": str(claim.check_in), "check_out": str(claim.check_out)}
+    return {f"{prefix}-{name}": value for name, value in values.items() if value}
+
+
+def rows(draft: Draft, kind: str) -> list[str]:
+    """The prefixes of the rooms or the cars. There is always a first."""
+    more = takewhile(lambda number: f"{kind}{number}-type" in draft, range(1, MOST_ROWS[kind]))
+    return [f"{kind}{number}" for number in (0, *more)]
+
+
+def with_row(draft: Draft, kind: str, **values: str) -> Draft:
+    prefix = f"{kind}{len(rows(draft, kind))}"
+    return draft | {f"{prefix}-{name}": value for name, value in values.items()}
+
+
+def without_row(draft: Draft, kind: str, unwanted: str) -> Draft:
+    prefixes, numbers = rows(draft, kind), count()
+    renamed = {prefix: f"{kind}{next(numbers)}" for prefix in prefixes if prefix != unwanted}
+    parts = ((*name.partition("-"), value) for name, value in draft.items())
+    return {renamed.get(head, head) + dash + tail: v for head, dash, tail, v in parts if head != unwanted}
+
+
+def without(draft: Draft, prefix: str) -> Draft:
+    return {name: value for name, value in draft.items() if not name.startswith(prefix)}
+
+
+def ordered_dinners(draft: Mapping[str, str]) -> list[DinnerKey]:
+    found = []
+    for name, portions in draft.items():
+        match = _DINNER.fullmatch(name)
+        if match and narrow(portions) not in ("", "0") and (evening := read_date(match[2])):
+            found.append(DinnerKey(int(match[1]), evening, int(match[3])))
+    return found
+
+
+def dinners_following(draft: Draft, check_in: dt.date, check_out: dt.date) -> Draft | None:
+    """For new dates that leave dinners outside the stay; None if they do not.
+
+    When the whole stay has moved, its dinners move with it. Otherwise those outside are dropped.
+    """
+    dinners = ordered_dinners(draft)
+    if all(check_in <= key.evening < check_out for key in dinners):
+        return None
+    first, leaving = (read_date(draft.get(name, "")) for name in ("listed_from", "listed_until"))
+    if not (first and leaving and leaving - first == check_out - check_in):
+        first, leaving = check_in, check_out
+    followed = without(draft, "dinner-")
+    for key in dinners:
+        if first <= key.evening < leaving:
+            moved = key._replace(evening=check_in + (key.evening - first))
+            for part in ("portions", "sitting"):
+                followed[f"{moved.prefix}-{part}"] = draft.get(f"{key.prefix}-{part}", "")
+    return followed

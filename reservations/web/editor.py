@@ -1,0 +1,164 @@
+"""The two pages by which a stay is booked or changed: the form, then the price to agree to."""
+
+import secrets
+from abc import ABC, abstractmethod
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+
+from reservations.bookings.rate_limits import AllowanceUsed
+from reservations.core import formats
+from reservations.core.errors import Invalid, PriceChanged
+from reservations.core.states import SOLD_OUT, Channel
+from reservations.core.stay import Stay
+from reservations.guests import details
+from reservations.inventory.vacancies import Vacancies, vacancies
+from reservations.models import Booking, Hotel
+from reservations.pricing import quotes
+from reservations.pricing.cancellation_fees import FeeTier, periods
+from reservations.pricing.lines import Quote
+from reservations.pricing.summaries import summarise
+from reservations.web import choices, drafts
+from reservations.web.drafts import Draft
+from reservations.web.forms import Agreement
+from reservations.web.stay_form import StayForm
+
+# How the draft's names begin for the parts that a guest can do without.
+OPTIONAL_PARTS = {"dinner": "dinner-", "parking": "car"}
+
+
+def new_key() -> str:
+    return secrets.token_urlsafe(24)
+
+
+class Editor(ABC):
+    def __init__(
+        self, request: HttpRequest, hotel: Hotel, draft: Draft, amending: Booking | None = None
+    ) -> None:
+        self.request, self.hotel, self.amending = request, hotel, amending
+        self.agreement = Agreement(request.POST)
+        self.key: str = self.agreement.value_of("key") or new_key()
+        self.action = request.POST.get("page" if "lang" in request.POST else "action", "review")
+        self.form = StayForm(hotel, self._edited(draft), amending)
+
+    @abstractmethod
+    def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
+        """Stores the request. May raise Invalid."""
+
+    @abstractmethod
+    def fee_tiers(self) -> list[FeeTier]: ...
+
+    @abstractmethod
+    def context(self) -> dict[str, Any]:
+        """What both pages show of this kind of request."""
+
+    def answer(self) -> HttpResponse:
+        if self.action == "confirm":
+            return self._confirm()
+        if self.action == "review" or self.action.startswith("without-"):
+            return self.review()
+        return self.edit()
+
+    def edit(self, **notices: Any) -> HttpResponse:
+        """The form, as a page that the guest has not yet tried to send."""
+        quote = self.quote
+        return self._form_page(quote, objections=self.form.take_errors(), **notices)
+
+    def review(self, status: int = 200, **notices: Any) -> HttpResponse:
+        hotel, form, quote = self.hotel, self.form, self.quote
+        try:
+            guest = details.checked(form.guest, Channel.WEB)
+        except Invalid as refusal:
+            form.add_problems(refusal.problems)
+        if not (quote and form.is_sound):
+            return self._form_page(quote, **notices)
+        return self._render(
+            "guest/review.html",
+            quote,
+            status,
+            guest=guest,
+            amount=str(quote.total),
+            terms=self.terms,
+            periods=periods(
+                self.fee_tiers(), quote.total, hotel.currency, quote.stay.check_in, hotel.today()
+            ),
+            short=[SOLD_OUT[step] for step in self.vacant.short_of(quote.stay)] if self.vacant else [],
+            **notices,
+        )
+
+    @cached_property
+    def quote(self) -> Quote | None:
+        """None, with the reasons on the form, if the hotel would not sell this."""
+        try:
+            stay = self.form.stay
+            return quotes.quote(self.hotel, stay, Channel.WEB, amending=self.amending) if stay else None
+        except Invalid as refusal:
+            self.form.add_problems(refusal.problems)
+            return None
+
+    @cached_property
+    def vacant(self) -> Vacancies | None:
+        return vacancies(self.hotel, *self.form.dates, self.amending) if self.form.dates else None
+
+    @property
+    def terms(self) -> str:
+        """Stands for the cancellation policy on the page, to tell whether it is still the same."""
+        return " ".join(f"{tier.days_before}:{tier.percent}" for tier in self.fee_tiers())
+
+    def _confirm(self) -> HttpResponse:
+        """Goes to the services before judging anything, since a repeat must succeed however late it is."""
+        stay, shown = self.form.stay, self.agreement.value_of("amount")
+        if not (stay and self.form.is_sound and self.agreement.is_valid()):
+            return self.review()
+        try:
+            return self.send(stay, shown)
+        except PriceChanged:
+            return self.review(old_price=formats.money(shown, self.hotel.currency))
+        except AllowanceUsed as refusal:
+            response = self.review(429, refusal=formats.explain(refusal.problems[0]))
+            response["Retry-After"] = 3600
+            return response
+        except Invalid as refusal:
+            return self.refused(refusal)
+
+    def refused(self, refusal: Invalid) -> HttpResponse:
+        # Quoting again puts each problem of the stay beside its field.
+        return self.review(refusal=formats.explain(refusal.problems[0]))
+
+    def _edited(self, draft: Draft) -> Draft:
+        match self.action.split("-"):
+            case ["add", "room"]:
+                return drafts.with_row(draft, "room", type=draft.get("room0-type", ""), adults="2")
+            case ["add", "car"]:
+                return drafts.with_row(draft, "car", type=draft.get("car0-type", ""))
+            case ["remove", kind, prefix] if kind in drafts.MOST_ROWS:
+                return drafts.without_row(draft, kind, prefix)
+            case ["without", part] if part in OPTIONAL_PARTS:
+                return drafts.without(draft, OPTIONAL_PARTS[part])
+        return draft
+
+    def _form_page(self, quote: Quote | None, **notices: Any) -> HttpResponse:
+        form, vacant = self.form, self.vacant
+        choices.offer_rooms(form, vacant)
+        if self.action.startswith("add-"):
+            added = form.rooms if self.action == "add-room" else form.cars
+            added[-1].fields["type"].widget.attrs["autofocus"] = True
+        return self._render(
+            "guest/form.html",
+            quote,
+            menus=choices.offer_dinners(form, vacant),
+            space_types=choices.offer_parking(form, vacant),
+            **notices,
+        )
+
+    def _render(self, template: str, quote: Quote | None, status: int = 200, **more: Any) -> HttpResponse:
+        context = {
+            "hotel": self.hotel,
+            "form": self.form,
+            "key": self.key,
+            "summary": quote and summarise(self.hotel, quote),
+        }
+        return render(self.request, template, context | self.context() | more, status=status)

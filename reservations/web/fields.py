@@ -1,0 +1,90 @@
+"""Fields that take text as people type it: full-width, or with stray spaces."""
+
+import datetime as dt
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from reservations.core import formats, parsing
+from reservations.core.errors import Invalid
+from reservations.core.text import narrow
+
+MOST_GUESTS = 200
+_DATE = re.compile(r"(\d{4})\D(\d\d?)\D(\d\d?)日?|(\d{4})(\d\d)(\d\d)")
+
+
+class GuestForm(forms.Form):
+    # The server's messages are in the page's language and accept more spellings than the browser's checks.
+    use_required_attribute = False
+
+    def __init__(self, data: Any = None, **options: Any) -> None:
+        super().__init__(data, label_suffix="", **options)
+
+
+def read_date(text: str) -> dt.date | None:
+    """Year first only, since 03/04 means different days to different guests."""
+    match = _DATE.fullmatch(narrow(text).replace(" ", ""))
+    try:
+        return dt.date(*(int(part) for part in match.groups() if part)) if match else None
+    except ValueError:
+        return None
+
+
+class DateBox(forms.DateInput):
+    input_type = "date"
+
+    def format_value(self, value: Any) -> str:
+        """A browser shows nothing but an ISO date."""
+        return str(read_date(str(value)) or "")
+
+
+class DateField(forms.Field):
+    widget = DateBox
+    default_error_messages = {"required": _("Choose a date.")}
+
+    def to_python(self, value: Any) -> dt.date | None:
+        day = read_date(value or "")
+        if value and not day:
+            raise ValidationError(gettext("Give a date such as 2027-03-10."))
+        return day
+
+
+class CountField(forms.IntegerField):
+    widget = forms.Select
+
+    def __init__(self, least: int, most: int, **options: Any) -> None:
+        super().__init__(min_value=least, max_value=most, **options)
+
+
+class AgesField(forms.CharField):
+    def __init__(self) -> None:
+        super().__init__(
+            label=_("Children's ages"),
+            help_text=_("If any, such as 4, 9"),
+            required=False,
+            widget=forms.TextInput({"autocomplete": "off"}),
+        )
+
+    def clean(self, value: Any) -> tuple[int, ...]:
+        try:
+            return parsing.child_ages(value or "")
+        except Invalid as error:
+            raise ValidationError(formats.explain(error.problems[0])) from None
+
+
+def set_choices(field: forms.BoundField, choices: Iterable[tuple[object, object]]) -> None:
+    """What was sent stays among the choices, or the browser would silently pick another."""
+    labels = {str(value): label for value, label in choices}
+    sent = str(field.value() or "")
+    if sent and sent not in labels:
+        labels[sent] = sent
+    field.field.widget.choices = list(labels.items())
+
+
+def set_range(field: forms.BoundField, least: int, most: int) -> None:
+    set_choices(field, ((number, number) for number in range(least, most + 1)))

@@ -1,0 +1,62 @@
+"""The short forms. The booking form is in stay_form.py."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django import forms
+from django.core.validators import validate_email
+from django.utils.translation import gettext, pgettext_lazy
+from django.utils.translation import gettext_lazy as _
+
+from reservations.core.stay import MAX_ROOMS
+from reservations.core.text import narrow
+from reservations.models import Hotel, RoomType
+from reservations.pricing.offers import Search
+from reservations.web.fields import MOST_GUESTS, AgesField, CountField, DateField, GuestForm, set_range
+
+
+class SearchForm(GuestForm):
+    check_in = DateField(label=_("Check-in"))
+    check_out = DateField(label=_("Check-out"))
+    adults = CountField(1, MOST_GUESTS, label=_("Adults"))
+    rooms = CountField(1, MAX_ROOMS, label=pgettext_lazy("how many", "Rooms"))
+    child_ages = AgesField()
+
+    def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], data: dict[str, str]) -> None:
+        super().__init__({"adults": "2", "rooms": "1"} | data)
+        largest = max((room_type.max_guests for room_type in room_types), default=2)
+        set_range(self["adults"], 1, min(MOST_GUESTS, largest * hotel.online_max_rooms))
+        set_range(self["rooms"], 1, min(MAX_ROOMS, hotel.online_max_rooms))
+        for name in ("check_in", "check_out"):
+            self.fields[name].widget.attrs["min"] = str(hotel.today())
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("rooms", 1) > self.cleaned_data.get("adults", MOST_GUESTS):
+            self.add_error("adults", gettext("Each room needs at least one adult."))
+
+    def search(self) -> Search:
+        return Search(**self.cleaned_data)
+
+
+class LostLinkForm(GuestForm):
+    email = forms.CharField(
+        label=pgettext_lazy("guest", "E-mail"), widget=forms.EmailInput({"autocomplete": "email"})
+    )
+
+    def clean_email(self) -> str:
+        email = narrow(self.cleaned_data["email"])
+        validate_email(email)
+        return email
+
+
+class Agreement(forms.Form):
+    """What the guest saw on the page from which they confirmed."""
+
+    key = forms.RegexField(r"\A[\w-]{16,64}\Z")
+    amount = forms.DecimalField(max_digits=24)
+    version = forms.IntegerField(required=False)
+
+    def value_of(self, name: str) -> Any:
+        """None if it is missing or damaged."""
+        self.is_valid()
+        return self.cleaned_data.get(name)

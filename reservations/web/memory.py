@@ -1,0 +1,31 @@
+"""The bookings that this browser made, found by a mark at the start of their request keys.
+
+The mark comes from the CSRF cookie. A cookie set on booking would make the browser drop its copy of the
+form, and the back button would then show an error.
+"""
+
+from django.http import HttpRequest
+from django.utils.crypto import salted_hmac
+
+from reservations.core.states import CURRENT, Channel
+from reservations.core.stay import Stay
+from reservations.models import Booking, Hotel
+
+# Stored request keys begin with hashes made with this, so it never changes.
+_SALT = "reservations.guest.memory"
+
+
+def marked(request: HttpRequest, key: str) -> str:
+    mark = salted_hmac(_SALT, request.META.get("CSRF_COOKIE", ""), algorithm="sha256")
+    return f"{mark.hexdigest()[:24]}.{key}"
+
+
+def booked_already(request: HttpRequest, hotel: Hotel, stay: Stay) -> Booking | None:
+    """A live booking from this browser on any of the same nights."""
+    return hotel.bookings.filter(
+        status__in=CURRENT,
+        check_in__lt=stay.check_out,
+        check_out__gt=stay.check_in,
+        operations__channel=Channel.WEB,
+        operations__key__startswith=marked(request, ""),
+    ).first()

@@ -1,0 +1,183 @@
+"""Reads a draft as a guest and a stay, and puts the hotel's objections beside the fields."""
+
+import datetime as dt
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+
+from reservations.core import formats
+from reservations.core.errors import Problem
+from reservations.core.stay import MAX_PORTIONS, Dinner, Guest, ParkingClaim, RoomClaim, Stay, nights_between
+from reservations.core.text import narrow
+from reservations.guests import details
+from reservations.models import Booking, Hotel, Menu
+from reservations.pricing.validation import date_problems
+from reservations.web import drafts
+from reservations.web.drafts import DinnerKey, Draft
+from reservations.web.fields import MOST_GUESTS, AgesField, CountField, DateField, GuestForm, read_date
+
+# The domain's names for the parts of a line, where the form's differ.
+_FIELD_NAMES = {"room_type": "type", "space_type": "type", "menu": "portions", "date": "portions"}
+
+
+class UnitForm(GuestForm):
+    """A room or a car. It has dates of its own only if staff or a program gave it some."""
+
+    def __init__(self, draft: Draft, prefix: str) -> None:
+        super().__init__(draft, prefix=prefix)
+        if f"{prefix}-check_in" in draft:
+            self.fields["check_in"] = DateField(label=_("Check-in"))
+            self.fields["check_out"] = DateField(label=_("Check-out"))
+
+    def values(self, dates: dict[str, dt.date]) -> dict[str, Any]:
+        values = dates | self.cleaned_data
+        return {"code": values.pop("type"), **values}
+
+
+class RoomForm(UnitForm):
+    type = forms.CharField(
+        label=_("Room type"), widget=forms.Select, error_messages={"required": _("Choose a room.")}
+    )
+    adults = CountField(1, MOST_GUESTS, label=_("Adults"))
+    child_ages = AgesField()
+
+
+class CarForm(UnitForm):
+    type = forms.CharField(label=_("Space for your car"), required=False, widget=forms.Select)
+    plate = forms.CharField(label=_("Number plate"), help_text=_("If you know it"), required=False)
+
+
+class DinnerForm(GuestForm):
+    portions = CountField(0, MAX_PORTIONS, label=_("Portions"), required=False)
+    sitting = forms.TimeField(label=_("Sitting"), required=False, widget=forms.Select)
+
+    def __init__(self, draft: Draft, menu: Menu, key: DinnerKey) -> None:
+        super().__init__(draft, prefix=key.prefix)
+        self.menu, self.evening = menu, key.evening
+        # Why none can be ordered, and how many can. The page fills these in.
+        self.note, self.most = "", 0
+
+    @property
+    def is_ordered(self) -> bool:
+        return narrow(self["portions"].value() or "") not in ("", "0")
+
+
+def _text(label: Any, widget: forms.Widget, help_text: Any = "") -> forms.CharField:
+    """The services say what is required and how long it may be."""
+    return forms.CharField(label=label, widget=widget, help_text=help_text, required=False)
+
+
+class StayForm(GuestForm):
+    check_in = DateField(label=_("Check-in"))
+    check_out = DateField(label=_("Check-out"))
+    name = _text(
+        pgettext_lazy("guest", "Name"), forms.TextInput({"autocomplete": "name", "aria-required": "true"})
+    )
+    email = _text(
+        pgettext_lazy("guest", "E-mail"), forms.EmailInput({"autocomplete": "email", "aria-required": "true"})
+    )
+    phone = _text(_("Phone"), forms.TelInput({"autocomplete": "tel"}), _("Optional"))
+    allergies = _text(_("Allergies and diets"), forms.Textarea({"rows": 2}), _("Optional"))
+    notes = _text(_("Anything else we should know"), forms.Textarea({"rows": 2}), _("Optional"))
+
+    def __init__(self, hotel: Hotel, draft: Draft, amending: Booking | None = None) -> None:
+        self.hotel, self.amending = hotel, amending
+        self.dates = self._listable_dates(draft)
+        followed = drafts.dinners_following(draft, *self.dates) if self.dates else None
+        self.dinners_followed = followed is not None
+        self.draft = draft = draft if followed is None else followed
+        super().__init__(draft)
+        if amending:
+            # Staff write in a booking's notes too, so the guest neither sees nor replaces them.
+            del self.fields["notes"]
+        self.menus = list(hotel.menus.filter(retired=False))
+        self.rooms = [RoomForm(draft, prefix) for prefix in drafts.rows(draft, "room")]
+        self.cars = [CarForm(draft, prefix) for prefix in drafts.rows(draft, "car")]
+        self.dinners = self._dinner_forms()
+
+    def _listable_dates(self, draft: Draft) -> tuple[dt.date, dt.date] | None:
+        """The dates, unless they are no stay, or one too long to book here."""
+        check_in, check_out = (read_date(draft.get(name, "")) for name in ("check_in", "check_out"))
+        if not (check_in and check_out) or any(date_problems(check_in, check_out)):
+            return None
+        sold = (self.amending.check_out - self.amending.check_in).days if self.amending else 0
+        fits = (check_out - check_in).days <= max(sold, self.hotel.online_max_nights)
+        return (check_in, check_out) if fits else None
+
+    def _dinner_forms(self) -> list[DinnerForm]:
+        evenings = nights_between(*self.dates) if self.dates else []
+        blank = {DinnerKey(menu.pk, evening) for menu in self.menus for evening in evenings}
+        keys = sorted(blank.union(drafts.ordered_dinners(self.draft)))
+        return [
+            DinnerForm(self.draft, menu, key) for menu in self.menus for key in keys if key.menu_id == menu.pk
+        ]
+
+    @property
+    def parts(self) -> list[GuestForm]:
+        return [self, *self.rooms, *self.dinners, *self.cars]
+
+    @cached_property
+    def stay(self) -> Stay | None:
+        """None if a field of it cannot be read."""
+        if {"check_in", "check_out"} & self.errors.keys() or any(part.errors for part in self.parts[1:]):
+            return None
+        dates = {name: self.cleaned_data[name] for name in ("check_in", "check_out")}
+        return Stay(
+            **dates,
+            rooms=tuple(RoomClaim(**room.values(dates)) for room in self.rooms),
+            dinners=tuple(
+                Dinner(code=line.menu.code, date=line.evening, **line.cleaned_data)
+                for line in self._lines["dinners"]
+            ),
+            parking=tuple(ParkingClaim(**car.values(dates)) for car in self._lines["parking"]),
+        )
+
+    @property
+    def guest(self) -> Guest:
+        given = {name: self.cleaned_data.get(name, "") for name in details.LONGEST}
+        return Guest(**given | ({"notes": self.amending.notes} if self.amending else {}))
+
+    @property
+    def is_sound(self) -> bool:
+        return not any(part.errors for part in self.parts)
+
+    def add_problems(self, problems: Iterable[Problem]) -> None:
+        for problem in problems:
+            form, name = self._place_of(problem.field)
+            if name not in form.errors:
+                form.add_error(name, formats.explain(problem))
+
+    def take_errors(self) -> list[str]:
+        """Takes the messages off the fields, for a form that the guest has not tried to send."""
+        messages = [str(text) for part in self.parts for errors in part.errors.values() for text in errors]
+        for part in self.parts:
+            part.errors.clear()
+        return list(dict.fromkeys(messages))
+
+    def kept_values(self) -> list[tuple[str, str]]:
+        """What a later page must send for this same form to come of it."""
+        fields = (field for part in self.parts for field in part if getattr(part, "is_ordered", True))
+        return [(field.html_name, field.value() or "") for field in fields]
+
+    @cached_property
+    def _lines(self) -> dict[str, list[Any]]:
+        """The forms that became lines of the stay, in its order."""
+        return {
+            "rooms": self.rooms,
+            "dinners": [line for line in self.dinners if line.cleaned_data["portions"]],
+            "parking": [car for car in self.cars if car.cleaned_data["type"]],
+        }
+
+    def _place_of(self, path: str) -> tuple[GuestForm, str | None]:
+        match path.removeprefix("guest.").split("."):
+            case [group, index, part]:
+                line, name = self._lines[group][int(index)], _FIELD_NAMES.get(part, part)
+                if name in line.fields:
+                    return line, name
+            case parts:
+                name = parts[0]
+        return self, name if name in self.fields else None

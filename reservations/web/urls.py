@@ -1,0 +1,16 @@
+from django.urls import path
+
+from reservations.web.views import bookings, changes, hotels, new, photos
+
+app_name = "guest"
+urlpatterns = [
+    path("", hotels.home, name="home"),
+    path("hotels/<slug:slug>/", hotels.hotel_page, name="hotel"),
+    path("hotels/<slug:slug>/book/", new.book, name="book"),
+    path("hotels/<slug:slug>/find/", hotels.lost_link, name="lost_link"),
+    path("booking/<slug:token>/", bookings.status, name="booking"),
+    path("booking/<slug:token>/change/", changes.change, name="change"),
+    path("booking/<slug:token>/cancel/", changes.cancel, name="cancel"),
+    path("booking/<slug:token>/stay.ics", bookings.calendar, name="calendar"),
+    path("uploads/<path:name>", photos.photo, name="photo"),
+]

@@ -1,0 +1,103 @@
+"""A booking's own page, behind its private link."""
+
+import datetime as dt
+from dataclasses import replace
+
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.urls import reverse
+from django.utils import timezone
+
+from reservations.bookings import services as bookings_services
+from reservations.bookings.queries import as_sold, guest_of, latest_operation, stay_of
+from reservations.core import stored
+from reservations.core.states import Action, Channel, Kind, Outcome, Phase, State, Status
+from reservations.mail import services as mail
+from reservations.mail.queries import mail_is_sent
+from reservations.models import Booking, Operation, labels
+from reservations.pricing import cancellation_fees
+from reservations.pricing.summaries import summarise
+from reservations.selectors.workers import worker_is_alive
+from reservations.web.calendar_file import calendar_file
+from reservations.web.drafts import draft_of
+from reservations.web.pages import private_page
+from reservations.web.views.new import NewBooking
+
+# For this long the page tells how the guest's last change ended.
+NEWS_FOR = dt.timedelta(days=1)
+
+
+@private_page
+def status(request: HttpRequest, booking: Booking) -> HttpResponse:
+    return status_page(request, booking)
+
+
+@private_page
+def calendar(request: HttpRequest, booking: Booking) -> HttpResponse:
+    if booking.status in (Status.PENDING, Status.REJECTED):
+        raise Http404
+    return HttpResponse(
+        calendar_file(booking),
+        content_type="text/calendar; charset=utf-8",
+        headers={"Content-Disposition": f'attachment; filename="{booking.reference}.ics"'},
+    )
+
+
+def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> HttpResponse:
+    """`notice` says why the guest is here and not on the page that they asked for."""
+    operation, hotel = latest_operation(booking), booking.hotel
+    # Read again after the operation, so that a settled one is never shown beside the booking as it was.
+    booking.refresh_from_db()
+    running = operation.state == State.RUNNING
+    is_news = operation.channel == Channel.WEB and timezone.now() - operation.created_at < NEWS_FOR
+    if (is_news or operation.kind == Kind.BOOK) and request.method == "GET":
+        mail.outcome_seen(operation)
+    if booking.status == Status.REJECTED and not running:
+        return _form_again(request, booking, operation)
+    may_change = not running and bookings_services.may_amend(booking, Channel.WEB)
+    tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+    periods = cancellation_fees.periods(
+        tiers, booking.total, booking.currency, booking.check_in, hotel.today()
+    )
+    context = {
+        "hotel": hotel,
+        "booking": booking,
+        "operation": operation,
+        "notice": notice,
+        "running": running,
+        "progress": _progress(operation) if running else [],
+        "delayed": running and not worker_is_alive(),
+        "changed": is_news and operation.kind == Kind.AMEND and booking.status == Status.CONFIRMED,
+        "summary": summarise(hotel, as_sold(booking)),
+        "may_change": may_change,
+        "periods": periods if may_change else [],
+        "mail_is_sent": mail_is_sent() and booking.email and booking.channel != Channel.IMPORT,
+    }
+    return render(request, "guest/booking.html", context)
+
+
+def _form_again(request: HttpRequest, booking: Booking, operation: Operation) -> HttpResponse:
+    guest = guest_of(booking)
+    if booking.channel != Channel.WEB:
+        guest = replace(guest, notes="")
+    hotel, stay = booking.hotel, stay_of(booking)
+    search = {
+        "check_in": stay.check_in,
+        "check_out": stay.check_out,
+        "rooms": len(stay.rooms),
+        "adults": sum(room.adults for room in stay.rooms),
+        "child_ages": ", ".join(str(age) for room in stay.rooms for age in room.child_ages),
+    }
+    return NewBooking(request, hotel, draft_of(hotel, stay, guest)).edit(
+        reason=operation.reason,
+        other_rooms=reverse("guest:hotel", args=[hotel.slug], query=search, fragment="search"),
+    )
+
+
+def _progress(operation: Operation) -> list[tuple[object, bool]]:
+    """Each part of the stay, and whether it is held yet."""
+    if operation.phase != Phase.TAKING:
+        return []
+    taken = operation.ledger.filter(action=Action.RESERVE).exclude(outcome=Outcome.REFUSED)
+    done = set(taken.values_list("step", flat=True))
+    return [(labels.STEPS[step], step in done) for step in operation.steps]

@@ -1,0 +1,124 @@
+"""Changing and cancelling from the private link."""
+
+from decimal import Decimal
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext
+
+from reservations.bookings import rate_limits
+from reservations.bookings import services as bookings_services
+from reservations.bookings.queries import (
+    as_sold,
+    fee_if_cancelled_now,
+    fee_tiers_if_moved,
+    guest_of,
+    latest_operation,
+    running_operation,
+    stay_of,
+)
+from reservations.core import formats, stored
+from reservations.core.errors import Invalid, KeyReused
+from reservations.core.states import Channel, Kind, State, Status
+from reservations.core.stay import Stay
+from reservations.core.visitors import visitor_of
+from reservations.models import Booking
+from reservations.pricing.cancellation_fees import FeeTier
+from reservations.pricing.summaries import summarise
+from reservations.web.drafts import Draft, draft_of
+from reservations.web.editor import Editor, new_key
+from reservations.web.forms import Agreement
+from reservations.web.pages import private_page
+from reservations.web.views.bookings import status_page
+
+
+class Change(Editor):
+    def __init__(self, request: HttpRequest, booking: Booking, draft: Draft) -> None:
+        super().__init__(request, booking.hotel, draft, booking)
+        self.booking = booking
+        sent = request.method == "POST"
+        self.version: int = (self.agreement.value_of("version") or 0) if sent else booking.version
+
+    def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
+        guest, caller = self.form.guest, bookings_services.Caller(Channel.WEB, self.key)
+        with rate_limits.counted(self.hotel, "change", self.key, visitor_of(self.request), guest.email):
+            bookings_services.amend(
+                self.booking, guest, stay, caller, version=self.version, shown_total=shown_total
+            )
+        return redirect("guest:booking", self.booking.token)
+
+    def refused(self, refusal: Invalid) -> HttpResponse:
+        self.booking.refresh_from_db()
+        if isinstance(refusal, KeyReused):
+            self.key = new_key()
+            return self.turned_away() or self.review()
+        return self.turned_away() or super().refused(refusal)
+
+    def turned_away(self) -> HttpResponse | None:
+        """The booking's own page, saying why, if this form can no longer be sent."""
+        booking = self.booking
+        if not bookings_services.may_amend(booking, Channel.WEB):
+            return status_page(self.request, booking, gettext("This booking can no longer be changed."))
+        try:
+            bookings_services.require_idle(booking, self.version)
+        except Invalid as refusal:
+            return status_page(self.request, booking, formats.explain(refusal.problems[0]))
+        return None
+
+    def fee_tiers(self) -> list[FeeTier]:
+        check_in = self.form.dates[0] if self.form.dates else self.booking.check_in
+        return fee_tiers_if_moved(self.booking, check_in, Channel.WEB)
+
+    def context(self) -> dict[str, Any]:
+        target = reverse("guest:change", args=[self.booking.token])
+        return {"target": target, "booking": self.booking, "version": self.version}
+
+
+@private_page
+def change(request: HttpRequest, booking: Booking) -> HttpResponse:
+    if request.method != "POST":
+        editor = Change(request, booking, _first_draft(booking, retrying="again" in request.GET))
+        return editor.turned_away() or editor.edit()
+    editor = Change(request, booking, request.POST.dict())
+    return (editor.action != "confirm" and editor.turned_away()) or editor.answer()
+
+
+@private_page
+def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
+    agreement, notice = Agreement(request.POST), ""
+    if agreement.is_valid():
+        key, fee, version = (agreement.cleaned_data[name] for name in ("key", "amount", "version"))
+        try:
+            bookings_services.cancel(
+                booking, bookings_services.Caller(Channel.WEB, key), version=version or 0, shown_fee=fee
+            )
+            return redirect("guest:booking", booking.token)
+        except Invalid as refusal:
+            booking.refresh_from_db()
+            notice = formats.explain(refusal.problems[0])
+    if booking.status == Status.CANCELLED:
+        return redirect("guest:booking", booking.token)
+    if not bookings_services.may_cancel(booking, Channel.WEB):
+        return status_page(request, booking, gettext("This booking can no longer be cancelled."))
+    if running_operation(booking):
+        return status_page(request, booking, notice)
+    fee = fee_if_cancelled_now(booking)
+    context = {
+        "hotel": booking.hotel,
+        "booking": booking,
+        "summary": summarise(booking.hotel, as_sold(booking)),
+        "fee": fee,
+        "amount": str(fee),
+        "key": new_key(),
+        "notice": notice,
+    }
+    return render(request, "guest/cancel.html", context)
+
+
+def _first_draft(booking: Booking, retrying: bool) -> Draft:
+    latest = latest_operation(booking)
+    if retrying and (latest.kind, latest.state, latest.channel) == (Kind.AMEND, State.FAILED, Channel.WEB):
+        return draft_of(booking.hotel, stored.STAY.load(latest.stay), stored.GUEST.load(latest.guest))
+    return draft_of(booking.hotel, stay_of(booking), guest_of(booking))

@@ -1,0 +1,86 @@
+"""Making a booking."""
+
+from decimal import Decimal
+from functools import cached_property
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.utils.translation import get_language
+
+from reservations.bookings import rate_limits
+from reservations.bookings import services as bookings
+from reservations.core.errors import Invalid, KeyReused
+from reservations.core.states import Channel
+from reservations.core.stay import Stay
+from reservations.core.text import fold
+from reservations.core.visitors import visitor_of
+from reservations.models import Booking, Hotel
+from reservations.pricing.cancellation_fees import FeeTier
+from reservations.pricing.queries import current_fee_tiers
+from reservations.web import memory
+from reservations.web.editor import Editor, new_key
+from reservations.web.pages import guest_page
+
+
+class NewBooking(Editor):
+    def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
+        request, guest = self.request, self.form.guest
+        # The twin is read first: a double click's first half may land in between, and is then a repeat.
+        twin = self._twin()
+        if not self._is_repeat():
+            if request.POST.get("terms", "") != self.terms:
+                return self.review(terms_changed=True)
+            if twin and "another" not in request.POST:
+                return self.review(must_answer=True)
+        caller = bookings.Caller(Channel.WEB, memory.marked(request, self.key))
+        with rate_limits.counted(self.hotel, "booking", caller.key, visitor_of(request), guest.email):
+            booking = bookings.book(
+                self.hotel, guest, stay, caller, language=get_language(), shown_total=shown_total
+            )
+        return redirect("guest:booking", booking.token)
+
+    def refused(self, refusal: Invalid) -> HttpResponse:
+        if not isinstance(refusal, KeyReused):
+            return super().refused(refusal)
+        # The guest went back and altered a form that was already sent, which makes it another booking.
+        self.key = new_key()
+        return self.review(sent_before=True)
+
+    def fee_tiers(self) -> list[FeeTier]:
+        return self._fee_tiers
+
+    def context(self) -> dict[str, Any]:
+        twin = None if self._is_repeat() else self._twin()
+        return {
+            "target": reverse("guest:book", args=[self.hotel.slug]),
+            "twin": twin,
+            # The browser may be a shared one, so its link is only for someone who gives the same address.
+            "twin_is_own": twin and fold(twin.email) == fold(self.form.guest.email),
+        }
+
+    @cached_property
+    def _fee_tiers(self) -> list[FeeTier]:
+        return current_fee_tiers(self.hotel)
+
+    def _is_repeat(self) -> bool:
+        key = memory.marked(self.request, self.key)
+        return self.hotel.operations.filter(channel=Channel.WEB, key=key).exists()
+
+    def _twin(self) -> Booking | None:
+        stay = self.form.stay
+        return memory.booked_already(self.request, self.hotel, stay) if stay else None
+
+
+@guest_page
+def book(request: HttpRequest, slug: str) -> HttpResponse:
+    hotel = get_object_or_404(Hotel, slug=slug)
+    if request.method == "POST":
+        response = NewBooking(request, hotel, request.POST.dict()).answer()
+    elif "check_in" in request.GET:
+        response = NewBooking(request, hotel, request.GET.dict()).edit()
+    else:
+        response = redirect("guest:hotel", slug)
+    response["X-Robots-Tag"] = "noindex"
+    return response

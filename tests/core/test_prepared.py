@@ -1,0 +1,56 @@
+import datetime as dt
+from decimal import Decimal
+
+import pytest
+
+from reservations.bookings.queries import with_reference
+from reservations.bookings.saga.queries import for_a_step
+from reservations.core.db import locks, writes
+from reservations.core.db.prepared import rows_of, together
+from reservations.models import BookedDinner, Booking, BookingEvent, Hotel, Menu, Operation, Room
+from tests.builders import day, make_hotel, request_booking, stay
+
+pytestmark = pytest.mark.django_db
+
+
+def test_a_prepared_read_gives_the_very_objects_that_the_orm_does():
+    stored = request_booking(make_hotel(), stay(portions=2, cars=1))
+    read = for_a_step(stored.uuid)
+    for model, ours in ((Operation, read), (Booking, read.booking), (Hotel, read.hotel)):
+        theirs = model.objects.get()
+        for field in model._meta.concrete_fields:
+            mine, usual = getattr(ours, field.attname), getattr(theirs, field.attname)
+            assert (type(mine), mine) == (type(usual), usual), field
+
+
+def test_each_call_has_its_own_values_and_they_stay_text():
+    reference = request_booking(make_hotel()).booking.reference
+    found = [len(with_reference(reference=text).rows()) for text in (reference, "' OR ''='", "%s")]
+    assert found == [1, 0, 0]
+
+
+def test_reads_that_go_together_keep_their_own_rows_and_order():
+    hotel = make_hotel(rooms=12)
+    rooms, none, menus = together(
+        rows_of(Room, hotel=hotel), rows_of(Room, hotel=hotel, name="no such"), rows_of(Menu, hotel=hotel)
+    )
+    assert [room.name for room in rooms] == [room.name for room in hotel.rooms.all()]
+    assert (none, [menu.code for menu in menus]) == ([], ["set"])
+
+
+def test_rows_written_together_are_what_the_orm_reads_back():
+    booking = request_booking(make_hotel()).booking
+    text = 'null "\\u0041\\ %s {1,2} 佐藤 🛏\n'
+    rows = [
+        BookingEvent(booking=booking, kind="moved", details={"to": text, "none": None}),
+        BookedDinner(booking=booking, menu=Menu.objects.get(), night=day(0), portions=2, sitting=dt.time(18)),
+        BookingEvent(booking=booking, kind="null"),
+    ]
+    with locks.writing():
+        writes.insert(*rows)
+        writes.update(booking, notes=text, total=Decimal("1E+3"), search_hashes=[], lookalike_of_id=None)
+    for ours in (*rows, booking):
+        theirs = type(ours).objects.get(pk=ours.pk)
+        for field in ours._meta.concrete_fields:
+            if field.name != "updated_at":
+                assert getattr(ours, field.attname) == getattr(theirs, field.attname), field

@@ -1,0 +1,3 @@
+from tests.inventory.conftest import hotel
+
+__all__ = ["hotel"]

@@ -1,0 +1,64 @@
+import pytest
+
+from reservations.core.stay import Guest
+from reservations.models import Booking
+from reservations.selectors.search import matching
+from tests.builders import amend, book, make_hotel, request_booking, stay
+
+pytestmark = pytest.mark.django_db
+
+GUESTS = [
+    Guest(name="José O'Brien-Møller", email="Jose.OB@Example.com", phone="+351 912 345 678"),
+    Guest(name="佐藤愛子", email="aiko@example.jp", phone="090-1234-0000"),
+    Guest(name="ヤマダ　タロウ", email="taro@example.jp"),
+]
+FOUND_BY = [
+    [
+        "jose",
+        "JOSÉ",
+        "ｊｏｓｅ",
+        "obrien",
+        "moller jose",
+        "rien",
+        "jose.ob@example.com",
+        "912345678",
+        "345-678",
+    ],
+    [
+        "佐藤",
+        "愛",
+        "佐藤 愛子",
+        "09012340000",
+        "（０９０）１２３４ー００００",
+        "+81 90 1234 0000",
+        "0000",
+        "AIKO@",
+    ],
+    ["ﾔﾏﾀﾞ", "やまだ", "ヤマダタロウ", "タロウ"],
+]
+
+
+def names(query):
+    return [booking.name for booking in matching(Booking.objects.all(), query)]
+
+
+def test_a_guest_is_found_however_their_details_are_typed():
+    hotel = make_hotel()
+    for guest in GUESTS:
+        request_booking(hotel, guest=guest)
+    for guest, queries in zip(GUESTS, FOUND_BY, strict=True):
+        assert {query: names(query) for query in queries} == {query: [guest.name] for query in queries}
+    for query in ["josef", "jose 佐藤", "%", "_", "\x00", "'; --", "x" * 100_000]:
+        assert names(query) == []
+    assert len(names("  ")) == 3
+
+
+def test_a_reference_is_found_without_its_dash_or_its_end():
+    booking = request_booking(make_hotel()).booking
+    for query in (booking.reference, booking.reference.lower().replace("-", ""), booking.reference[:4]):
+        assert names(query) == [booking.name]
+
+
+def test_an_amended_name_is_found_and_the_old_one_is_not():
+    amend(book(make_hotel()), stay(), guest=Guest(name="Mei Lin", email="mei@example.com"))
+    assert (names("lin"), names("sato")) == (["Mei Lin"], [])

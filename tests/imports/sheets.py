@@ -1,0 +1,85 @@
+"""Files as people save them, and the import with its results in plain values."""
+
+import csv
+import io
+from pathlib import Path
+
+import openpyxl
+import xlwt
+
+from reservations.core.spreadsheets.writing import FORMATS
+from reservations.exports.queries import export_rows
+from reservations.exports.rows import COLUMNS
+from reservations.imports import planning, running
+from reservations.imports.choices import Choices
+from tests.builders import day
+
+SAMPLES = Path(__file__).parent / "samples"
+
+
+def sample(name):
+    return (SAMPLES / name).read_bytes()
+
+
+def cells_of(data):
+    return list(csv.reader(io.StringIO(data.decode("utf-8-sig"), newline="")))
+
+
+def as_csv(rows, encoding="utf-8", **dialect):
+    text = io.StringIO()
+    csv.writer(text, **dialect).writerows(rows)
+    return text.getvalue().encode(encoding)
+
+
+def as_xlsx(*sheets):
+    book, file = openpyxl.Workbook(write_only=True), io.BytesIO()
+    for number, rows in enumerate(sheets, 1):
+        sheet = book.create_sheet(f"Sheet {number}")
+        for row in rows:
+            sheet.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+def as_xls(rows):
+    book, file = xlwt.Workbook(), io.BytesIO()
+    sheet, date_style = book.add_sheet("Sheet 1"), xlwt.easyxf(num_format_str="DD/MM/YYYY")
+    for top, row in enumerate(rows):
+        for left, value in enumerate(row):
+            sheet.write(top, left, value, *([date_style] if hasattr(value, "year") else []))
+    book.save(file)
+    return file.getvalue()
+
+
+def row(first=0, leaving=2, **columns):
+    usual = {"name": "Aiko Sato", "check_in": day(first), "check_out": day(leaving)}
+    return usual | {"room_type": "twin", "adults": 2} | columns
+
+
+def file_of(*rows, **options):
+    header = list({column: None for one in rows for column in one})
+    return as_csv([header, *([one.get(column, "") for column in header] for one in rows)], **options)
+
+
+def plan(hotel, data, **choices):
+    return planning.plan(hotel, data, Choices(**choices))
+
+
+def finish(run):
+    for _ in run:
+        pass
+    return run.tally
+
+
+def import_file(hotel, data, **choices):
+    planned = plan(hotel, data, **choices)
+    assert planned.may_start(Choices(**choices)), planned.reading.questions or planned.findings
+    return finish(running.Run(hotel, planned))
+
+
+def counts(tally):
+    return tally.booked, tally.known, tally.left_out
+
+
+def exported(hotel, extension="csv"):
+    return b"".join(FORMATS[extension].chunks(COLUMNS, export_rows(hotel.bookings.all())))
