@@ -19,8 +19,8 @@ from reservations.monitoring.queries import (
     oldest_running_age,
     open_dead_letters,
     running_operations,
+    worker_is_alive,
 )
-from reservations.selectors.workers import worker_is_alive
 
 
 @never_cache

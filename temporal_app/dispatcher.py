@@ -14,6 +14,7 @@ from temporalio.client import Client
 from temporalio.common import WorkflowIDConflictPolicy
 
 from reservations.bookings.saga import dispatch
+from reservations.core.background import notify
 from reservations.core.states import Queue, Step
 from reservations.imports import uploads
 from reservations.mail import delivery
@@ -80,11 +81,11 @@ async def start_import(client: Client, pk: int) -> Any:
     return await start_workflow(client, "import", pk, id=f"import-{pk}", queue=Queue.BACKGROUND)
 
 
-IMPORTS = Source("start imports", dispatch.IMPORTS, uploads.claim, start_import)
-MAIL = Source("start sending mail", dispatch.MAIL, delivery.senders_wanted, start_mail)
-OPERATIONS = Source("start operations", dispatch.OPERATIONS, dispatch.claim_operations, start_operation)
+IMPORTS = Source("start imports", notify.IMPORTS, uploads.claim, start_import)
+MAIL = Source("start sending mail", notify.MAIL, delivery.senders_wanted, start_mail)
+OPERATIONS = Source("start operations", notify.OPERATIONS, dispatch.claim_operations, start_operation)
 DEAD_LETTERS = Source(
-    "start dead letters", dispatch.DEAD_LETTERS, dispatch.claim_dead_letters, start_dead_letter
+    "start dead letters", notify.DEAD_LETTERS, dispatch.claim_dead_letters, start_dead_letter
 )
 
 

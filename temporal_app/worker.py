@@ -12,9 +12,9 @@ from temporalio.api.workflowservice.v1 import DescribeNamespaceRequest
 from temporalio.client import Client
 from temporalio.worker import Worker
 
-from reservations.bookings.saga import dispatch
 from reservations.core.states import Queue
-from reservations.selectors.workers import worker_is_alive
+from reservations.monitoring.queries import worker_is_alive
+from reservations.monitoring.services import report_alive
 from temporal_app import dispatcher, polling, schedules
 from temporal_app.client import connect
 from temporal_app.database import Threads
@@ -56,7 +56,7 @@ async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
 
     async def report(client: Client) -> None:
         await _check(client)
-        await threads.run(dispatch.report_alive, list(queues))
+        await threads.run(report_alive, list(queues))
 
     async with AsyncExitStack() as stack:
         stack.callback(threads.close)

@@ -7,6 +7,7 @@ from decimal import Decimal
 from reservations.bookings import services as bookings
 from reservations.bookings.queries import latest_operation
 from reservations.bookings.saga.in_process import run_saga
+from reservations.core.callers import Caller
 from reservations.core.states import STOCK_STEPS, Channel
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.inventory import availability
@@ -46,7 +47,7 @@ def stay(first=0, leaving=2, *, rooms=1, portions=0, cars=0, adults=2, room=""):
 
 
 def caller(channel=Channel.API, key=None, user=None):
-    return bookings.Caller(channel, key or uuid.uuid4().hex, user)
+    return Caller(channel, key or uuid.uuid4().hex, user)
 
 
 def request_booking(hotel, wanted=None, *, guest=GUEST, channel=Channel.API, **options):

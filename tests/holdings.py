@@ -2,9 +2,10 @@
 
 from dataclasses import replace
 
-from reservations.bookings.queries import lines_of, stay_of
 from reservations.core.db import locks
+from reservations.inventory.queries import stay_of
 from reservations.models import ROOMS, Block, BookingEvent
+from reservations.pricing.queries import lines_of
 from tests.builders import day, stay
 
 

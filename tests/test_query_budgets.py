@@ -10,12 +10,12 @@ from django.urls import reverse
 
 from reservations.api import urls as api_urls
 from reservations.core.stay import Guest
-from reservations.domain.accounts import EntryKind, Method
-from reservations.domain.roles import Role
 from reservations.folio import services as folio
 from reservations.imports import uploads
 from reservations.models import Rate, RoomPhoto
+from reservations.models.folio import EntryKind, Method
 from reservations.staff import api_keys
+from reservations.staff.roles import Role
 from reservations.web import urls as guest_urls
 from tests.admin.addresses import addresses, furnished, variants
 from tests.admin.desk import at, clerk, move

@@ -9,8 +9,12 @@ from hotel.doctor.findings import Advice, Fault, Findings
 from reservations.core.states import Queue
 from reservations.mail import queries as mail_queries
 from reservations.models import Hotel, RoomPhoto
-from reservations.monitoring.queries import audit_breaches, oldest_running_age, open_dead_letters
-from reservations.selectors.workers import worker_is_alive
+from reservations.monitoring.queries import (
+    audit_breaches,
+    oldest_running_age,
+    open_dead_letters,
+    worker_is_alive,
+)
 
 # Well past a wait for stock and every quick retry.
 LONGEST_OPERATION = dt.timedelta(minutes=5)

@@ -16,11 +16,11 @@ from reservations.admin.frontdesk.movements import back_to, confirmation
 from reservations.admin.pages import page, render
 from reservations.core import formats
 from reservations.core.errors import Invalid, KeyReused
-from reservations.domain.accounts import EntryKind, Method
 from reservations.folio import services as folio
 from reservations.folio.queries import account_of
 from reservations.folio.statements import STATEMENT
 from reservations.models import Hotel
+from reservations.models.folio import EntryKind, Method
 
 TITLES = {
     EntryKind.PAYMENT: gettext_lazy("Record a payment"),

@@ -17,10 +17,10 @@ from reservations.admin.navigation import Section
 from reservations.admin.pages import page
 from reservations.core import formats
 from reservations.core.errors import Invalid
-from reservations.domain.mail import Delivery
 from reservations.mail import services as mail
 from reservations.mail.queries import mail_is_sent, stuck
 from reservations.models import Hotel, Mail
+from reservations.models.mail import Delivery
 
 MAY_ACT = "reservations.change_booking"
 

@@ -10,12 +10,13 @@ from django.urls import reverse
 
 from reservations.api import replies
 from reservations.bookings.listing import WholeBooking
-from reservations.bookings.queries import fee_if_cancelled_now, guest_of
 from reservations.bookings.services import may_cancel
-from reservations.core import stored
 from reservations.core.money import rounded
 from reservations.core.states import Channel
+from reservations.guests.queries import guest_of
 from reservations.pricing import cancellation_fees
+from reservations.pricing.cancellation_fees import FEE_TIERS
+from reservations.pricing.queries import fee_if_cancelled_now
 
 
 def price(
@@ -58,9 +59,7 @@ def booking(whole: WholeBooking) -> replies.Booking:
     return replies.Booking.model_validate(
         {
             **parts,
-            **price(
-                row.total, row.currency, parts["lines"], stored.FEE_TIERS.load(row.fee_tiers), row.check_in
-            ),
+            **price(row.total, row.currency, parts["lines"], FEE_TIERS.load(row.fee_tiers), row.check_in),
             "reference": row.reference,
             "status": row.status,
             "guest": vars(guest_of(row)),

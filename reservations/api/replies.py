@@ -4,8 +4,7 @@ import datetime as dt
 
 from pydantic import BaseModel, Field
 
-from reservations.core.states import Action, Channel, Kind, Outcome, Reason, State, Status, Step
-from reservations.pricing.lines import LineKind
+from reservations.core.states import Action, Channel, Kind, LineKind, Outcome, Reason, State, Status, Step
 
 
 class Night(BaseModel):

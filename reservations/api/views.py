@@ -14,18 +14,17 @@ from reservations.api.problems import KEY_HEADER, Rejection
 from reservations.api.values import Strict
 from reservations.bookings import listing
 from reservations.bookings import services as bookings
-from reservations.bookings.queries import fee_tiers_if_moved
-from reservations.core.db.snapshots import snapshot
+from reservations.core.callers import Caller
+from reservations.core.db.snapshots import settled_until, snapshot
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import STOCK_STEPS, Channel
+from reservations.core.stay import SALE_HORIZON
 from reservations.core.text import has_control_characters
 from reservations.inventory import availability
 from reservations.models import Booking, Hotel
 from reservations.pricing import quotes
 from reservations.pricing.lines import Quote
-from reservations.pricing.queries import current_fee_tiers
-from reservations.pricing.restrictions import SALE_HORIZON
-from reservations.selectors import changes
+from reservations.pricing.queries import current_fee_tiers, fee_tiers_if_moved
 
 router = Router(tags=["Bookings"])
 
@@ -86,7 +85,7 @@ def list_bookings(request: KeyedRequest, slug: str, search: Query[queries.Search
     """Oldest first. To get the next page, send the same filters with `cursor`."""
     search.refuse_others(request)
     # Taken before the first page is read, so that it covers whatever changes while the caller pages.
-    place = queries.Place.at(search.cursor) if search.cursor else queries.Place(0, changes.settled_until())
+    place = queries.Place.at(search.cursor) if search.cursor else queries.Place(0, settled_until())
     found = listing.matching(
         request.auth,
         text=search.q,
@@ -155,9 +154,9 @@ def cancel(
     return read_booking(request, slug, reference)
 
 
-def _caller(key: str, body: Strict) -> bookings.Caller:
+def _caller(key: str, body: Strict) -> Caller:
     said = json.dumps(body.model_dump(exclude_defaults=True), default=str, sort_keys=True)
-    return bookings.Caller(Channel.API, key, said=said)
+    return Caller(Channel.API, key, said=said)
 
 
 def _called(request: KeyedRequest, reference: str) -> QuerySet[Booking]:

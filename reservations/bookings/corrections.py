@@ -3,13 +3,14 @@
 from django.contrib.auth.models import User
 
 from reservations.bookings import records
-from reservations.bookings.queries import guest_of
-from reservations.bookings.services import Caller, require_idle
+from reservations.bookings.services import require_idle
+from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.money import ZERO
 from reservations.core.stay import Guest
 from reservations.frontdesk.services import sent_before
 from reservations.guests import details
+from reservations.guests.queries import guest_of
 from reservations.models import Booking, Operation
 
 

@@ -1,11 +1,15 @@
 """What a booking may keep."""
 
-from reservations.bookings.queries import running_operation, stay_of
+from reservations.bookings import entitlement
+from reservations.bookings.queries import running_operation
 from reservations.core import stored
-from reservations.core.states import HOLDING, STOCK_STEPS, Action, Kind, Phase, Step
-from reservations.core.stay import Demand, Stay, demand
-from reservations.inventory import availability
-from reservations.models import Booking, Operation
+from reservations.core.states import HOLDING, Action, Kind, Phase, Step
+from reservations.core.stay import Stay
+from reservations.inventory import awaited_nights
+from reservations.inventory.queries import stay_of
+from reservations.inventory.room_assignment import services as room_assignment
+from reservations.inventory.stock import dinners
+from reservations.models import UNIT_KINDS, Booking, Operation
 
 
 def owed(booking: Booking, step: Step) -> list[Stay]:
@@ -17,15 +21,6 @@ def owed(booking: Booking, step: Step) -> list[Stay]:
     return [stay for stay in stays if stay]
 
 
-def at_hand(booking: Booking) -> dict[Step, Demand]:
-    """What a change need not take from stock. An upgraded room counts as its own type and as the one sold."""
-    stay = stay_of(booking)
-    return {
-        step: availability.held(step, booking.hotel_id, booking=booking) | demand(stay, step)
-        for step in STOCK_STEPS
-    }
-
-
 def _sold(booking: Booking, running: Operation | None) -> Stay | None:
     cancelling = running is not None and running.kind == Kind.CANCEL
     return stay_of(booking) if booking.status in HOLDING and not cancelling else None
@@ -33,3 +28,13 @@ def _sold(booking: Booking, running: Operation | None) -> Stay | None:
 
 def _being_taken(running: Operation | None) -> Stay | None:
     return stored.STAY.load(running.stay) if running and running.phase == Phase.TAKING else None
+
+
+def give_back_surplus(step: Step, booking: Booking) -> bool:
+    """Leaves the booking with exactly what it is owed, so it is right however late or often it runs."""
+    owed = entitlement.owed(booking, step)
+    if step == Step.DINNER:
+        return dinners.keep_only(booking, owed)
+    gave_back = room_assignment.keep_only(UNIT_KINDS[step], booking, owed)
+    awaited_nights.take_freed_nights(UNIT_KINDS[step], booking.hotel_id)
+    return gave_back

@@ -7,8 +7,8 @@ from django.db.models import JSONField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from reservations.core.states import Status
+from reservations.guests import queries as guests_queries
 from reservations.models import Booking, Hotel
-from reservations.selectors import search
 
 
 def _rows(
@@ -71,7 +71,7 @@ def matching(
         "updated_at__gte": changed_since,
     }
     found = hotel.bookings.filter(**{name: value for name, value in filters.items() if value})
-    return search.matching(found, text).order_by("id")
+    return guests_queries.matching(found, text).order_by("id")
 
 
 def read_whole(bookings: QuerySet[Booking]) -> list[WholeBooking]:

@@ -13,13 +13,13 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from reservations.bookings.queries import stay_of
 from reservations.core import stored
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import Channel, State, Status, Step
 from reservations.core.stay import Stay
 from reservations.core.text import fold
+from reservations.inventory.queries import stay_of
 from reservations.mail import services as mail
 from reservations.models import UNIT_KINDS, Booking, CountedRequest, Hotel, Operation
 

@@ -3,25 +3,15 @@
 import hashlib
 import json
 import secrets
-from dataclasses import dataclass
 from decimal import Decimal
 from typing import Any
 
-from django.contrib.auth.models import User
-
 from reservations.bookings import carry_over, records
-from reservations.bookings.queries import (
-    fee_if_cancelled_now,
-    fee_tiers_if_moved,
-    find_lookalike,
-    guest_of,
-    running_operation,
-    stay_of,
-    with_reference,
-)
-from reservations.bookings.saga import dispatch
+from reservations.bookings.queries import find_lookalike, running_operation, with_reference
 from reservations.bookings.saga.queries import sent_under
 from reservations.core import booking_log, stored
+from reservations.core.background.notify import OPERATIONS, announce
+from reservations.core.callers import Caller
 from reservations.core.codes import new_code
 from reservations.core.db import locks, writes
 from reservations.core.errors import (
@@ -32,34 +22,19 @@ from reservations.core.errors import (
     Problem,
     StaleBooking,
     gettext_noop,
-    raise_if_any,
 )
 from reservations.core.money import ZERO
 from reservations.core.states import STOCK_STEPS, Channel, Kind, Phase, Status, Step
 from reservations.core.stay import Guest, Stay
 from reservations.guests import details
+from reservations.guests.queries import guest_of
+from reservations.inventory.queries import stay_of
 from reservations.models import Booking, Hotel, Operation
 from reservations.pricing import quotes
-from reservations.pricing.lines import Quote
-from reservations.pricing.queries import current_fee_tiers
+from reservations.pricing.cancellation_fees import FEE_TIERS
+from reservations.pricing.lines import LINES, Quote
+from reservations.pricing.queries import current_fee_tiers, fee_if_cancelled_now, fee_tiers_if_moved
 from reservations.pricing.quotes import NO_CONCESSIONS, Concessions
-from reservations.pricing.validation import text_problems
-
-MAX_KEY_LENGTH = 255
-
-
-@dataclass(frozen=True)
-class Caller:
-    channel: Channel
-    key: str
-    user: User | None = None
-    # All that the request said, if that is more than the guest and the stay. A repeat must say the same.
-    said: str = ""
-
-    def __post_init__(self) -> None:
-        raise_if_any(text_problems("key", self.key, MAX_KEY_LENGTH))
-        if not self.key:
-            raise Invalid(Problem("key", gettext_noop("The request has no key.")))
 
 
 def book(
@@ -87,7 +62,7 @@ def book(
             channel=caller.channel,
             language=language,
             currency=hotel.currency,
-            fee_tiers=stored.FEE_TIERS.dump(current_fee_tiers(hotel)),
+            fee_tiers=FEE_TIERS.dump(current_fee_tiers(hotel)),
             **records.guest_columns(guest),
             **records.stay_columns(quote),
         )
@@ -129,7 +104,7 @@ def amend(
             served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
             quote = Quote(carry_over.stay_with(unsaid, stay, quote.stay, sold, served_at), quote.lines)
         steps = quote.stay.steps() | sold.steps()
-        tiers = stored.FEE_TIERS.dump(fee_tiers_if_moved(booking, stay.check_in, caller.channel))
+        tiers = FEE_TIERS.dump(fee_tiers_if_moved(booking, stay.check_in, caller.channel))
         _start(booking, Kind.AMEND, caller, fingerprint, steps, fee_tiers=tiers, **_target(guest, quote))
         return booking
 
@@ -215,7 +190,7 @@ def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
     return {
         "guest": stored.GUEST.dump(guest),
         "stay": stored.STAY.dump(quote.stay),
-        "lines": stored.LINES.dump(quote.lines),
+        "lines": LINES.dump(quote.lines),
     }
 
 
@@ -234,5 +209,5 @@ def _start(
         **columns,
     )
     writes.insert(operation)
-    dispatch.announce(dispatch.OPERATIONS)
+    announce(OPERATIONS)
     booking_log.log(operation)

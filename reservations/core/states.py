@@ -99,3 +99,11 @@ class Queue(StrEnum):
 
     BOOKINGS = "bookings"
     BACKGROUND = "background"
+
+
+class LineKind(StrEnum):
+    ROOM = "room"
+    DINNER = "dinner"
+    PARKING = "parking"
+    TAX = "tax"
+    ADJUSTMENT = "adjustment"

@@ -4,21 +4,19 @@ import datetime as dt
 from collections import Counter
 from dataclasses import dataclass
 
+from reservations.core.dates import nights_between
 from reservations.core.states import Step
+
+SALE_HORIZON = dt.timedelta(days=3 * 365 + 1)
 
 MAX_NIGHTS = 365
 MAX_ROOMS = 50
 MAX_CARS = 50
 MAX_PORTIONS = 500
 MAX_CHILD_AGE = 17
-ONE_DAY = dt.timedelta(days=1)
 
 # An amount of one kind of stock, by code and night.
 Demand = Counter[tuple[str, dt.date]]
-
-
-def nights_between(first: dt.date, leaving: dt.date) -> list[dt.date]:
-    return [first + dt.timedelta(days=offset) for offset in range((leaving - first).days)]
 
 
 @dataclass(frozen=True, kw_only=True)

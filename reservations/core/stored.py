@@ -5,8 +5,6 @@ from typing import Any, Generic, TypeVar
 from pydantic import TypeAdapter
 
 from reservations.core.stay import Guest, Stay
-from reservations.pricing.cancellation_fees import FeeTier
-from reservations.pricing.lines import Line
 
 Value = TypeVar("Value")
 
@@ -25,5 +23,3 @@ class Codec(Generic[Value]):
 
 GUEST = Codec(Guest)
 STAY = Codec(Stay)
-LINES = Codec(tuple[Line, ...])
-FEE_TIERS = Codec(list[FeeTier])

@@ -2,6 +2,14 @@
 
 import re
 import unicodedata
+from collections.abc import Iterator
+
+from reservations.core.errors import Problem, gettext_noop
+
+# Unbroken, or in the groups that cards print. A lookahead, so that digits before it cannot hide it.
+_CARD = re.compile(
+    r"(?<!\d)(?=([2-6](?:\d{13,18}|\d{3}(?:\W{1,3}\d{4}){3}|\d{3}\W{1,3}\d{6}\W{1,3}\d{4,5}))(?!\d))"
+)
 
 # Controls, line separators, direction overrides, and code points that UTF-8 or XML cannot carry.
 _CONTROL = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -20,3 +28,21 @@ def fold(text: str) -> str:
     """The same for any two spellings that differ only in case, accents, width or spacing."""
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     return " ".join(unicodedata.normalize("NFC", letters).casefold().split())
+
+
+def text_problems(field: str, text: str, longest: int, *, multiline: bool = False) -> Iterator[Problem]:
+    if len(text) > longest:
+        yield Problem(field, gettext_noop("Use at most %(most)s characters."), most=longest)
+    elif has_control_characters(text, multiline=multiline):
+        yield Problem(field, gettext_noop("Remove the line breaks and other control characters."))
+
+
+def card_number_problems(field: str, text: str) -> Iterator[Problem]:
+    if any(_passes_luhn(number) for number in _CARD.findall(narrow(text).replace("ー", "-"))):
+        message = gettext_noop("This looks like a card number, which must not be stored. Take it out.")
+        yield Problem(field, message)
+
+
+def _passes_luhn(number: str) -> bool:
+    digits = [int(digit) for digit in reversed(number) if digit.isdecimal()]
+    return (sum(digits[::2]) + sum(sum(divmod(2 * digit, 10)) for digit in digits[1::2])) % 10 == 0

@@ -8,14 +8,13 @@ from zoneinfo import ZoneInfo
 
 from django.db.models import QuerySet
 
-from reservations.bookings.queries import guest_of
 from reservations.core.db.snapshots import snapshot
 from reservations.core.spreadsheets.writing import Value
 from reservations.core.states import Kind, State, Status
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
-from reservations.exports.rows import Standing, rows_of
+from reservations.exports.rows import NO_NAME, Standing, rows_of
 from reservations.folio.queries import with_account
-from reservations.imports.reading.rows import NO_NAME
+from reservations.guests.queries import guest_of
 from reservations.models import ROOMS, SPACES, BookedDinner, Booking, Operation, UnitKind
 
 BATCH = 500

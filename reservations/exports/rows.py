@@ -1,7 +1,6 @@
 """A booking as rows that an import reads back without loss, and how a file's entry differs from it."""
 
 import datetime as dt
-from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from decimal import Decimal
@@ -9,10 +8,10 @@ from decimal import Decimal
 from reservations.core.money import rounded
 from reservations.core.spreadsheets.writing import Value
 from reservations.core.states import HOLDING, Status
-from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
+from reservations.core.stay import Guest, ParkingClaim, RoomClaim, Stay
 from reservations.exports import json_cells
-from reservations.imports.hashes import comparable_guest
-from reservations.imports.reading.entries import Entry
+
+NO_NAME = "(no name)"
 
 COLUMNS = (
     *("reference", "name", "email", "phone", "check_in", "check_out", "room_type", "room", "adults"),
@@ -66,36 +65,6 @@ def rows_of(booking: Standing) -> Iterator[list[Value]]:
         cells = _room_cells(booking, room) | whole
         yield [cells.get(column) for column in COLUMNS]
         whole = {}
-
-
-def differences(entry: Entry, booking: Standing) -> list[str]:
-    """The columns in which the file says something else than the booking."""
-    said, stands = (
-        _facts(entry.guest, entry.stay, entry.stated_status),
-        _facts(booking.guest, booking.stay, booking.status),
-    )
-    found = [name for name in said if said[name] != stands[name]]
-    named = {room.unit for room, part in zip(entry.stay.rooms, entry.parts, strict=True) if part.room_fixed}
-    if booking.status in HOLDING and not named <= {"", *booking.room_names.values()}:
-        found.append("room")
-    return found + sorted(name for name, amount in entry.amounts.items() if amount != booking.amounts[name])
-
-
-def _facts(guest: Guest, stay: Stay, status: Status) -> dict[str, object]:
-    portions: Counter[Dinner] = Counter()
-    for dinner in stay.dinners:
-        portions[replace(dinner, portions=0)] += dinner.portions
-    return {
-        **vars(comparable_guest(guest)),
-        "check_in": sorted(room.check_in for room in stay.rooms),
-        "check_out": sorted(room.check_out for room in stay.rooms),
-        "room_type": sorted(room.code for room in stay.rooms),
-        "adults": sorted(room.adults for room in stay.rooms),
-        "children": sorted(age for room in stay.rooms for age in room.child_ages),
-        "menu": portions,
-        "cars": sorted((car.code, car.check_in, car.check_out, car.plate.upper()) for car in stay.parking),
-        "status": "live" if status in (*HOLDING, Status.PENDING) else status,
-    }
 
 
 def _room_cells(booking: Standing, room: RoomClaim) -> dict[str, Value]:

@@ -9,8 +9,8 @@ from django.db.models.functions import Coalesce
 
 from reservations.core.money import ZERO
 from reservations.core.states import Status
-from reservations.domain.accounts import EntryKind
 from reservations.models import AccountEntry, Booking
+from reservations.models.folio import EntryKind
 
 OWING_A_FEE = (Status.CANCELLED, Status.NO_SHOW)
 

@@ -7,20 +7,22 @@ from decimal import Decimal
 from django.db.models import Max
 from django.utils import translation
 
-from reservations.bookings.services import Caller, require_idle
-from reservations.core import stored
+from reservations.bookings.services import require_idle
+from reservations.core.callers import Caller
+from reservations.core.dates import ONE_DAY
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, KeyReused, Problem, gettext_noop, raise_if_any
 from reservations.core.money import is_price
-from reservations.core.stay import ONE_DAY, Stay
-from reservations.domain.accounts import EntryKind, Method, card_number_problems
+from reservations.core.states import LineKind
+from reservations.core.stay import Stay
+from reservations.core.text import card_number_problems, text_problems
 from reservations.folio.queries import account_of
 from reservations.folio.statements import STATEMENT, statement_of
 from reservations.models import AccountEntry, Booking, Receipt
-from reservations.pricing.lines import Line, LineKind
+from reservations.models.folio import EntryKind, Method
+from reservations.pricing.lines import LINES, Line
 from reservations.pricing.queries import catalogue_for
 from reservations.pricing.taxes import tax_lines
-from reservations.pricing.validation import text_problems
 
 MAX_TEXT_LENGTH = 200
 
@@ -49,7 +51,7 @@ def record(
             kind=kind,
             method=method if method and not is_charge else "",
             amount=amount,
-            taxes=stored.LINES.dump(_taxes_in(booking, amount) if is_charge and taxed else ()),
+            taxes=LINES.dump(_taxes_in(booking, amount) if is_charge and taxed else ()),
             note=note,
             key=caller.key,
             user=caller.user,
@@ -66,12 +68,12 @@ def reverse(entry: AccountEntry, caller: Caller) -> AccountEntry:
             raise Invalid(
                 Problem("", gettext_noop("This payment has been refunded. Reverse the refund first."))
             )
-        taxes = tuple(replace(line, tax=-line.tax) for line in stored.LINES.load(entry.taxes))
+        taxes = tuple(replace(line, tax=-line.tax) for line in LINES.load(entry.taxes))
         return booking.entries.create(
             kind=entry.kind,
             method=entry.method,
             amount=-entry.amount,
-            taxes=stored.LINES.dump(taxes),
+            taxes=LINES.dump(taxes),
             reverses=entry,
             key=f"reverses {entry.pk}",
             user=caller.user,

@@ -8,13 +8,13 @@ from zoneinfo import ZoneInfo
 
 from django.utils.translation import gettext as _
 
-from reservations.bookings.queries import as_sold
 from reservations.core import stored
-from reservations.core.states import HOLDING, Status
-from reservations.domain.accounts import EntryKind
+from reservations.core.states import HOLDING, LineKind, Status
 from reservations.folio.queries import account_of
 from reservations.models import AccountEntry, Booking
-from reservations.pricing.lines import LineKind
+from reservations.models.folio import EntryKind
+from reservations.pricing.lines import LINES
+from reservations.pricing.queries import as_sold
 from reservations.pricing.summaries import summarise
 
 
@@ -66,7 +66,7 @@ def statement_of(booking: Booking) -> Statement:
         day = entry.created_at.astimezone(ZoneInfo(hotel.time_zone)).date()
         if entry.kind == EntryKind.CHARGE:
             charges.append(Row(entry.note or entry.get_kind_display(), "", entry.amount, day))
-            for line in stored.LINES.load(entry.taxes):
+            for line in LINES.load(entry.taxes):
                 taxes[
                     tax_names.get(line.code, line.code), f"{Decimal(line.percent or 0).normalize():f}%"
                 ] += line.tax

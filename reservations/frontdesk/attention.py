@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 
 from reservations.core import formats
 from reservations.core.states import Kind, Reason, State, Status
-from reservations.domain.mail import Delivery
 from reservations.frontdesk import dead_letter_notices
 from reservations.mail import queries as mail_queries
 from reservations.models import AuditResult, Booking, Hotel
-from reservations.selectors.workers import worker_is_alive
+from reservations.models.mail import Delivery
+from reservations.monitoring.queries import worker_is_alive
 
 # Of one kind at a time; the rest appear as these are dealt with.
 MOST_SHOWN = 10

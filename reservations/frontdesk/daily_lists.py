@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from reservations.core.dates import ONE_DAY
 from reservations.core.states import RoomState
-from reservations.core.stay import ONE_DAY
 from reservations.inventory import tape_chart
 from reservations.inventory.tape_chart import Bar
 from reservations.models import ROOMS, Block, Hotel, UnitKind

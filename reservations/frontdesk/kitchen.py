@@ -11,8 +11,8 @@ from django.db.models import Max, Prefetch, Sum
 from django.db.models.functions import Now
 
 from reservations.core import stored
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.states import HOLDING, State
-from reservations.core.stay import ONE_DAY, nights_between
 from reservations.models import BookedDinner, Booking, Hotel, Menu, Operation, RoomHold
 
 # Events after which the dinners or allergies may differ from what the last operation asked for.

@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 from enum import StrEnum
 
+from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import RoomState, Status
-from reservations.core.stay import ONE_DAY, Dinner, RoomClaim, Stay
+from reservations.core.stay import Dinner, RoomClaim, Stay
 
 
 class Movement(StrEnum):

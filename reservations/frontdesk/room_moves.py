@@ -18,10 +18,10 @@ from django.db.models import QuerySet
 
 from reservations.bookings import records
 from reservations.bookings.services import require_idle
+from reservations.core.dates import nights_between
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import HOLDING, RoomState
-from reservations.core.stay import nights_between
 from reservations.frontdesk import queries as frontdesk_queries
 from reservations.frontdesk.movements import RoomOccupied
 from reservations.inventory import awaited_nights, tape_chart

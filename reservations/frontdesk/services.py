@@ -9,9 +9,10 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reservations.bookings import records
-from reservations.bookings.queries import as_sold, fee_if_cancelled_now, lines_of, stay_of, unit_names
-from reservations.bookings.services import Caller, require_idle
+from reservations.bookings.entitlement import give_back_surplus
+from reservations.bookings.services import require_idle
 from reservations.core import stored
+from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, Refused, gettext_noop
 from reservations.core.money import ZERO
@@ -20,12 +21,13 @@ from reservations.core.stay import Stay
 from reservations.frontdesk import movements
 from reservations.frontdesk.movements import ROOM_CHANGES, Movement, RoomOccupied
 from reservations.frontdesk.queries import UNDONE, occupant, undoable
+from reservations.inventory.queries import stay_of, unit_names
 from reservations.inventory.room_assignment import services as room_assignment
-from reservations.inventory.stock import base, dinners
+from reservations.inventory.stock import dinners
 from reservations.models import ROOMS, SPACES, Booking, BookingEvent
 from reservations.pricing import prices
-from reservations.pricing.lines import Quote
-from reservations.pricing.queries import catalogue_for
+from reservations.pricing.lines import LINES, Quote
+from reservations.pricing.queries import as_sold, catalogue_for, fee_if_cancelled_now, lines_of
 
 SOLD_SINCE = {
     Reason.ROOM_SOLD_OUT: gettext_noop("This cannot be undone: the room has been sold since."),
@@ -91,7 +93,7 @@ def undo(event: BookingEvent, caller: Caller, *, version: int | None = None) -> 
         if "stay" in event.details:
             if _digest(as_sold(booking)) != event.details["left"]:
                 raise Invalid(_changed_since())
-            sold = Quote(stored.STAY.load(event.details["stay"]), stored.LINES.load(event.details["lines"]))
+            sold = Quote(stored.STAY.load(event.details["stay"]), LINES.load(event.details["lines"]))
             _take_back(booking, sold.stay)
             records.replace_stay(booking, sold)
         elif booking.status == Status.NO_SHOW:
@@ -157,7 +159,7 @@ def _shorten(booking: Booking, movement: Movement, choices: Choices) -> dict[str
     _give_back(booking)
     return {
         "stay": stored.STAY.dump(sold.stay),
-        "lines": stored.LINES.dump(sold.lines),
+        "lines": LINES.dump(sold.lines),
         "left": _digest(as_sold(booking)),
         "totals": [str(sold.total), str(remaining.total)],
     }
@@ -165,7 +167,7 @@ def _shorten(booking: Booking, movement: Movement, choices: Choices) -> dict[str
 
 def _give_back(booking: Booking) -> None:
     for step in STOCK_STEPS:
-        base.give_back_surplus(step, booking)
+        give_back_surplus(step, booking)
 
 
 def _take_back(booking: Booking, stay: Stay) -> None:
@@ -196,7 +198,7 @@ def _digest(sold: Quote) -> str:
     stay = replace(
         sold.stay, rooms=tuple(replace(room, arrived=False, departed=False) for room in sold.stay.rooms)
     )
-    return hashlib.sha256(repr([stored.STAY.dump(stay), stored.LINES.dump(sold.lines)]).encode()).hexdigest()
+    return hashlib.sha256(repr([stored.STAY.dump(stay), LINES.dump(sold.lines)]).encode()).hexdigest()
 
 
 def _changed_since() -> Problem:

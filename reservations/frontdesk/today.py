@@ -6,8 +6,8 @@ from typing import Any
 
 from django.db.models import Prefetch, Q
 
+from reservations.core.dates import ONE_DAY
 from reservations.core.states import HOLDING, RoomState, Step
-from reservations.core.stay import ONE_DAY
 from reservations.folio.queries import with_account
 from reservations.frontdesk.queries import with_room_name
 from reservations.inventory import availability

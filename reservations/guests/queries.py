@@ -1,13 +1,16 @@
 """The bookings that may be one guest's."""
 
 from collections.abc import Collection
+from dataclasses import fields
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
 from reservations.core.states import Status
+from reservations.core.stay import Guest
+from reservations.core.text import narrow
+from reservations.guests import search
 from reservations.models import Booking, Hotel
-from reservations.selectors import search
 
 
 def bookings_like(booking: Booking, hotels: Collection[Hotel]) -> list[Booking]:
@@ -17,7 +20,7 @@ def bookings_like(booking: Booking, hotels: Collection[Hotel]) -> list[Booking]:
     if booking.email:
         alike |= Q(lower_email=booking.email.lower())
     if sum(map(str.isdecimal, booking.phone)) >= 7:
-        alike |= Q(pk__in=list(search.matching(theirs, booking.phone).values_list("pk", flat=True)))
+        alike |= Q(pk__in=list(matching(theirs, booking.phone).values_list("pk", flat=True)))
     found = theirs.alias(lower_email=Lower("email")).filter(alike)
     return list(found.select_related("hotel").order_by("-check_in", "-id"))
 
@@ -35,3 +38,21 @@ def is_surely_theirs(other: Booking, booking: Booking) -> bool:
         booking.phone and other.phone == booking.phone
     )
     return other == booking or bool(same_contact and other.folded_name == booking.folded_name)
+
+
+def guest_of(booking: Booking) -> Guest:
+    return Guest(**{field.name: getattr(booking, field.name) for field in fields(Guest)})
+
+
+def matching(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
+    """Ignores case, accents, character width and punctuation. A blank query matches all."""
+    words = search.words(query)
+    if not words:
+        return bookings.none() if query.strip() else bookings
+    found = Q(
+        *(Q(search_text__contains=word) for word in words), search_hashes__contains=search.hashes(words)
+    )
+    found |= Q(lower_old_reference=narrow(query[: search.MAX_QUERY_LENGTH]).replace("\0", "").lower())
+    if start := search.reference_start(query):
+        found |= Q(reference__startswith=start)
+    return bookings.alias(lower_old_reference=Lower("old_reference")).filter(found)

@@ -18,15 +18,16 @@ from reservations.bookings import services as bookings
 from reservations.bookings.queries import latest_operation
 from reservations.bookings.saga import ledger, outcomes
 from reservations.bookings.saga import services as saga
+from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.money import ZERO
 from reservations.core.states import Action, Channel, Outcome, Phase, RoomState, Status, Step
 from reservations.core.stay import Stay
-from reservations.domain.accounts import EntryKind, Method
 from reservations.folio.queries import account_of
 from reservations.imports.fitting import is_pinned
 from reservations.imports.reading.entries import Entry
 from reservations.models import UNIT_KINDS, Booking, Hotel, ImportedBooking, Operation
+from reservations.models.folio import EntryKind, Method
 from reservations.pricing.quotes import Concessions
 
 _ENTRY_KINDS = {"paid": EntryKind.PAYMENT, "extra_charges": EntryKind.CHARGE}
@@ -44,7 +45,7 @@ def book(
             hotel,
             entry.guest,
             _in_units(entry, units),
-            bookings.Caller(Channel.IMPORT, key, user),
+            Caller(Channel.IMPORT, key, user),
             language=language if language in dict(settings.LANGUAGES) else settings.LANGUAGE_CODE,
             concessions=Concessions(agreed_total=entry.amounts.get("total")),
         )

@@ -5,11 +5,12 @@ from dataclasses import dataclass, field, replace
 
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.states import Channel, Reason, Step
+from reservations.core.text import text_problems
 from reservations.exports.queries import BATCH, standing
-from reservations.exports.rows import differences
 from reservations.guests import details
 from reservations.imports import fitting, identity
 from reservations.imports.choices import Choices, Finding
+from reservations.imports.differences import differences
 from reservations.imports.identity import Known
 from reservations.imports.queries import known_bookings, remembered_mappings, stock_of, vocabulary_of
 from reservations.imports.reading import files as reading
@@ -18,7 +19,7 @@ from reservations.imports.reading.files import Reading
 from reservations.imports.reading.names import Vocabulary
 from reservations.models import Hotel
 from reservations.pricing.queries import catalogue_for
-from reservations.pricing.validation import text_problems, validated
+from reservations.pricing.validation import validated
 
 MAX_REFERENCE_LENGTH = 100
 _NO_STOCK = {

@@ -13,7 +13,7 @@ from reservations.imports import booking
 from reservations.imports.choices import Finding, Mappings
 from reservations.imports.planning import Plan, Planned, change_finding, stock_finding
 from reservations.models import Hotel, ImportedBooking, ImportMapping
-from reservations.selectors.workers import worker_is_alive
+from reservations.monitoring.queries import worker_is_alive
 
 PAUSE_SECONDS = 0.2
 

@@ -11,7 +11,7 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Now
 
-from reservations.bookings.saga import dispatch
+from reservations.core.background.notify import IMPORTS, RECHECK_AFTER, announce
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.stored import Codec
 from reservations.imports import planning, running
@@ -38,7 +38,7 @@ def start(upload: BookingImport, choices: Choices) -> None:
     with transaction.atomic():
         if _at(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=CHOICES.dump(choices)):
             running.remember(upload.hotel, choices.mappings)
-            dispatch.announce(dispatch.IMPORTS)
+            announce(IMPORTS)
 
 
 def abandon(upload: BookingImport) -> None:
@@ -53,7 +53,7 @@ def claim() -> list[int]:
         "pk"
     ).delete()
     oldest = list(BookingImport.objects.filter(stage=Stage.RUNNING).values_list("pk", flat=True)[:1])
-    due = Q(dispatched_at=None) | Q(dispatched_at__lt=Now() - dispatch.RECHECK_AFTER)
+    due = Q(dispatched_at=None) | Q(dispatched_at__lt=Now() - RECHECK_AFTER)
     return oldest if BookingImport.objects.filter(due, pk__in=oldest).update(dispatched_at=Now()) else []
 
 

@@ -7,10 +7,13 @@ from typing import Any
 
 from django.db.models import Count, Q, Sum
 
+from reservations.core.dates import nights_between
 from reservations.core.db.prepared import Read, prepared, together
-from reservations.core.states import Step
-from reservations.core.stay import Demand, nights_between
-from reservations.models import UNIT_KINDS, DinnerHold, DinnerStock, Hotel, Menu
+from reservations.core.states import STOCK_STEPS, Step
+from reservations.core.stay import Demand, demand
+from reservations.inventory import availability
+from reservations.inventory.queries import stay_of
+from reservations.models import UNIT_KINDS, Booking, DinnerHold, DinnerStock, Hotel, Menu
 
 
 def held(step: Step, hotel_id: int, **filters: Any) -> Demand:
@@ -78,3 +81,12 @@ def _usual_sizes(step: Step, *, hotel_id: int) -> Any:
 def _special_evenings(*, hotel_id: int, first: dt.date, leaving: dt.date) -> Any:
     stock = DinnerStock.objects.filter(menu__hotel_id=hotel_id, night__gte=first, night__lt=leaving)
     return stock.values_list("menu__code", "night", "portions")
+
+
+def at_hand(booking: Booking) -> dict[Step, Demand]:
+    """What a change need not take from stock. An upgraded room counts as its own type and as the one sold."""
+    stay = stay_of(booking)
+    return {
+        step: availability.held(step, booking.hotel_id, booking=booking) | demand(stay, step)
+        for step in STOCK_STEPS
+    }

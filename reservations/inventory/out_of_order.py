@@ -8,17 +8,17 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
-from reservations.core.stay import MAX_NIGHTS, ONE_DAY, nights_between
+from reservations.core.stay import MAX_NIGHTS, SALE_HORIZON
+from reservations.core.text import text_problems
 from reservations.frontdesk.room_moves import noting_moves
 from reservations.inventory import tape_chart
 from reservations.inventory.room_assignment import services as room_assignment
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.tape_chart import Bar
 from reservations.models import UNIT_KINDS, Block, BookingEvent, UnitKind
-from reservations.pricing.restrictions import SALE_HORIZON
-from reservations.pricing.validation import text_problems
 
 MAX_NOTE_LENGTH = 200
 

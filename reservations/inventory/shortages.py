@@ -6,11 +6,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from reservations.bookings import entitlement
 from reservations.core import formats
 from reservations.core.states import STOCK_STEPS, Step
 from reservations.core.stay import Demand, RoomClaim, Stay, demand
 from reservations.inventory import availability
+from reservations.inventory.availability import at_hand
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.room_assignment.queries import arrange
 from reservations.models import ROOMS, Booking, Hotel, RoomHold
@@ -22,7 +22,7 @@ def within_reach(
     """What is left each night, counting what the booking being changed already holds."""
     reach = {step: availability.left(step, hotel.pk, first, leaving) for step in STOCK_STEPS}
     if booking:
-        for step, own in entitlement.at_hand(booking).items():
+        for step, own in at_hand(booking).items():
             reach[step].update(own)
     return reach
 

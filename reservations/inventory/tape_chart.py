@@ -5,8 +5,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.states import HOLDING, RoomState, Status, Step
-from reservations.core.stay import ONE_DAY, nights_between
 from reservations.inventory import availability
 from reservations.models import UNIT_KINDS, Block, Booking, Hotel, UnitKind
 

@@ -5,9 +5,9 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from reservations.bookings import entitlement
+from reservations.core.dates import nights_between
 from reservations.core.states import STOCK_STEPS, Step
-from reservations.core.stay import Demand, Stay, demand, nights_between
+from reservations.core.stay import Demand, Stay, demand
 from reservations.inventory import availability
 from reservations.inventory.room_assignment.queries import most_that_fit
 from reservations.models import UNIT_KINDS, Booking, Hotel, RoomType, SpaceType
@@ -42,7 +42,7 @@ def vacancies(
 ) -> Vacancies:
     nightly = {step: availability.left(step, hotel.pk, check_in, check_out) for step in STOCK_STEPS}
     whole_stay: dict[Step, Counter[str]] = {}
-    at_hand = entitlement.at_hand(amending) if amending else {}
+    at_hand = availability.at_hand(amending) if amending else {}
     for step in STOCK_STEPS:
         own = at_hand.get(step, Counter())
         nightly[step].update(own)

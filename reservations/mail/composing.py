@@ -15,13 +15,13 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import translation
 
-from reservations.bookings.queries import as_requested, as_sold
-from reservations.core import stored
 from reservations.core.states import Kind
-from reservations.domain.mail import Topic
 from reservations.mail.queries import current_bookings
 from reservations.models import Booking, Hotel, Mail
+from reservations.models.mail import Topic
 from reservations.pricing import cancellation_fees
+from reservations.pricing.cancellation_fees import FEE_TIERS
+from reservations.pricing.queries import as_requested, as_sold
 from reservations.pricing.summaries import summarise
 
 
@@ -75,7 +75,7 @@ def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]
         "link": _private_link(booking),
     }
     if mail.topic in (Topic.CONFIRMATION, Topic.CHANGE):
-        tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+        tiers = FEE_TIERS.load(booking.fee_tiers)
         day = mail.created_at.astimezone(hotel.now().tzinfo).date()
         periods = cancellation_fees.periods(tiers, quote.total, booking.currency, quote.stay.check_in, day)
         facts |= {"periods": periods, "today": day}

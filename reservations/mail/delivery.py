@@ -12,11 +12,11 @@ from django.utils import timezone
 from reservations.core.background import retries as schedule
 from reservations.core.db import locks, writes
 from reservations.core.states import Kind
-from reservations.domain.mail import STATEMENTS, Delivery
 from reservations.mail import composing
 from reservations.mail.queries import due, mail_is_sent, still_due
 from reservations.mail.services import close
 from reservations.models import Mail
+from reservations.models.mail import STATEMENTS, Delivery
 
 logger = logging.getLogger(__name__)
 

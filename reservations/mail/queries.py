@@ -10,8 +10,8 @@ from django.utils import timezone
 
 from reservations.core.db.prepared import instance_of, rows_of, together
 from reservations.core.states import CURRENT
-from reservations.domain.mail import Delivery
 from reservations.models import Booking, Hotel, Mail, Operation
+from reservations.models.mail import Delivery
 
 SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 # Failures within the first half minute usually pass before anyone could act on them.

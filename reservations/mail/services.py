@@ -9,14 +9,14 @@ from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from reservations.bookings.saga import dispatch
+from reservations.core.background.notify import MAIL, announce
 from reservations.core.db import locks, writes
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import Channel, Kind, State, Status
 from reservations.core.text import has_control_characters, narrow
-from reservations.domain.mail import UNDELIVERED, Delivery, Topic
 from reservations.mail.queries import alert_addresses, current_bookings
 from reservations.models import Booking, DeadLetter, Hotel, Mail, Operation
+from reservations.models.mail import UNDELIVERED, Delivery, Topic
 
 TOPIC_OF_SUCCESS = {Kind.BOOK: Topic.CONFIRMATION, Kind.AMEND: Topic.CHANGE, Kind.CANCEL: Topic.CANCELLATION}
 # Whoever is still waiting for an answer sees it within this time.
@@ -85,14 +85,14 @@ def resend_confirmation(booking: Booking, user: User) -> None:
         )
         if not just_asked.exists():
             _queue_for(booking, Topic.CONFIRMATION, user=user)
-            dispatch.announce(dispatch.MAIL)
+            announce(MAIL)
 
 
 def retry(messages: QuerySet[Mail]) -> int:
     """Starts the schedule of tries afresh. Returns how many had failed and are now due."""
     failed = messages.filter(state__in=UNDELIVERED, attempts__gt=0)
     count = failed.update(state=Delivery.QUEUED, due_at=timezone.now(), attempts=0, failing_since=None)
-    dispatch.announce(dispatch.MAIL)
+    announce(MAIL)
     return count
 
 

@@ -1,8 +1,6 @@
-from reservations.models.access import Authenticator, SignInAttempt
-from reservations.models.api_keys import ApiKey
-from reservations.models.audits import AuditResult
-from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, BookingEvent, PriceLine
-from reservations.models.events import SetupChange
+from reservations.models.access import ApiKey, Authenticator, CountedRequest, SignInAttempt
+from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, PriceLine
+from reservations.models.events import BookingEvent, SetupChange
 from reservations.models.folio import AccountEntry, Receipt
 from reservations.models.holds import (
     ROOMS,
@@ -18,10 +16,9 @@ from reservations.models.hotels import Hotel
 from reservations.models.imports import BookingImport, ImportedBooking, ImportMapping
 from reservations.models.inventory import DinnerStock, Menu, Room, RoomPhoto, RoomType, Space, SpaceType
 from reservations.models.mail import Mail
-from reservations.models.monitoring import OutcomeTally
-from reservations.models.operations import DeadLetter, LedgerEntry, Operation, WorkerReport
+from reservations.models.monitoring import AuditResult, OutcomeTally, WorkerReport
+from reservations.models.operations import DeadLetter, LedgerEntry, Operation
 from reservations.models.pricing import CancellationTier, ChildBand, Rate, SharingSupplement, Tax
-from reservations.models.visits import CountedRequest
 
 __all__ = [
     "ROOMS",

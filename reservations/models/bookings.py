@@ -2,7 +2,6 @@
 
 from decimal import Decimal
 
-from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
 from django.db import models
@@ -161,19 +160,3 @@ class PriceLine(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.code} {self.night}"
-
-
-class BookingEvent(models.Model):
-    """Something done to a booking outside the ledger, such as a move to another room."""
-
-    booking = models.ForeignKey(Booking, models.PROTECT, related_name="events")
-    kind = models.CharField(max_length=30)
-    details = models.JSONField(default=dict)
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
-    created_at = models.DateTimeField(default=timezone.now)
-
-    class Meta:
-        ordering = ["id"]
-
-    def __str__(self) -> str:
-        return f"{self.booking} {self.kind}"

@@ -5,6 +5,7 @@ from django.db.models.options import Options
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from reservations.models.bookings import Booking
 from reservations.models.hotels import Hotel
 
 
@@ -46,3 +47,19 @@ class SetupChange(models.Model):
     def subject_meta(self) -> Options:
         model: type[models.Model] = apps.get_model(self._meta.app_label, self.subject)
         return model._meta
+
+
+class BookingEvent(models.Model):
+    """Something done to a booking outside the ledger, such as a move to another room."""
+
+    booking = models.ForeignKey(Booking, models.PROTECT, related_name="events")
+    kind = models.CharField(max_length=30)
+    details = models.JSONField(default=dict)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return f"{self.booking} {self.kind}"

@@ -4,16 +4,31 @@ It allows one change, for erasing a guest: blanking `AccountEntry.note`, its cop
 `Receipt.recipient`.
 """
 
+from enum import StrEnum
+
 from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.domain.accounts import EntryKind, Method
 from reservations.models.bookings import Booking
 from reservations.models.fields import MONEY
 from reservations.models.hotels import Hotel
+
+
+class EntryKind(StrEnum):
+    PAYMENT = "payment"
+    REFUND = "refund"
+    CHARGE = "charge"
+
+
+class Method(StrEnum):
+    CASH = "cash"
+    CARD = "card"
+    TRANSFER = "transfer"
+    OTHER = "other"
+
 
 ENTRY_KINDS = {
     EntryKind.PAYMENT.value: _("Payment"),

@@ -12,6 +12,7 @@ from reservations.core.states import (
     Channel,
     Kind,
     LetterState,
+    LineKind,
     Outcome,
     Reason,
     RoomState,
@@ -19,7 +20,6 @@ from reservations.core.states import (
     Status,
     Step,
 )
-from reservations.pricing.lines import LineKind
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise

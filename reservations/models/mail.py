@@ -1,4 +1,5 @@
 import uuid
+from enum import StrEnum
 
 from django.conf import settings
 from django.db import models
@@ -7,10 +8,36 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from reservations.domain.mail import UNDELIVERED, Delivery, Topic
 from reservations.models.bookings import Booking
 from reservations.models.hotels import Hotel
 from reservations.models.operations import DeadLetter, Operation
+
+
+class Topic(StrEnum):
+    CONFIRMATION = "confirmation"
+    CHANGE = "change"
+    CANCELLATION = "cancellation"
+    REFUSAL = "refusal"
+    LINKS = "links"
+    STOCK_HELD = "stock_held"
+    STOCK_WAITING = "stock_waiting"
+
+
+# Each of these tells the whole state of a booking, so it makes the ones before it out of date.
+STATEMENTS = (Topic.CONFIRMATION, Topic.CHANGE, Topic.CANCELLATION)
+
+
+class Delivery(StrEnum):
+    QUEUED = "queued"
+    WAITING = "waiting"
+    SENT = "sent"
+    SAVED = "saved"
+    NOT_NEEDED = "not_needed"
+    DISMISSED = "dismissed"
+
+
+UNDELIVERED = (Delivery.QUEUED, Delivery.WAITING)
+
 
 TOPICS = {
     Topic.CONFIRMATION.value: pgettext_lazy("mail", "Confirmation"),

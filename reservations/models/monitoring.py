@@ -1,6 +1,7 @@
 import math
 
 from django.db import models
+from django.utils import timezone
 
 from reservations.models.hotels import Hotel
 
@@ -28,3 +29,25 @@ class OutcomeTally(models.Model):
 
     def __str__(self) -> str:
         return f"{self.kind} {self.outcome} × {self.count}"
+
+
+class AuditResult(models.Model):
+    """What the latest audit found at one hotel."""
+
+    hotel = models.OneToOneField(Hotel, models.CASCADE, primary_key=True, related_name="audit_result")
+    checked_at = models.DateTimeField(default=timezone.now)
+    # One line for each check that failed; empty when every invariant holds.
+    findings = models.JSONField(default=list)
+
+    def __str__(self) -> str:
+        return f"{self.hotel} {self.checked_at}"
+
+
+class WorkerReport(models.Model):
+    """When a worker last reached both Temporal and the database."""
+
+    queue = models.CharField(max_length=50, primary_key=True)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.queue

@@ -134,13 +134,3 @@ class DeadLetter(models.Model):
 
     def __str__(self) -> str:
         return f"{self.operation.booking} {self.get_step_display()}"
-
-
-class WorkerReport(models.Model):
-    """When a worker last reached both Temporal and the database."""
-
-    queue = models.CharField(max_length=50, primary_key=True)
-    seen_at = models.DateTimeField()
-
-    def __str__(self) -> str:
-        return self.queue

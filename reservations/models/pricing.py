@@ -6,11 +6,11 @@ from django.db import models
 from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
+from reservations.core.dates import WEEKDAYS
 from reservations.core.stay import MAX_CHILD_AGE, MAX_NIGHTS
 from reservations.models.fields import MONEY, PERCENT, Loadable, Named
 from reservations.models.hotels import Hotel
 from reservations.models.inventory import RoomType
-from reservations.pricing.catalogue import WEEKDAYS
 
 WEEKDAY_CHOICES = list(
     zip(WEEKDAYS, [_("Mon"), _("Tue"), _("Wed"), _("Thu"), _("Fri"), _("Sat"), _("Sun")], strict=True)

@@ -3,10 +3,13 @@
 import datetime as dt
 
 from django.db.models import Min
+from django.db.models.functions import Now
 from django.utils import timezone
 
-from reservations.core.states import LetterState, State
-from reservations.models import AuditResult, DeadLetter, Operation
+from reservations.core.states import LetterState, Queue, State
+from reservations.models import AuditResult, DeadLetter, Operation, WorkerReport
+
+SILENCE_ALLOWED = dt.timedelta(seconds=15)
 
 
 def running_operations() -> int:
@@ -24,3 +27,7 @@ def open_dead_letters() -> int:
 
 def audit_breaches() -> int:
     return sum(map(len, AuditResult.objects.values_list("findings", flat=True)))
+
+
+def worker_is_alive(queue: Queue = Queue.BOOKINGS) -> bool:
+    return WorkerReport.objects.filter(queue=queue, seen_at__gt=Now() - SILENCE_ALLOWED).exists()

@@ -2,9 +2,11 @@
 
 import logging
 
+from django.db.models.functions import Now
 from django.utils import timezone
 
-from reservations.models import AuditResult, Hotel
+from reservations.core.states import Queue
+from reservations.models import AuditResult, Hotel, WorkerReport
 from reservations.monitoring import audit
 
 logger = logging.getLogger(__name__)
@@ -30,3 +32,12 @@ def run_unattended() -> int:
     for slug, line in lines:
         logger.error("The audit of %s failed. %s", slug, line)
     return len(lines)
+
+
+def report_alive(queues: list[Queue]) -> None:
+    WorkerReport.objects.bulk_create(
+        [WorkerReport(queue=queue, seen_at=Now()) for queue in sorted(queues)],
+        update_conflicts=True,
+        unique_fields=["queue"],
+        update_fields=["seen_at"],
+    )

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 from decimal import Decimal
 from itertools import pairwise
 
+from reservations.core.dates import ONE_DAY
 from reservations.core.money import ZERO, rounded
-from reservations.core.stay import ONE_DAY
+from reservations.core.stored import Codec
 
 
 @dataclass(frozen=True)
@@ -63,3 +64,6 @@ def after_moving(
 def _percent(tiers: Iterable[FeeTier], check_in: dt.date, today: dt.date) -> Decimal:
     begun = [tier for tier in tiers if tier.starts(check_in) <= today]
     return min(begun, key=lambda tier: tier.days_before).percent if begun else ZERO
+
+
+FEE_TIERS = Codec(list[FeeTier])

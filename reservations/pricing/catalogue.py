@@ -5,10 +5,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from decimal import Decimal
 
+from reservations.core.dates import ONE_DAY, WEEKDAYS, nights_between
 from reservations.core.money import ZERO
-from reservations.core.stay import ONE_DAY, nights_between
-
-WEEKDAYS = ("mon", "tue", "wed", "thu", "fri", "sat", "sun")
 
 
 @dataclass(frozen=True, kw_only=True)

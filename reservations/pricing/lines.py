@@ -4,18 +4,11 @@ import datetime as dt
 from collections.abc import Iterable
 from dataclasses import dataclass
 from decimal import Decimal
-from enum import StrEnum
 
 from reservations.core.money import ZERO
+from reservations.core.states import LineKind
 from reservations.core.stay import Stay
-
-
-class LineKind(StrEnum):
-    ROOM = "room"
-    DINNER = "dinner"
-    PARKING = "parking"
-    TAX = "tax"
-    ADJUSTMENT = "adjustment"
+from reservations.core.stored import Codec
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -48,3 +41,6 @@ class Quote:
     @property
     def total(self) -> Decimal:
         return total_of(self.lines)
+
+
+LINES = Codec(tuple[Line, ...])

@@ -6,10 +6,12 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
+from reservations.core.dates import nights_between
 from reservations.core.money import ZERO, rounded, rounded_together
-from reservations.core.stay import RoomClaim, Stay, nights_between
+from reservations.core.states import LineKind
+from reservations.core.stay import RoomClaim, Stay
 from reservations.pricing.catalogue import Catalogue
-from reservations.pricing.lines import Line, LineKind, Quote, total_of
+from reservations.pricing.lines import Line, Quote, total_of
 from reservations.pricing.taxes import TaxesByNight, tax_lines, terms_as_sold
 
 

@@ -2,25 +2,32 @@
 
 import datetime as dt
 from collections import defaultdict
+from dataclasses import fields
 from decimal import Decimal
 from typing import Any
 
 from django.db.models import Model
 
+from reservations.core import stored
 from reservations.core.db.prepared import prepared, rows_of, together
 from reservations.core.money import ZERO
+from reservations.core.states import Channel, LineKind
+from reservations.inventory.queries import stay_of
 from reservations.models import (
+    Booking,
     CancellationTier,
     ChildBand,
     Hotel,
     Menu,
+    Operation,
     Rate,
     RoomType,
     SharingSupplement,
     SpaceType,
     Tax,
 )
-from reservations.pricing.cancellation_fees import FeeTier
+from reservations.pricing import cancellation_fees
+from reservations.pricing.cancellation_fees import FEE_TIERS, FeeTier
 from reservations.pricing.catalogue import (
     Catalogue,
     MenuOffer,
@@ -30,6 +37,7 @@ from reservations.pricing.catalogue import (
     TaxRule,
     TaxTerms,
 )
+from reservations.pricing.lines import LINES, Line, Quote
 
 
 def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
@@ -114,3 +122,34 @@ def _tax_rule(tax: Tax) -> TaxRule:
         first_night=tax.first_night or dt.date.min,
         last_night=tax.last_night or dt.date.max,
     )
+
+
+def lines_of(booking: Booking) -> tuple[Line, ...]:
+    rows = booking.lines.values(*(field.name for field in fields(Line)))
+    return tuple(Line(**{**row, "kind": LineKind(row["kind"])}) for row in rows)
+
+
+def as_sold(booking: Booking) -> Quote:
+    return Quote(stay_of(booking), lines_of(booking))
+
+
+def as_requested(operation: Operation) -> Quote:
+    """What a booking or an amendment asked for, at the price it was quoted."""
+    return Quote(stored.STAY.load(operation.stay), LINES.load(operation.lines))
+
+
+def fee_if_cancelled_now(booking: Booking) -> Decimal:
+    tiers = FEE_TIERS.load(booking.fee_tiers)
+    return cancellation_fees.fee(
+        tiers, booking.total, booking.currency, booking.check_in, booking.hotel.today()
+    )
+
+
+def fee_tiers_if_moved(
+    booking: Booking, check_in: dt.date, channel: Channel
+) -> list[cancellation_fees.FeeTier]:
+    """The terms after an amendment. Staff who move a stay give it a fresh start."""
+    tiers = FEE_TIERS.load(booking.fee_tiers)
+    if channel == Channel.DESK:
+        return tiers
+    return cancellation_fees.after_moving(tiers, booking.check_in, check_in, booking.hotel.today())

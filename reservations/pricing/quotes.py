@@ -7,7 +7,6 @@ from decimal import Decimal
 
 from django.db.models import Max
 
-from reservations.bookings.queries import as_sold
 from reservations.core.db.prepared import rows_of
 from reservations.core.errors import Problem, gettext_noop, raise_if_any
 from reservations.core.money import is_price
@@ -18,7 +17,7 @@ from reservations.models import UNIT_KINDS, Booking, Hotel
 from reservations.pricing import prices, restrictions
 from reservations.pricing.catalogue import Catalogue
 from reservations.pricing.lines import Quote
-from reservations.pricing.queries import catalogue_for
+from reservations.pricing.queries import as_sold, catalogue_for
 from reservations.pricing.validation import date_problems, validated
 
 

@@ -6,10 +6,8 @@ from collections.abc import Iterator
 
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.states import STOCK_STEPS, Step
-from reservations.core.stay import Stay, demand
+from reservations.core.stay import SALE_HORIZON, Stay, demand
 from reservations.pricing.catalogue import Catalogue
-
-SALE_HORIZON = dt.timedelta(days=3 * 365 + 1)
 
 
 def calendar_problems(stay: Stay, sold: Stay | None, first_open_night: dt.date) -> Iterator[Problem]:

@@ -10,9 +10,10 @@ from django.utils.translation import gettext, ngettext
 
 from reservations.core.db.prepared import instance_of, rows_of, together
 from reservations.core.money import ZERO
+from reservations.core.states import LineKind
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim
 from reservations.models import Hotel, Menu, RoomType, SpaceType, Tax
-from reservations.pricing.lines import Line, LineKind, Quote, total_of
+from reservations.pricing.lines import Line, Quote, total_of
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 
 from reservations.core.money import ZERO, rounded_together
+from reservations.core.states import LineKind
 from reservations.core.stay import Stay
 from reservations.pricing.catalogue import TaxTerms
-from reservations.pricing.lines import Line, LineKind
+from reservations.pricing.lines import Line
 
 TaxesByNight = Mapping[dt.date, Sequence[TaxTerms]]
 

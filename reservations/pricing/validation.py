@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 
+from reservations.core.dates import YEARS
 from reservations.core.errors import Problem, gettext_noop, raise_if_any
 from reservations.core.stay import (
     MAX_CARS,
@@ -18,11 +19,10 @@ from reservations.core.stay import (
     RoomClaim,
     Stay,
 )
-from reservations.core.text import fold, has_control_characters, narrow
+from reservations.core.text import fold, narrow, text_problems
 from reservations.pricing.catalogue import Catalogue
 
 MAX_PLATE_LENGTH = 30
-YEARS = range(1970, 2200)
 
 
 def validated(stay: Stay, catalogue: Catalogue, sold: Stay | None = None) -> Stay:
@@ -50,13 +50,6 @@ def date_problems(check_in: dt.date, check_out: dt.date) -> Iterator[Problem]:
         yield Problem("check_out", gettext_noop("Check-out must be at least one night after check-in."))
     elif (check_out - check_in).days > MAX_NIGHTS:
         yield Problem("check_out", gettext_noop("A stay can be at most %(most)s nights."), most=MAX_NIGHTS)
-
-
-def text_problems(field: str, text: str, longest: int, *, multiline: bool = False) -> Iterator[Problem]:
-    if len(text) > longest:
-        yield Problem(field, gettext_noop("Use at most %(most)s characters."), most=longest)
-    elif has_control_characters(text, multiline=multiline):
-        yield Problem(field, gettext_noop("Remove the line breaks and other control characters."))
 
 
 def _spellings(codes: Iterable[str]) -> Mapping[str, str]:

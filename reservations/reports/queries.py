@@ -6,10 +6,11 @@ from typing import Any
 
 from django.db import connection
 
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.db.snapshots import snapshot
 from reservations.core.money import rounded
 from reservations.core.states import HOLDING, SOLD_OUT
-from reservations.core.stay import MAX_NIGHTS, ONE_DAY, nights_between
+from reservations.core.stay import MAX_NIGHTS
 from reservations.models import Hotel
 from reservations.reports import sql
 from reservations.reports.figures import Figures

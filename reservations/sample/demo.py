@@ -14,24 +14,17 @@ import reservations
 from reservations.bookings import services as bookings
 from reservations.bookings.queries import latest_operation
 from reservations.bookings.saga.in_process import run_saga
+from reservations.core.callers import Caller
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.states import STOCK_STEPS, Channel, Status, Step
-from reservations.core.stay import (
-    ONE_DAY,
-    Dinner,
-    Guest,
-    ParkingClaim,
-    RoomClaim,
-    Stay,
-    demand,
-    nights_between,
-)
-from reservations.domain.accounts import EntryKind, Method
+from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay, demand
 from reservations.folio import services as folio
 from reservations.folio.queries import account_of
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
 from reservations.inventory import availability
 from reservations.models import Booking, Hotel
+from reservations.models.folio import EntryKind, Method
 from reservations.pricing.queries import catalogue_for
 from reservations.pricing.quotes import Concessions
 from reservations.setup import rate_calendar
@@ -83,7 +76,7 @@ def _work_the_desk(hotel: Hotel) -> None:
     today, methods = hotel.today(), cycle([Method.CARD, Method.CASH, Method.CARD])
     begun = hotel.bookings.filter(status=Status.CONFIRMED, check_in__lt=today)
     for number, booking in enumerate(begun.order_by("check_in", "id")):
-        callers = (bookings.Caller(Channel.DESK, f"sample-desk-{step}") for step in count())
+        callers = (Caller(Channel.DESK, f"sample-desk-{step}") for step in count())
         frontdesk.record(booking, Movement.CHECK_IN, next(callers))
         if number % 3 == 0:
             folio.record(booking, EntryKind.CHARGE, Decimal(1800), next(callers), note="Sake")
@@ -205,5 +198,5 @@ class _Season:
     def _now_and_then(self, texts: list[str]) -> str:
         return self.chance.choice(texts) if self.chance.random() < 0.2 else ""
 
-    def _caller(self, channel: Channel) -> bookings.Caller:
-        return bookings.Caller(channel, f"sample-{next(self.keys)}")
+    def _caller(self, channel: Channel) -> Caller:
+        return Caller(channel, f"sample-{next(self.keys)}")

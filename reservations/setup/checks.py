@@ -9,13 +9,13 @@ from babel.numbers import get_currency_precision, is_currency
 from django.core.exceptions import ValidationError
 from django.db import models
 
+from reservations.core.dates import YEARS
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.money import MAX_PRICE, is_price
 from reservations.core.text import fold, has_control_characters
 from reservations.models import CancellationTier, ChildBand, Hotel, Rate, RoomType, SharingSupplement, Tax
 from reservations.models.fields import MONEY
 from reservations.models.inventory import Offer, Unit
-from reservations.pricing.validation import YEARS
 
 RATE_SETTINGS = ("price", "min_nights", "closed_to_arrival", "stop_sell")
 _ONCE: dict[type[models.Model], tuple[str, ...]] = {

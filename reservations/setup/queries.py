@@ -4,8 +4,8 @@ import datetime as dt
 from dataclasses import dataclass
 from decimal import Decimal
 
+from reservations.core.dates import nights_between
 from reservations.core.states import Step
-from reservations.core.stay import nights_between
 from reservations.inventory import availability
 from reservations.models import DinnerStock, Hotel, Menu, Rate, RoomType
 from reservations.pricing.queries import catalogue_for

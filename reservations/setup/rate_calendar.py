@@ -5,8 +5,8 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
-from reservations.core.stay import ONE_DAY
 from reservations.models import Rate, RoomType
 from reservations.pricing.catalogue import RoomOffer
 from reservations.pricing.queries import catalogue_for

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from reservations.core import stored
-from reservations.core.states import State, Status, Step
+from reservations.core.states import LineKind, State, Status, Step
 from reservations.core.stay import demand
 from reservations.models import (
     UNIT_KINDS,
@@ -19,7 +19,6 @@ from reservations.models import (
     Space,
     SpaceType,
 )
-from reservations.pricing.lines import LineKind
 
 AnyOffer = RoomType | Menu | SpaceType
 AnyUnit = Room | Space

@@ -6,8 +6,8 @@ import secrets
 from django.utils import timezone
 
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.text import text_problems
 from reservations.models import ApiKey, Hotel
-from reservations.pricing.validation import text_problems
 
 MAX_NAME_LENGTH = 100
 SHOWN_LENGTH = 12

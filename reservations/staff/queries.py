@@ -3,8 +3,8 @@
 from django.contrib.auth.models import AnonymousUser, Group, Permission, User
 from django.db.models import Q, QuerySet
 
-from reservations.domain.roles import Role
 from reservations.models import Hotel
+from reservations.staff.roles import Role
 
 
 def hotels_of(user: User | AnonymousUser) -> QuerySet[Hotel]:

@@ -1,5 +1,6 @@
 """The ready-made roles, which are groups that every migration brings up to date."""
 
+from enum import StrEnum
 from typing import Any
 
 from django.apps import AppConfig
@@ -7,7 +8,14 @@ from django.apps import apps as installed_apps
 from django.contrib.auth.management import create_permissions
 from django.db.models import Q
 
-from reservations.domain.roles import Role
+
+class Role(StrEnum):
+    """Each is the name of a group."""
+
+    OWNER = "Owner"
+    FRONT_DESK = "Front desk"
+    KITCHEN = "Kitchen"
+
 
 _LISTS = ["view_kitchen_list", "view_parking_list", "view_housekeeping_list"]
 _BOOKINGS = ["view_booking", "add_booking", "change_booking", "add_accountentry", "add_receipt"]

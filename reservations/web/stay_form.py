@@ -10,8 +10,9 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from reservations.core import formats
+from reservations.core.dates import nights_between
 from reservations.core.errors import Problem
-from reservations.core.stay import MAX_PORTIONS, Dinner, Guest, ParkingClaim, RoomClaim, Stay, nights_between
+from reservations.core.stay import MAX_PORTIONS, Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.core.text import narrow
 from reservations.guests import details
 from reservations.models import Booking, Hotel, Menu

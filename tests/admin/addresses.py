@@ -14,14 +14,14 @@ from reservations.bookings.saga import services as saga
 from reservations.bookings.saga import settling
 from reservations.core.states import Step
 from reservations.core.stay import Guest
-from reservations.domain.accounts import EntryKind, Method
-from reservations.domain.roles import Role
 from reservations.folio import services as folio
 from reservations.imports import uploads
 from reservations.inventory import out_of_order
 from reservations.models import ROOMS, Booking, Rate, Room
+from reservations.models.folio import EntryKind, Method
 from reservations.setup import editing
 from reservations.staff import api_keys
+from reservations.staff.roles import Role
 from tests.admin.desk import clerk, move
 from tests.admin.staff import in_role
 from tests.builders import book, day, make_hotel, request_booking, stay

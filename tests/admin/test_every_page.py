@@ -12,8 +12,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from reservations.admin.access import path_to_hotel, within
-from reservations.domain.roles import Role
 from reservations.models import Booking
+from reservations.staff.roles import Role
 from tests.admin.addresses import addresses, furnished, row_of, variants
 from tests.admin.desk import at
 from tests.admin.staff import in_role

@@ -17,8 +17,6 @@ from django.utils import timezone
 from reservations.bookings import records
 from reservations.core.states import Channel
 from reservations.core.stay import Guest, ParkingClaim
-from reservations.domain.accounts import EntryKind, Method
-from reservations.domain.mail import Delivery
 from reservations.folio import services as folio
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
@@ -34,6 +32,8 @@ from reservations.models import (
     Space,
     SpaceType,
 )
+from reservations.models.folio import EntryKind, Method
+from reservations.models.mail import Delivery
 from reservations.monitoring import audit
 from tests.bench.databases import sql
 from tests.builders import amend, book, caller, cancel, day, make_hotel, stay

@@ -5,9 +5,10 @@ from decimal import Decimal
 import pytest
 from django.db import connection
 
-from reservations.bookings.queries import latest_operation, stay_of, unit_names
+from reservations.bookings.queries import latest_operation
 from reservations.core.stay import Guest
 from reservations.folio.queries import account_of
+from reservations.inventory.queries import stay_of, unit_names
 from reservations.models import ROOMS, Booking, CancellationTier, Rate
 from tests.admin.desk import at, fields, page_of, submit, url
 from tests.admin.staff import signed_in

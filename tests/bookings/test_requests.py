@@ -6,10 +6,10 @@ import pytest
 import time_machine
 
 from reservations.bookings import services as bookings
-from reservations.bookings.queries import as_sold, fee_if_cancelled_now
 from reservations.core.errors import Invalid, KeyReused, PriceChanged
 from reservations.core.states import Channel
 from reservations.models import Booking, CancellationTier, Rate
+from reservations.pricing.queries import as_sold, fee_if_cancelled_now
 from reservations.pricing.quotes import Concessions
 from reservations.pricing.summaries import summarise
 from tests.builders import GUEST, amend, book, caller, cancel, day, left, make_hotel, stay

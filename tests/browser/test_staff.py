@@ -3,7 +3,7 @@ import base64
 from django_otp.oath import totp
 from playwright.sync_api import expect
 
-from reservations.domain.roles import Role
+from reservations.staff.roles import Role
 from tests.admin.staff import in_role
 from tests.browser.checks import PHONE, assert_accessible, assert_fits_the_screen
 from tests.builders import book, day, make_hotel, stay

@@ -17,13 +17,14 @@ from hypothesis.stateful import (
 )
 
 from reservations.bookings import services as bookings
-from reservations.bookings.queries import latest_operation, stay_of
+from reservations.bookings.queries import latest_operation
 from reservations.bookings.saga import services as saga
 from reservations.bookings.saga import settling
 from reservations.core.errors import Refused
 from reservations.core.states import STOCK_STEPS, Kind, LetterState, Step
 from reservations.core.stay import demand
 from reservations.inventory import availability
+from reservations.inventory.queries import stay_of
 from reservations.models import DeadLetter
 from reservations.monitoring import audit
 from tests.builders import GUEST, caller, make_hotel, stay

@@ -6,11 +6,11 @@ from django.db import IntegrityError, connection
 
 from reservations.core.db import locks
 from reservations.core.errors import Invalid
-from reservations.domain.accounts import EntryKind, Method
 from reservations.folio import services as folio
 from reservations.folio.queries import account_of
 from reservations.folio.statements import STATEMENT
 from reservations.models import AccountEntry, CancellationTier, Receipt, Tax
+from reservations.models.folio import EntryKind, Method
 from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import signed_in
 from tests.builders import amend, book, cancel, make_hotel, stay

@@ -7,14 +7,15 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from reservations.admin.bookings import changelist
-from reservations.bookings.saga import dead_letters, dispatch, settling
+from reservations.bookings.saga import dead_letters, settling
 from reservations.bookings.saga import services as saga
 from reservations.core.db import locks
 from reservations.core.states import Queue, Step
 from reservations.core.stay import Guest
-from reservations.domain.accounts import EntryKind, Method
 from reservations.folio import services as folio
 from reservations.models import DeadLetter
+from reservations.models.folio import EntryKind, Method
+from reservations.monitoring.services import report_alive
 from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import signed_in
 from tests.builders import amend, book, day, left, make_hotel, request_booking, request_cancellation, stay
@@ -164,7 +165,7 @@ def test_a_bookings_page_tells_its_steps_and_moves_on_the_hotels_clock(settings)
 def test_a_missing_worker_needs_attention_until_one_reports():
     client = signed_in(make_hotel())
     assert "Bookings are not being processed" in titles(client)
-    dispatch.report_alive([Queue.BOOKINGS])
+    report_alive([Queue.BOOKINGS])
     assert "Bookings are not being processed" not in titles(client)
 
 

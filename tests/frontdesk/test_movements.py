@@ -3,14 +3,15 @@ from decimal import Decimal
 
 import pytest
 
-from reservations.bookings.queries import as_sold, unit_names
 from reservations.core.errors import BookingBusy, Invalid, StaleBooking
 from reservations.core.stay import Dinner, Guest
 from reservations.folio.queries import account_of
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import RoomOccupied
+from reservations.inventory.queries import unit_names
 from reservations.models import ROOMS, CancellationTier, Tax
 from reservations.monitoring import audit
+from reservations.pricing.queries import as_sold
 from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import signed_in
 from tests.builders import amend, book, cancel, day, left, make_hotel, request_amendment, stay

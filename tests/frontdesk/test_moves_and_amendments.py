@@ -6,19 +6,19 @@ import pytest
 
 from reservations.admin.bookings.stay_form import fields_for
 from reservations.bookings import listing
-from reservations.bookings.queries import stay_of, unit_names
 from reservations.bookings.saga import services as saga
 from reservations.core.errors import Invalid
 from reservations.core.states import Channel, Step
 from reservations.frontdesk import kitchen, room_moves
 from reservations.frontdesk.queries import with_room_name
 from reservations.frontdesk.room_moves import Way
+from reservations.guests.queries import matching
 from reservations.imports.queries import vocabulary_of
 from reservations.inventory import shortages
+from reservations.inventory.queries import stay_of, unit_names
 from reservations.inventory.vacancies import vacancies
 from reservations.models import ROOMS, Room, Tax
 from reservations.pricing.quotes import Concessions
-from reservations.selectors import search
 from reservations.setup import services as setup
 from reservations.setup.editing import Source, editing
 from tests.admin import desk
@@ -120,4 +120,4 @@ def test_an_import_finds_the_room_that_took_a_retired_rooms_name(hotel):
 
 def test_a_search_for_pasted_control_characters_finds_nothing(hotel):
     book(hotel)
-    assert not search.matching(hotel.bookings.all(), "x\0y").exists()
+    assert not matching(hotel.bookings.all(), "x\0y").exists()

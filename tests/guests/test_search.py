@@ -1,8 +1,8 @@
 import pytest
 
 from reservations.core.stay import Guest
+from reservations.guests.queries import matching
 from reservations.models import Booking
-from reservations.selectors.search import matching
 from tests.builders import amend, book, make_hotel, request_booking, stay
 
 pytestmark = pytest.mark.django_db

@@ -14,16 +14,16 @@ from reservations.bookings.saga import services as saga
 from reservations.core.db import locks
 from reservations.core.states import Channel
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
-from reservations.domain.accounts import EntryKind, Method
 from reservations.exports import queries as exports_queries
 from reservations.folio import services as folio
 from reservations.folio.queries import account_of
 from reservations.frontdesk import kitchen
+from reservations.guests.queries import matching
 from reservations.imports import running
 from reservations.models import CancellationTier, ImportedBooking, Mail, RoomHold
+from reservations.models.folio import EntryKind, Method
 from reservations.monitoring import audit
 from reservations.pricing.quotes import Concessions
-from reservations.selectors import search
 from tests import builders
 from tests.builders import day, left, make_hotel, stay
 from tests.imports.sheets import cells_of, counts, exported, file_of, finish, import_file, plan, row
@@ -62,7 +62,7 @@ def test_a_row_is_booked_by_the_sagas_steps_at_its_agreed_price_and_no_mail_is_s
     hotel = make_hotel()
     extras = {"dinner_portions": 2, "cars": 1, "total": 12345, "email": "aiko@example.com"}
     import_file(hotel, file_of(row(reference="Old-7", room="R2", **extras)))
-    booking = search.matching(hotel.bookings.all(), "old-7").get()
+    booking = matching(hotel.bookings.all(), "old-7").get()
     assert (booking.status, booking.total, booking.old_reference) == ("confirmed", 12345, "Old-7")
     assert left(hotel) == [(1, 2, 0)] * 2
     assert set(booking.room_holds.values_list("unit__name", "pinned")) == {("R2", True)}

@@ -11,9 +11,9 @@ from django.urls import resolve
 
 from reservations.core.states import Channel, Step
 from reservations.core.stay import Guest
-from reservations.domain.mail import Topic
 from reservations.mail.composing import compose
 from reservations.models import DeadLetter, Mail
+from reservations.models.mail import Topic
 from tests.admin import desk
 from tests.admin.staff import signed_in
 from tests.builders import amend, book, cancel, day, make_hotel, stay

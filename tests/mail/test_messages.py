@@ -22,17 +22,7 @@ from reservations.mail import services as mail
 from reservations.mail.delivery import send_due
 from reservations.mail.queries import mail_is_sent
 from reservations.models import Mail
-from tests.builders import (
-    GUEST,
-    amend,
-    book,
-    cancel,
-    day,
-    make_hotel,
-    request_booking,
-    run_saga,
-    stay,
-)
+from tests.builders import GUEST, amend, book, cancel, day, make_hotel, request_booking, run_saga, stay
 
 pytestmark = pytest.mark.django_db
 

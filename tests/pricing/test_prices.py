@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from reservations.core import stored
 from reservations.core.money import is_price, rounded
+from reservations.core.states import LineKind
 from reservations.inventory.slots import assign_slots
 from reservations.pricing import prices as pricing
 from reservations.pricing.cancellation_fees import FeeTier, fee
 from reservations.pricing.catalogue import TaxRule, TaxTerms
-from reservations.pricing.lines import LineKind
+from reservations.pricing.lines import LINES
 from tests.pricing.catalogues import catalogue, march, rule, stay
 
 INCLUDED = TaxRule(terms=TaxTerms(name="Consumption", percent=Decimal(10), included=True))
@@ -158,7 +158,7 @@ def test_lines_are_exact_and_add_up_and_an_unchanged_stay_keeps_its_total(hotel,
     changed = price(second, offers, sold)
     for quote in (sold, changed):
         assert all(line.amount == rounded(line.amount, offers.currency) for line in quote.lines)
-        assert stored.LINES.load(stored.LINES.dump(quote.lines)) == quote.lines
+        assert LINES.load(LINES.dump(quote.lines)) == quote.lines
         assert quote.total >= 0
     if agreed is None:
         # Worked out without the lines: each added tax on the nights it covers, rounded once.

@@ -14,15 +14,15 @@ from reservations.core.db import locks
 from reservations.core.errors import Invalid
 from reservations.core.states import Channel, Step
 from reservations.core.stay import Guest
-from reservations.domain.accounts import EntryKind, Method
-from reservations.domain.roles import Role
 from reservations.folio import services as folio
 from reservations.imports import uploads
 from reservations.mail.delivery import send_due
 from reservations.models import CountedRequest
+from reservations.models.folio import EntryKind, Method
 from reservations.monitoring import audit
 from reservations.privacy import erasure
 from reservations.reports.queries import figures_by_day
+from reservations.staff.roles import Role
 from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import in_role
 from tests.builders import amend, book, caller, cancel, day, make_hotel, request_booking, stay

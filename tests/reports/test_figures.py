@@ -9,17 +9,17 @@ import pytest
 
 from reservations.core.states import Channel
 from reservations.core.stay import Guest
-from reservations.domain.accounts import EntryKind, Method
-from reservations.domain.roles import Role
 from reservations.folio import services as folio
 from reservations.frontdesk import room_moves
 from reservations.inventory import out_of_order
 from reservations.models import ROOMS
+from reservations.models.folio import EntryKind, Method
 from reservations.pricing.quotes import Concessions
 from reservations.reports.figures import added_up
 from reservations.reports.queries import figures_by_day
 from reservations.setup import editing
 from reservations.setup import services as setup
+from reservations.staff.roles import Role
 from tests.admin.desk import at, clerk, move, url
 from tests.admin.staff import in_role, make_staff
 from tests.builders import amend, book, cancel, day, make_hotel, stay

@@ -15,11 +15,12 @@ from hotel.backup.tables import run
 from hotel.doctor import machine, postgres, servers, work
 from hotel.doctor.findings import Fault
 from hotel.stack import ports
-from reservations.bookings.saga import dispatch, settling
 from reservations.bookings.saga import services as saga
+from reservations.bookings.saga import settling
 from reservations.core.states import Queue, Step
 from reservations.mail.queries import SMTP_BACKEND
 from reservations.models import AuditResult, Mail
+from reservations.monitoring.services import report_alive
 from tests.builders import make_hotel, request_booking
 from tests.mail.conftest import smtp  # noqa: F401
 from tests.stack.running import Stack
@@ -174,9 +175,9 @@ def test_a_proxy_that_does_not_say_it_spoke_https_is_found(settings, monkeypatch
 
 
 def test_a_missing_worker_and_a_request_that_hangs_are_found(db, time_machine):
-    dispatch.report_alive([Queue.BOOKINGS])
+    report_alive([Queue.BOOKINGS])
     assert f"queue {Queue.BACKGROUND}" in said(work.workers)
-    dispatch.report_alive(list(Queue))
+    report_alive(list(Queue))
     request_booking(make_hotel())
     assert said(work.workers) == ""
     time_machine.move_to(dt.datetime.now(dt.UTC) + dt.timedelta(minutes=7))

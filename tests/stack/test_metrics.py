@@ -5,10 +5,11 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from prometheus_client.parser import text_string_to_metric_families
 
-from reservations.bookings.saga import dispatch, settling
 from reservations.bookings.saga import services as saga
+from reservations.bookings.saga import settling
 from reservations.core.states import Queue, Step
 from reservations.models import OutcomeTally
+from reservations.monitoring.services import report_alive
 from tests.builders import book, cancel, make_hotel, request_booking, run_saga, stay
 
 pytestmark = pytest.mark.django_db
@@ -82,7 +83,7 @@ def test_unfinished_work_shows_until_it_is_finished(scrape, time_machine):
     assert gauges() == [0, 0, 1]
     saga.release(older.uuid, Step.ROOM)
     assert gauges() == [0, 0, 0]
-    dispatch.report_alive([Queue.BOOKINGS])
+    report_alive([Queue.BOOKINGS])
     assert [scrape()[f"yado_worker_up {queue}"] for queue in (Queue.BOOKINGS, Queue.BACKGROUND)] == [1, 0]
 
 

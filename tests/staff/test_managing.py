@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 from django.core.management import call_command
 
-from reservations.domain.roles import Role
+from reservations.staff.roles import Role
 from tests.admin.desk import submit, url
 from tests.admin.staff import in_role, make_staff, signed_in
 from tests.builders import make_hotel

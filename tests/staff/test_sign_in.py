@@ -11,8 +11,8 @@ from django.test import Client
 from django.utils import timezone
 from django_otp.oath import totp
 
-from reservations.domain.roles import Role
 from reservations.staff import lockout, two_step
+from reservations.staff.roles import Role
 from tests.admin.desk import url
 from tests.admin.staff import in_role
 from tests.builders import make_hotel

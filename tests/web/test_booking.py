@@ -4,11 +4,11 @@ from zoneinfo import ZoneInfo
 
 import pytest
 
-from reservations.bookings.queries import stay_of
 from reservations.bookings.saga import services as saga
 from reservations.bookings.saga import settling
 from reservations.core.states import Step
 from reservations.core.stay import Guest
+from reservations.inventory.queries import stay_of
 from reservations.mail.queries import SMTP_BACKEND
 from reservations.models import Booking, CancellationTier, Mail, Operation, WorkerReport
 from tests.builders import FIRST_DAY, book, day, left, make_hotel, request_booking, stay

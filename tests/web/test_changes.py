@@ -4,9 +4,9 @@ from decimal import Decimal
 
 import pytest
 
-from reservations.bookings.queries import stay_of
 from reservations.core.states import Channel
 from reservations.core.stay import Dinner
+from reservations.inventory.queries import stay_of
 from reservations.models import CancellationTier, Operation
 from tests.builders import GUEST, amend, book, cancel, day, left, make_hotel, request_amendment, stay
 from tests.web.visitor import dinner, own_page, settle

@@ -13,8 +13,8 @@ from reservations.admin.pages import page, render
 from reservations.core.states import Status
 from reservations.folio.queries import with_account
 from reservations.frontdesk.queries import with_room_name
+from reservations.guests.queries import matching
 from reservations.models import BookedRoom, Booking, Hotel, labels
-from reservations.selectors import search
 
 PAGE_SIZE = 25
 # Deeper than this, a search is quicker for the clerk and for the database.
@@ -55,7 +55,7 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 def filtered(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
     """By the search, the status and the nights that the address gives."""
     query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
-    found = search.matching(hotel.bookings.all(), query)
+    found = matching(hotel.bookings.all(), query)
     if first := day_asked_for(request, "first_night"):
         found = found.filter(check_out__gt=first)
     if last := day_asked_for(request, "last_night"):

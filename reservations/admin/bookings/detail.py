@@ -13,20 +13,21 @@ from reservations.admin.forms.desk import new_key
 from reservations.admin.pages import page, render
 from reservations.bookings import services as bookings_services
 from reservations.bookings.history import timeline
-from reservations.bookings.queries import as_sold, unit_names
 from reservations.core.db.snapshots import snapshot
 from reservations.core.states import HOLDING, Channel, Kind, State
-from reservations.domain.mail import Delivery
 from reservations.folio.queries import account_of
 from reservations.frontdesk import attention, movements
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
 from reservations.frontdesk.queries import with_room_name
 from reservations.inventory import tape_chart
+from reservations.inventory.queries import unit_names
 from reservations.mail import services as mail
 from reservations.models import SPACES, Booking, Hotel, Operation
+from reservations.models.mail import Delivery
+from reservations.monitoring.queries import worker_is_alive
+from reservations.pricing.queries import as_sold
 from reservations.pricing.summaries import summarise
-from reservations.selectors.workers import worker_is_alive
 
 
 def own_booking(request: HttpRequest, pk: int) -> Booking:

@@ -19,12 +19,14 @@ from reservations.admin.forms.errors import explained
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.bookings import services as bookings_services
-from reservations.bookings.queries import guest_of, stay_of, unit_names
 from reservations.core import stored
+from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid, KeyReused, StaleBooking
 from reservations.core.states import Channel, Step
-from reservations.core.stay import ONE_DAY, Guest, RoomClaim, Stay
+from reservations.core.stay import Guest, RoomClaim, Stay
+from reservations.guests.queries import guest_of
 from reservations.inventory import shortages
+from reservations.inventory.queries import stay_of, unit_names
 from reservations.models import ROOMS, Booking, Hotel, Operation
 from reservations.pricing import quotes
 from reservations.pricing.summaries import summarise

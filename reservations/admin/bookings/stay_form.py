@@ -16,9 +16,10 @@ from reservations.admin.bookings.stay_rows import CarRow, Dates, DinnerRow, Offe
 from reservations.admin.forms.days import DayField
 from reservations.admin.forms.desk import AmountField, GuestForm, PricedForm, whole_number
 from reservations.core import formats
+from reservations.core.dates import nights_between
 from reservations.core.errors import Invalid
 from reservations.core.states import Step
-from reservations.core.stay import MAX_CARS, MAX_ROOMS, Claim, Demand, Guest, RoomClaim, Stay, nights_between
+from reservations.core.stay import MAX_CARS, MAX_ROOMS, Claim, Demand, Guest, RoomClaim, Stay
 from reservations.pricing.quotes import Concessions
 from reservations.pricing.validation import date_problems
 

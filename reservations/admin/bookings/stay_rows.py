@@ -13,9 +13,10 @@ from reservations.admin.forms.days import DayField
 from reservations.admin.forms.desk import CountField
 from reservations.admin.forms.errors import explained
 from reservations.core import formats, parsing
+from reservations.core.dates import nights_between
 from reservations.core.errors import Invalid
 from reservations.core.states import Step
-from reservations.core.stay import Demand, Dinner, ParkingClaim, RoomClaim, nights_between
+from reservations.core.stay import Demand, Dinner, ParkingClaim, RoomClaim
 from reservations.models import Hotel, RoomHold
 
 Dates = tuple[dt.date, dt.date]

@@ -9,8 +9,8 @@ from django.core.exceptions import ValidationError
 from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
+from reservations.core.dates import YEARS
 from reservations.core.text import narrow
-from reservations.pricing.validation import YEARS
 
 
 class DayField(forms.DateField):

@@ -10,14 +10,13 @@ from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.access import staff_user
 from reservations.admin.forms.errors import explained
-from reservations.bookings.services import Caller
 from reservations.core import parsing
+from reservations.core.callers import Caller
 from reservations.core.errors import Invalid
 from reservations.core.states import Channel
 from reservations.core.stay import Guest
 from reservations.core.text import narrow
-from reservations.domain.accounts import EntryKind
-from reservations.models.folio import METHODS
+from reservations.models.folio import METHODS, EntryKind
 
 
 def new_key() -> str:

@@ -15,11 +15,11 @@ from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.forms.days import DayField
 from reservations.core import formats, parsing
+from reservations.core.dates import WEEKDAYS
 from reservations.core.errors import Invalid, raise_if_any
 from reservations.core.money import is_price, rounded
 from reservations.core.text import narrow
 from reservations.models.pricing import WEEKDAY_CHOICES
-from reservations.pricing.catalogue import WEEKDAYS
 from reservations.setup import checks
 
 

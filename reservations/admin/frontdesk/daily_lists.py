@@ -10,7 +10,7 @@ from reservations.admin.forms.days import chosen_day
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.core import formats
-from reservations.core.stay import ONE_DAY
+from reservations.core.dates import ONE_DAY
 from reservations.frontdesk import daily_lists, kitchen
 from reservations.models import ROOMS, SPACES, Hotel
 

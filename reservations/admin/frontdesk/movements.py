@@ -16,7 +16,6 @@ from reservations.admin.forms.errors import explained, refusals_shown, show_prob
 from reservations.admin.pages import page, render
 from reservations.bookings import corrections
 from reservations.bookings import services as bookings_services
-from reservations.bookings.queries import fee_if_cancelled_now, guest_of
 from reservations.core import formats, parsing
 from reservations.core.errors import Invalid, StaleBooking
 from reservations.core.states import Channel
@@ -24,7 +23,9 @@ from reservations.folio.queries import account_of
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement, RoomOccupied
 from reservations.frontdesk.queries import with_room_name
+from reservations.guests.queries import guest_of
 from reservations.models import Booking, Hotel
+from reservations.pricing.queries import fee_if_cancelled_now
 from reservations.pricing.summaries import summarise
 
 CHANGE = "reservations.change_booking"

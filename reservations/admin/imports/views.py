@@ -25,7 +25,7 @@ from reservations.imports.queries import vocabulary_of
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.table import MAX_ROWS
 from reservations.models import BookingImport, Hotel
-from reservations.selectors.workers import worker_is_alive
+from reservations.monitoring.queries import worker_is_alive
 
 PERMISSION = "reservations.add_bookingimport"
 MOST_PROBLEMS_SHOWN = 200

@@ -15,8 +15,8 @@ from reservations.admin.forms.days import chosen_day
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.core import formats
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.states import Step
-from reservations.core.stay import ONE_DAY, nights_between
 from reservations.inventory import tape_chart
 from reservations.inventory.tape_chart import Bar, Row
 from reservations.models import ROOMS, SPACES, Hotel, UnitKind

@@ -17,9 +17,8 @@ from reservations.admin.pages import page, render
 from reservations.admin.reports import charts
 from reservations.admin.reports.topics import Topic, Unit, topics
 from reservations.core import formats
-from reservations.core.stay import ONE_DAY
+from reservations.core.dates import ONE_DAY, YEARS
 from reservations.models import Hotel
-from reservations.pricing.validation import YEARS
 from reservations.reports.figures import Figures, added_up, by_month
 from reservations.reports.queries import figures_by_day
 

@@ -17,8 +17,8 @@ from reservations.admin.forms.errors import show_problems
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.admin.setup.calendar_forms import NightsForm, PortionsForm, RatesForm
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.errors import Invalid
-from reservations.core.stay import ONE_DAY, nights_between
 from reservations.models import Hotel
 from reservations.setup.editing import Source, editing
 from reservations.setup.queries import menu_rows, room_rows

@@ -18,11 +18,11 @@ from django.views.decorators.http import require_POST, require_safe
 from reservations.admin.access import staff_user
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
-from reservations.domain.roles import Role
 from reservations.models import Hotel
 from reservations.staff import lockout, two_step
 from reservations.staff import services as staff
 from reservations.staff.queries import hotels_of, managed_by, roles_granted_by
+from reservations.staff.roles import Role
 
 # Django's own forms let whoever may change a user make anyone a superuser.
 admin.site.unregister([User, Group])

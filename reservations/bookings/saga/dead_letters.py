@@ -7,16 +7,17 @@ from uuid import UUID
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from reservations.bookings.saga import dispatch, ledger, outcomes
+from reservations.bookings.saga import ledger, outcomes
 from reservations.bookings.saga import services as saga
 from reservations.core.background import retries as schedule
+from reservations.core.background.notify import DEAD_LETTERS, announce
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.states import Action, Kind, LetterState, Reason, State, Step
-from reservations.domain.mail import Topic
+from reservations.core.text import text_problems
 from reservations.mail import services as mail
 from reservations.models import DeadLetter, Operation
-from reservations.pricing.validation import text_problems
+from reservations.models.mail import Topic
 
 logger = logging.getLogger(__name__)
 MAX_NOTE_LENGTH = 1000
@@ -73,7 +74,7 @@ def retry_now(letter: DeadLetter) -> None:
     with locks.hotel_locked(letter.operation.hotel_id):
         still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=LetterState.RESOLVED)
         still_open.update(state=LetterState.RETRYING, next_attempt_at=timezone.now(), signal_due=True)
-        dispatch.announce(dispatch.DEAD_LETTERS)
+        announce(DEAD_LETTERS)
 
 
 def settle_by_hand(letter: DeadLetter, user: User, note: str) -> None:
@@ -86,7 +87,7 @@ def settle_by_hand(letter: DeadLetter, user: User, note: str) -> None:
         still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=LetterState.RESOLVED)
         if still_open.update(resolved_by=user, note=note, signal_due=True):
             saga.release(letter.operation.uuid, Step(letter.step))
-            dispatch.announce(dispatch.DEAD_LETTERS)
+            announce(DEAD_LETTERS)
 
 
 def _letter_if_needed(operation: Operation, step: Step) -> DeadLetter | None:

@@ -1,30 +1,15 @@
 """Hands stored work to the workers, and hands it out again for as long as it is unfinished."""
 
-import datetime as dt
-
 from django.db.models import Q
 from django.db.models.functions import Now
 
+from reservations.core.background.notify import RECHECK_AFTER
 from reservations.core.db import locks
 from reservations.core.db.prepared import server_cursor
-from reservations.core.states import LetterState, Queue, State
-from reservations.models import DeadLetter, Operation, WorkerReport
+from reservations.core.states import LetterState, State
+from reservations.models import DeadLetter, Operation
 
-# PostgreSQL notification channels.
-OPERATIONS = "yado_operations"
-DEAD_LETTERS = "yado_dead_letters"
-MAIL = "yado_mail"
-IMPORTS = "yado_imports"
-
-# Starting a workflow that is still open does nothing, so unfinished work is simply started again.
-RECHECK_AFTER = dt.timedelta(seconds=10)
 BATCH = 50
-
-
-def announce(channel: str) -> None:
-    """Wakes the workers when the transaction commits. They also poll, so it may be missed."""
-    with server_cursor() as cursor:
-        cursor.execute("SELECT pg_notify(%s, '')", [channel])
 
 
 # One statement, since every request waits for it.
@@ -59,12 +44,3 @@ def claim_dead_letters() -> list[DeadLetter]:
             dispatched_at=Now(), signal_due=False
         )
     return claimed
-
-
-def report_alive(queues: list[Queue]) -> None:
-    WorkerReport.objects.bulk_create(
-        [WorkerReport(queue=queue, seen_at=Now()) for queue in sorted(queues)],
-        update_conflicts=True,
-        unique_fields=["queue"],
-        update_fields=["seen_at"],
-    )

@@ -7,7 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from reservations.bookings import records
-from reservations.bookings.queries import as_requested
+from reservations.bookings.entitlement import give_back_surplus
 from reservations.bookings.saga import ledger, outcomes
 from reservations.bookings.saga import waiting as unsettled
 from reservations.core import stored
@@ -18,6 +18,7 @@ from reservations.core.stay import Stay
 from reservations.inventory.room_assignment import amendments
 from reservations.inventory.stock import base
 from reservations.models import UNIT_KINDS, Operation
+from reservations.pricing.queries import as_requested
 
 
 def reserve(operation_id: UUID | str, step: Step, *, may_wait: bool = False) -> Outcome:
@@ -108,7 +109,7 @@ def _secure(operation: Operation, stay: Stay) -> None:
 
 def _give_back(operation: Operation, step: Step) -> Outcome:
     outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
-    gave_back = base.give_back_surplus(step, operation.booking)
+    gave_back = give_back_surplus(step, operation.booking)
     operation.dead_letters.filter(step=step).update(
         state=LetterState.RESOLVED, resolved_at=timezone.now(), next_attempt_at=None
     )

@@ -15,8 +15,9 @@ from django.db.models import Count, Sum
 from django.utils import timezone
 
 from reservations.core import stored
+from reservations.core.dates import nights_between
 from reservations.core.states import HOLDING, Kind, LetterState, Phase, State, Step
-from reservations.core.stay import Demand, Stay, demand, nights_between
+from reservations.core.stay import Demand, Stay, demand
 from reservations.inventory import availability
 from reservations.models import UNIT_KINDS, BookedDinner, DeadLetter, DinnerHold, Operation
 

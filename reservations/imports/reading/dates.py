@@ -13,13 +13,13 @@ from babel.dates import get_month_names
 from dateutil import parser
 from openpyxl.utils.datetime import from_excel
 
+from reservations.core.dates import YEARS
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.spreadsheets.reading import Cell
 from reservations.core.stay import MAX_NIGHTS
 from reservations.core.text import fold
 from reservations.imports.choices import Question, Unreadable
 from reservations.imports.reading.table import Record, as_text
-from reservations.pricing.validation import YEARS
 
 _PATTERNS = {
     "dmy": ("%d %m %Y", "%d %m %y"),

@@ -1,7 +1,8 @@
 """A row's dinners and cars."""
 
+from reservations.core.dates import nights_between
 from reservations.core.errors import gettext_noop
-from reservations.core.stay import MAX_CARS, Dinner, ParkingClaim, RoomClaim, nights_between
+from reservations.core.stay import MAX_CARS, Dinner, ParkingClaim, RoomClaim
 from reservations.exports import json_cells
 from reservations.imports.choices import Mappable
 from reservations.imports.reading.amounts import read_count

@@ -8,6 +8,7 @@ from decimal import Decimal
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.states import Reason, RoomState, Status
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim
+from reservations.exports.rows import NO_NAME
 from reservations.imports.choices import Finding, Mappable, spelling
 from reservations.imports.reading.amounts import MONEY_FIELDS, read_count, require_currency
 from reservations.imports.reading.cells import EMPTY, Cells, finding
@@ -16,9 +17,6 @@ from reservations.imports.reading.names import is_no_value
 from reservations.imports.reading.rooms import deal_out, read_party, read_units
 from reservations.imports.reading.table import Record, as_text
 from reservations.pricing.validation import date_problems
-
-NO_NAME = "(no name)"
-
 
 _NAME_ASSUMED = gettext_noop("No name is given, so the guest is entered as “(no name)”.")
 

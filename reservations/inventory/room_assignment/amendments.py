@@ -10,10 +10,10 @@ from typing import Any
 
 from django.db import transaction
 
-from reservations.bookings.queries import stay_of
 from reservations.core.errors import Refused
 from reservations.core.stay import Claim, Stay
 from reservations.inventory import availability, awaited_nights
+from reservations.inventory.queries import stay_of
 from reservations.inventory.room_assignment import services as room_assignment
 from reservations.inventory.room_assignment.queries import arrived_slots
 from reservations.models import Booking, UnitKind

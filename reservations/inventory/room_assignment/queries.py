@@ -3,15 +3,14 @@
 import datetime as dt
 from collections import Counter
 from collections.abc import Hashable, Iterator, Sequence
-from itertools import groupby
 from typing import Any, NamedTuple
 
 from django.contrib.postgres.aggregates import ArrayAgg, BoolOr
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
+from reservations.core.dates import ONE_DAY, runs
 from reservations.core.db.prepared import prepared, rows_of, together
 from reservations.core.states import RoomState, Status
-from reservations.core.stay import ONE_DAY
 from reservations.inventory.room_assignment.packing import Span, pack
 from reservations.models import ROOMS, UnitKind
 
@@ -105,13 +104,6 @@ def placed_spans(
             fixed = stays_put or first < start or leaving > end
             key = Placed(booking_id, slot, unit_id, first, leaving)
             yield Span(key, first.toordinal(), leaving.toordinal(), unit_id, fixed)
-
-
-def runs(nights: Sequence[dt.date]) -> Iterator[tuple[dt.date, dt.date]]:
-    """Sorted nights as unbroken (first, leaving) pairs."""
-    for _, group in groupby(enumerate(nights), key=lambda pair: pair[1].toordinal() - pair[0]):
-        run = [night for _, night in group]
-        yield run[0], run[-1] + ONE_DAY
 
 
 @prepared

@@ -9,11 +9,12 @@ from typing import Any
 from django.db import transaction
 
 from reservations.bookings import records
-from reservations.bookings.queries import slots_held
+from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.db import writes
 from reservations.core.errors import Refused
 from reservations.core.states import HOLDING, SOLD_OUT, Status
-from reservations.core.stay import ONE_DAY, Claim, Stay, nights_between
+from reservations.core.stay import Claim, Stay
+from reservations.inventory.queries import slots_held
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.room_assignment.queries import Placed, arrange, arrived_slots, first_free_unit
 from reservations.models import Booking, UnitKind

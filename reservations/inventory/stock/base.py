@@ -2,11 +2,9 @@
 
 from collections import Counter
 
-from reservations.bookings import entitlement
-from reservations.bookings.queries import holdings
 from reservations.core.states import HOLDING, Step
 from reservations.core.stay import Stay
-from reservations.inventory import awaited_nights
+from reservations.inventory.queries import holdings
 from reservations.inventory.room_assignment import amendments
 from reservations.inventory.room_assignment import services as room_assignment
 from reservations.inventory.stock import dinners
@@ -19,16 +17,6 @@ def take(step: Step, booking: Booking, stay: Stay) -> bool:
         return dinners.take(booking, stay)
     take_units = amendments.take_difference if booking.status in HOLDING else room_assignment.take
     return take_units(UNIT_KINDS[step], booking, stay)
-
-
-def give_back_surplus(step: Step, booking: Booking) -> bool:
-    """Leaves the booking with exactly what it is owed, so it is right however late or often it runs."""
-    owed = entitlement.owed(booking, step)
-    if step == Step.DINNER:
-        return dinners.keep_only(booking, owed)
-    gave_back = room_assignment.keep_only(UNIT_KINDS[step], booking, owed)
-    awaited_nights.take_freed_nights(UNIT_KINDS[step], booking.hotel_id)
-    return gave_back
 
 
 def holds_all(booking: Booking, stay: Stay) -> bool:

@@ -12,9 +12,9 @@ from django.db import models
 from django.utils.dateparse import parse_date, parse_time
 
 from reservations.core import parsing
+from reservations.core.dates import WEEKDAYS
 from reservations.core.errors import Invalid, Problem, raise_if_any
 from reservations.core.text import narrow
-from reservations.pricing.catalogue import WEEKDAYS
 from reservations.setup import checks
 
 Value = TypeVar("Value")

@@ -9,15 +9,18 @@ from django.urls import reverse
 from django.utils import timezone
 
 from reservations.bookings import services as bookings_services
-from reservations.bookings.queries import as_sold, guest_of, latest_operation, stay_of
-from reservations.core import stored
+from reservations.bookings.queries import latest_operation
 from reservations.core.states import Action, Channel, Kind, Outcome, Phase, State, Status
+from reservations.guests.queries import guest_of
+from reservations.inventory.queries import stay_of
 from reservations.mail import services as mail
 from reservations.mail.queries import mail_is_sent
 from reservations.models import Booking, Operation, labels
+from reservations.monitoring.queries import worker_is_alive
 from reservations.pricing import cancellation_fees
+from reservations.pricing.cancellation_fees import FEE_TIERS
+from reservations.pricing.queries import as_sold
 from reservations.pricing.summaries import summarise
-from reservations.selectors.workers import worker_is_alive
 from reservations.web.calendar_file import calendar_file
 from reservations.web.drafts import draft_of
 from reservations.web.pages import private_page
@@ -55,7 +58,7 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
     if booking.status == Status.REJECTED and not running:
         return _form_again(request, booking, operation)
     may_change = not running and bookings_services.may_amend(booking, Channel.WEB)
-    tiers = stored.FEE_TIERS.load(booking.fee_tiers)
+    tiers = FEE_TIERS.load(booking.fee_tiers)
     periods = cancellation_fees.periods(
         tiers, booking.total, booking.currency, booking.check_in, hotel.today()
     )

@@ -10,22 +10,18 @@ from django.utils.translation import gettext
 
 from reservations.bookings import rate_limits
 from reservations.bookings import services as bookings_services
-from reservations.bookings.queries import (
-    as_sold,
-    fee_if_cancelled_now,
-    fee_tiers_if_moved,
-    guest_of,
-    latest_operation,
-    running_operation,
-    stay_of,
-)
+from reservations.bookings.queries import latest_operation, running_operation
 from reservations.core import formats, stored
+from reservations.core.callers import Caller
 from reservations.core.errors import Invalid, KeyReused
 from reservations.core.states import Channel, Kind, State, Status
 from reservations.core.stay import Stay
 from reservations.core.visitors import visitor_of
+from reservations.guests.queries import guest_of
+from reservations.inventory.queries import stay_of
 from reservations.models import Booking
 from reservations.pricing.cancellation_fees import FeeTier
+from reservations.pricing.queries import as_sold, fee_if_cancelled_now, fee_tiers_if_moved
 from reservations.pricing.summaries import summarise
 from reservations.web.drafts import Draft, draft_of
 from reservations.web.editor import Editor, new_key
@@ -42,7 +38,7 @@ class Change(Editor):
         self.version: int = (self.agreement.value_of("version") or 0) if sent else booking.version
 
     def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
-        guest, caller = self.form.guest, bookings_services.Caller(Channel.WEB, self.key)
+        guest, caller = self.form.guest, Caller(Channel.WEB, self.key)
         with rate_limits.counted(self.hotel, "change", self.key, visitor_of(self.request), guest.email):
             bookings_services.amend(
                 self.booking, guest, stay, caller, version=self.version, shown_total=shown_total
@@ -91,9 +87,7 @@ def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
     if agreement.is_valid():
         key, fee, version = (agreement.cleaned_data[name] for name in ("key", "amount", "version"))
         try:
-            bookings_services.cancel(
-                booking, bookings_services.Caller(Channel.WEB, key), version=version or 0, shown_fee=fee
-            )
+            bookings_services.cancel(booking, Caller(Channel.WEB, key), version=version or 0, shown_fee=fee)
             return redirect("guest:booking", booking.token)
         except Invalid as refusal:
             booking.refresh_from_db()

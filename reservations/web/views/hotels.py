@@ -10,8 +10,8 @@ from django.utils.translation import get_language
 
 from reservations.bookings import rate_limits
 from reservations.core import formats
+from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid
-from reservations.core.stay import ONE_DAY
 from reservations.core.visitors import visitor_of
 from reservations.mail.queries import mail_is_sent
 from reservations.models import Hotel, RoomType

@@ -11,6 +11,7 @@ from django.utils.translation import get_language
 
 from reservations.bookings import rate_limits
 from reservations.bookings import services as bookings
+from reservations.core.callers import Caller
 from reservations.core.errors import Invalid, KeyReused
 from reservations.core.states import Channel
 from reservations.core.stay import Stay
@@ -34,7 +35,7 @@ class NewBooking(Editor):
                 return self.review(terms_changed=True)
             if twin and "another" not in request.POST:
                 return self.review(must_answer=True)
-        caller = bookings.Caller(Channel.WEB, memory.marked(request, self.key))
+        caller = Caller(Channel.WEB, memory.marked(request, self.key))
         with rate_limits.counted(self.hotel, "booking", caller.key, visitor_of(request), guest.email):
             booking = bookings.book(
                 self.hotel, guest, stay, caller, language=get_language(), shown_total=shown_total

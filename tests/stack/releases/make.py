@@ -26,8 +26,8 @@ def live_a_little():
     from reservations.bookings.saga import settling
     from reservations.core.states import Channel, Step
     from reservations.core.stay import Guest
-    from reservations.domain.accounts import EntryKind, Method
     from reservations.folio import services as folio
+    from reservations.models.folio import EntryKind, Method
     from reservations.setup import photos
     from reservations.staff import api_keys
     from tests.admin.staff import make_staff

@@ -6,8 +6,9 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from reservations.bookings.saga import dead_letters, dispatch
+from reservations.bookings.saga import dead_letters
 from reservations.core.background import retries as schedule
+from reservations.core.background.notify import RECHECK_AFTER
 from reservations.core.db import locks
 from tests.builders import left, request_booking, stay
 from tests.fixtures import settled
@@ -90,7 +91,7 @@ def test_a_retry_whose_signal_was_lost_still_happens(hotel, refuse, faults, work
     asleep(operation, workflows)
     faults.heal()
     with locks.writing():
-        long_ago = timezone.now() - dispatch.RECHECK_AFTER
+        long_ago = timezone.now() - RECHECK_AFTER
         operation.dead_letters.update(next_attempt_at=long_ago, dispatched_at=long_ago)
     workflows.result(operation, "room")
     assert left(hotel, 0, 1) == BACK

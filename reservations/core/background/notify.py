@@ -1,0 +1,19 @@
+"""Tells the workers, through PostgreSQL, that there is stored work to start."""
+
+import datetime as dt
+
+from reservations.core.db.prepared import server_cursor
+
+# PostgreSQL notification channels.
+OPERATIONS = "yado_operations"
+DEAD_LETTERS = "yado_dead_letters"
+MAIL = "yado_mail"
+IMPORTS = "yado_imports"
+# Starting a workflow that is still open does nothing, so unfinished work is simply started again.
+RECHECK_AFTER = dt.timedelta(seconds=10)
+
+
+def announce(channel: str) -> None:
+    """Wakes the workers when the transaction commits. They also poll, so it may be missed."""
+    with server_cursor() as cursor:
+        cursor.execute("SELECT pg_notify(%s, '')", [channel])

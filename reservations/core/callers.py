@@ -1,0 +1,25 @@
+"""Who sends a request, and the key that makes it safe to send twice."""
+
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+
+from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.core.states import Channel
+from reservations.core.text import text_problems
+
+MAX_KEY_LENGTH = 255
+
+
+@dataclass(frozen=True)
+class Caller:
+    channel: Channel
+    key: str
+    user: User | None = None
+    # All that the request said, if that is more than the guest and the stay. A repeat must say the same.
+    said: str = ""
+
+    def __post_init__(self) -> None:
+        raise_if_any(text_problems("key", self.key, MAX_KEY_LENGTH))
+        if not self.key:
+            raise Invalid(Problem("key", gettext_noop("The request has no key.")))

@@ -1,0 +1,100 @@
+"""Reads the rooms, dinners and parking that a booking was sold, and what it holds."""
+
+from collections import Counter
+from typing import Any
+
+from django.db.models import Exists, F, Model, OuterRef
+
+from reservations.core.db.prepared import prepared, together
+from reservations.core.states import RoomState, Step
+from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
+from reservations.models import (
+    ROOMS,
+    SPACES,
+    BookedCar,
+    BookedDinner,
+    BookedRoom,
+    Booking,
+    DinnerHold,
+    UnitKind,
+)
+
+
+def stay_of(booking: Booking) -> Stay:
+    rooms, dinners, cars = together(
+        _sold(BookedRoom, "type", booking=booking),
+        _sold(BookedDinner, "menu", booking=booking),
+        _sold(BookedCar, "type", booking=booking),
+    )
+    return Stay(
+        check_in=booking.check_in,
+        check_out=booking.check_out,
+        rooms=tuple(
+            RoomClaim(
+                code=room.code,
+                check_in=room.check_in,
+                check_out=room.check_out,
+                slot=room.slot,
+                adults=room.adults,
+                child_ages=tuple(room.child_ages),
+                arrived=room.state != RoomState.EXPECTED,
+                departed=room.state == RoomState.DEPARTED,
+            )
+            for room in rooms
+        ),
+        dinners=tuple(
+            Dinner(code=dinner.code, date=dinner.night, portions=dinner.portions, sitting=dinner.sitting)
+            for dinner in dinners
+        ),
+        parking=tuple(
+            ParkingClaim(
+                code=car.code,
+                check_in=car.check_in,
+                check_out=car.check_out,
+                slot=car.slot,
+                plate=car.plate,
+            )
+            for car in cars
+        ),
+    )
+
+
+def unit_names(booking: Booking, kind: UnitKind) -> dict[int, str]:
+    """The room or space that each slot holds; after a move in mid-stay, the later one."""
+    night = OuterRef("night")
+    sold = kind.lines.objects.filter(
+        booking=booking, slot=OuterRef("slot"), check_in__lte=night, check_out__gt=night
+    )
+    holds = (
+        kind.holds.objects.filter(Exists(sold), booking=booking).order_by("slot", "-night").distinct("slot")
+    )
+    return dict(holds.values_list("slot", "unit__name"))
+
+
+def holdings(booking: Booking) -> dict[Step, Counter[Any]]:
+    """Rooms and spaces by slot and night, and portions by menu and evening."""
+    rooms, spaces, dinners = together(
+        slots_held(ROOMS, booking=booking), slots_held(SPACES, booking=booking), _portions(booking=booking)
+    )
+    return {
+        Step.ROOM: Counter(rooms),
+        Step.PARKING: Counter(spaces),
+        Step.DINNER: Counter({(code, night): portions for code, night, portions in dinners}),
+    }
+
+
+@prepared
+def slots_held(kind: UnitKind, *, booking: Booking) -> Any:
+    return kind.holds.objects.filter(booking=booking).values_list("slot", "night")
+
+
+@prepared
+def _sold(table: type[Model], offer: str, *, booking: Booking) -> Any:
+    """Each row also has the `code` of what it sells."""
+    rows = table._default_manager.filter(booking=booking).annotate(code=F(f"{offer}__code"))
+    return rows.values_list("code", *(field.attname for field in table._meta.concrete_fields))
+
+
+@prepared
+def _portions(*, booking: Booking) -> Any:
+    return DinnerHold.objects.filter(booking=booking).values_list("menu__code", "night", "portions")
