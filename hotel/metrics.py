@@ -11,7 +11,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, Metric, generate_latest
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, HistogramMetricFamily
 from prometheus_client.registry import Collector
 
-from reservations.core.states import Kind, Queue, Reason, State
+from reservations.core.states import OperationKind, OperationState, Queue, Reason
 from reservations.mail.queries import stuck
 from reservations.models import Hotel, OutcomeTally
 from reservations.monitoring.queries import (
@@ -49,9 +49,9 @@ def _settled() -> Iterator[Metric]:
     for tally in OutcomeTally.objects.all():
         tallies[tally.hotel_id, tally.kind].append(tally)
     for pk, slug in Hotel.objects.values_list("pk", "slug"):
-        for kind in Kind:
+        for kind in OperationKind:
             rows = tallies[pk, kind]
-            for outcome in (State.SUCCEEDED, *Reason):
+            for outcome in (OperationState.SUCCEEDED, *Reason):
                 outcomes.add_metric([slug, kind, outcome], sum(r.count for r in rows if r.outcome == outcome))
             buckets = [
                 (f"{limit}".replace("inf", "+Inf"), sum(row.count for row in rows if row.within <= limit))

@@ -21,7 +21,7 @@ from temporal_app.workflows.mail import MailWorkflow
 
 
 @dataclass(frozen=True)
-class QueuePlan:
+class TaskQueue:
     workflows: Sequence[type]
     activities: Callable[[Threads], Sequence[Callable[..., Any]]]
     sources: Sequence[dispatcher.Source]
@@ -29,14 +29,14 @@ class QueuePlan:
     slots: int
 
 
-PLANS = {
-    Queue.BOOKINGS: QueuePlan(
+TASK_QUEUES = {
+    Queue.BOOKINGS: TaskQueue(
         workflows=[BookWorkflow, AmendWorkflow, CancelWorkflow, DeadLetterWorkflow],
         activities=lambda threads: SagaActivities(threads).all(),
         sources=[dispatcher.OPERATIONS, dispatcher.DEAD_LETTERS],
         slots=4,
     ),
-    Queue.BACKGROUND: QueuePlan(
+    Queue.BACKGROUND: TaskQueue(
         workflows=[MailWorkflow, AuditWorkflow, ImportWorkflow],
         activities=lambda threads: [
             *MailActivities(threads).all(),

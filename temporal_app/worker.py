@@ -18,7 +18,7 @@ from reservations.monitoring.services import report_alive
 from temporal_app import dispatcher, polling, schedules
 from temporal_app.client import connect
 from temporal_app.database import Threads
-from temporal_app.queues import PLANS
+from temporal_app.queues import TASK_QUEUES
 
 logger = logging.getLogger(__name__)
 Result = TypeVar("Result")
@@ -30,7 +30,7 @@ REPORT_SECONDS = 3
 @asynccontextmanager
 async def working(client: Client, queue: Queue) -> AsyncIterator[None]:
     """Polls one queue. On leaving, running activities get time to finish."""
-    plan = PLANS[queue]
+    plan = TASK_QUEUES[queue]
     threads = Threads(queue, 2 * plan.slots)
     try:
         async with Worker(
@@ -68,7 +68,9 @@ async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
             await stack.enter_async_context(working(client, queue))
         loops = asyncio.gather(
             schedules.keep(client, queues),
-            dispatcher.run(client, threads, [source for queue in queues for source in PLANS[queue].sources]),
+            dispatcher.run(
+                client, threads, [source for queue in queues for source in TASK_QUEUES[queue].sources]
+            ),
             polling.repeat("reach both Temporal and the database", lambda: report(client), REPORT_SECONDS),
         )
         stack.push_async_callback(lambda: asyncio.gather(loops, return_exceptions=True))

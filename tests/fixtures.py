@@ -6,9 +6,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from reservations.core.states import State
+from reservations.core.states import OperationState
 from temporal_app import worker as product_worker
-from temporal_app.queues import PLANS
+from temporal_app.queues import TASK_QUEUES
 from tests.stack.running import eventually
 
 
@@ -17,7 +17,7 @@ def settled(operation):
 
     def has_ended():
         operation.refresh_from_db()
-        return operation.state != State.RUNNING
+        return operation.state != OperationState.RUNNING
 
     eventually(has_ended)
     operation.booking.refresh_from_db()
@@ -25,7 +25,7 @@ def settled(operation):
 
 
 @contextmanager
-def running_worker(queues=tuple(PLANS)):
+def running_worker(queues=tuple(TASK_QUEUES)):
     """What `run_worker` runs, in a thread, so that a test can inject faults into the services."""
     loop, stop = asyncio.new_event_loop(), asyncio.Event()
     thread = threading.Thread(target=loop.run_until_complete, args=[product_worker.serve(queues, stop)])

@@ -17,15 +17,15 @@ from reservations.admin.pages import page, render
 from reservations.core import formats
 from reservations.core.errors import Invalid, KeyReused
 from reservations.folio import services as folio
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.folio.statements import STATEMENT
 from reservations.models import Hotel
-from reservations.models.folio import EntryKind, Method
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 
 TITLES = {
-    EntryKind.PAYMENT: gettext_lazy("Record a payment"),
-    EntryKind.REFUND: gettext_lazy("Record a refund"),
-    EntryKind.CHARGE: gettext_lazy("Add a charge"),
+    FolioEntryKind.PAYMENT: gettext_lazy("Record a payment"),
+    FolioEntryKind.REFUND: gettext_lazy("Record a refund"),
+    FolioEntryKind.CHARGE: gettext_lazy("Add a charge"),
 }
 
 
@@ -36,16 +36,16 @@ class ReceiptForm(forms.Form):
 
 @page("reservations/booking/<int:pk>/money/<slug:name>/", "reservations.add_accountentry")
 def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> HttpResponse:
-    if name not in tuple(EntryKind):
+    if name not in tuple(FolioEntryKind):
         raise Http404
-    booking, kind = own_booking(request, pk), EntryKind(name)
-    account = account_of(booking)
-    usual = {EntryKind.PAYMENT: account.balance, EntryKind.REFUND: -account.balance}.get(kind)
+    booking, kind = own_booking(request, pk), FolioEntryKind(name)
+    account = folio_totals(booking)
+    usual = {FolioEntryKind.PAYMENT: account.balance, FolioEntryKind.REFUND: -account.balance}.get(kind)
     initial = {"amount": typed_amount(usual) if usual and usual > 0 else "", "taxed": True}
     form = EntryForm(request.POST or None, initial=initial, kind=kind, currency=booking.currency)
     if form.is_valid():
         data = form.cleaned_data
-        method = Method(data["method"]) if data.get("method") else None
+        method = PaymentMethod(data["method"]) if data.get("method") else None
         try:
             folio.record(
                 booking,
@@ -79,7 +79,7 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
 @page("reservations/booking/<int:pk>/reverse/<int:entry>/", "reservations.add_accountentry")
 def booking_reverse(request: HttpRequest, hotel: Hotel, pk: int, entry: int) -> HttpResponse:
     booking = own_booking(request, pk)
-    mistake = get_object_or_404(booking.entries, pk=entry)
+    mistake = get_object_or_404(booking.folio_entries, pk=entry)
     if request.method != "POST":
         values = {
             "kind": mistake.get_kind_display(),
@@ -109,7 +109,7 @@ def receipt_issue(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         "admin/desk/small_form.html",
         title=_("Issue a receipt"),
         booking=booking,
-        account=account_of(booking),
+        account=folio_totals(booking),
         explanation=[_("A receipt takes the next number and cannot be changed. A later one replaces it.")],
         key=new_key(),
         form=form,

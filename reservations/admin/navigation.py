@@ -33,7 +33,7 @@ _LABELS = {
 
 
 @dataclass(frozen=True)
-class Entry:
+class NavigationLink:
     section: Section
     position: int
     label: "StrOrPromise"
@@ -41,14 +41,14 @@ class Entry:
 
 
 @dataclass(frozen=True)
-class Group:
+class NavigationGroup:
     label: "StrOrPromise"
-    entries: list[Entry]
+    entries: list[NavigationLink]
     # The entry that the page being shown belongs to, if it is in this group.
-    current: Entry | None
+    current: NavigationLink | None
 
 
-def grouped(entries: Iterable[Entry], path: str) -> list[Group]:
+def grouped(entries: Iterable[NavigationLink], path: str) -> list[NavigationGroup]:
     ordered = sorted(entries, key=lambda entry: entry.position)
     above = [
         entry
@@ -57,7 +57,7 @@ def grouped(entries: Iterable[Entry], path: str) -> list[Group]:
     ]
     current = max(above, key=lambda entry: len(entry.url), default=None)
     return [
-        Group(label, members, current if current in members else None)
+        NavigationGroup(label, members, current if current in members else None)
         for section, label in _LABELS.items()
         if (members := [entry for entry in ordered if entry.section == section])
     ]

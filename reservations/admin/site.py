@@ -18,7 +18,7 @@ from django.views.i18n import set_language
 
 from reservations.admin import access, navigation
 from reservations.admin.frontdesk import today
-from reservations.admin.navigation import Entry, Section
+from reservations.admin.navigation import NavigationLink, Section
 from reservations.admin.pages import PAGES, Page
 from reservations.admin.staff import sign_in
 
@@ -57,19 +57,19 @@ class Site(admin.AdminSite):
             context["navigation"] = navigation.grouped(self._entries(request), request.path)
         return context
 
-    def _entries(self, request: HttpRequest) -> Iterator[Entry]:
+    def _entries(self, request: HttpRequest) -> Iterator[NavigationLink]:
         if not _is_kitchen(request):
-            yield Entry(Section.TODAY, 0, _("Today"), reverse("admin:index"))
+            yield NavigationLink(Section.TODAY, 0, _("Today"), reverse("admin:index"))
         for page in PAGES if access.current_hotel(request) else ():
             if page.menu and request.user.has_perm(page.permission):
-                yield Entry(page.menu[0], page.position, page.menu[1], reverse(f"admin:{page.name}"))
+                yield NavigationLink(page.menu[0], page.position, page.menu[1], reverse(f"admin:{page.name}"))
         for model, model_admin in self._registry.items():
             section = getattr(model_admin, "section", Section.SET_UP)
             if section and model_admin.has_view_or_change_permission(request):
                 meta = model._meta
                 url = reverse(f"admin:{meta.app_label}_{meta.model_name}_changelist")
                 label = capfirst(str(meta.verbose_name_plural))
-                yield Entry(section, getattr(model_admin, "position", 90), label, url)
+                yield NavigationLink(section, getattr(model_admin, "position", 90), label, url)
 
 
 def _is_kitchen(request: HttpRequest) -> bool:

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import ConfigDict, Field
 
 from reservations.api.values import Amount, Date, Sitting, Strict, Text
-from reservations.bookings.carry_over import Unsaid
+from reservations.bookings.carry_over import OmittedFields
 from reservations.core.stay import MAX_CARS, MAX_ROOMS, Dinner, Guest, ParkingClaim, RoomClaim, Stay
 
 EXAMPLE_STAY = {
@@ -112,8 +112,8 @@ class BookingRequest(StayRequest):
 class AmendmentRequest(BookingRequest):
     version: int | None = Field(None, description="Refuse the request if the booking has changed since.")
 
-    def unsaid(self) -> Unsaid:
-        return Unsaid(
+    def omitted(self) -> OmittedFields:
+        return OmittedFields(
             guest_fields=frozenset(name for name, value in self.guest if value is None),
             plates=frozenset(index for index, line in enumerate(self.parking) if line.plate is None),
             sittings=frozenset(index for index, line in enumerate(self.dinners) if line.sitting is None),

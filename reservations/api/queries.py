@@ -8,14 +8,14 @@ from pydantic import BaseModel, Field, WithJsonSchema
 
 from reservations.api.values import Date, Moment, Text, written_as
 from reservations.core.errors import Problem, gettext_noop, raise_if_any
-from reservations.core.states import Status
+from reservations.core.states import BookingStatus
 from reservations.guests.search import MAX_QUERY_LENGTH
 
 EPOCH = dt.datetime(1970, 1, 1, tzinfo=dt.UTC)
 MICROSECOND = dt.timedelta(microseconds=1)
 
 
-class Place(NamedTuple):
+class ListPosition(NamedTuple):
     """How far a listing has got, and the moment up to which its first page saw every change."""
 
     after_id: int
@@ -25,7 +25,7 @@ class Place(NamedTuple):
         return f"{self.after_id}-{(self.settled_until - EPOCH) // MICROSECOND}"
 
     @classmethod
-    def at(cls, cursor: str) -> "Place":
+    def at(cls, cursor: str) -> "ListPosition":
         after_id, microseconds = map(int, cursor.split("-"))
         return cls(after_id, EPOCH + microseconds * MICROSECOND)
 
@@ -55,13 +55,13 @@ class Nights(Parameters):
     leaving: Date = Field(alias="to", description="The day after the last night.")
 
 
-class Search(Parameters):
+class BookingFilters(Parameters):
     q: Text = Field(
         "",
         max_length=MAX_QUERY_LENGTH,
         description="A reference, or part of a name, e-mail address or phone.",
     )
-    status: Status | None = None
+    status: BookingStatus | None = None
     first: Date | None = Field(None, alias="from", description="Has a night on or after this date.")
     leaving: Date | None = Field(None, alias="to", description="Has a night before this date.")
     changed_since: Moment | None = Field(None, description="The `next_changed_since` of an earlier listing.")

@@ -4,7 +4,17 @@ import datetime as dt
 
 from pydantic import BaseModel, Field
 
-from reservations.core.states import Action, Channel, Kind, LineKind, Outcome, Reason, State, Status, Step
+from reservations.core.states import (
+    Action,
+    BookingStatus,
+    Channel,
+    LineKind,
+    OperationKind,
+    OperationState,
+    Outcome,
+    Reason,
+    Step,
+)
 
 
 class Night(BaseModel):
@@ -74,8 +84,8 @@ class Parking(BaseModel):
 
 
 class Operation(BaseModel):
-    kind: Kind
-    state: State
+    kind: OperationKind
+    state: OperationState
     reason: Reason | None
 
 
@@ -87,7 +97,7 @@ class LedgerRow(BaseModel):
 
 class Booking(Quote):
     reference: str
-    status: Status
+    status: BookingStatus
     operation: Operation = Field(description="The latest one.")
     guest: Guest
     check_in: dt.date

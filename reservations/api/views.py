@@ -81,11 +81,13 @@ def book(
 
 
 @router.get("/{slug}/bookings", response=replies.Page)
-def list_bookings(request: KeyedRequest, slug: str, search: Query[queries.Search]) -> replies.Page:
+def list_bookings(request: KeyedRequest, slug: str, search: Query[queries.BookingFilters]) -> replies.Page:
     """Oldest first. To get the next page, send the same filters with `cursor`."""
     search.refuse_others(request)
     # Taken before the first page is read, so that it covers whatever changes while the caller pages.
-    place = queries.Place.at(search.cursor) if search.cursor else queries.Place(0, settled_until())
+    place = (
+        queries.ListPosition.at(search.cursor) if search.cursor else queries.ListPosition(0, settled_until())
+    )
     found = listing.matching(
         request.auth,
         text=search.q,
@@ -139,7 +141,7 @@ def amend(
         _caller(key, body),
         version=body.version,
         shown_total=body.expected_total,
-        unsaid=body.unsaid(),
+        omitted=body.omitted(),
     )
     return read_booking(request, slug, reference)
 

@@ -10,25 +10,31 @@ from reservations.core.text import fold
 
 
 @dataclass(frozen=True, kw_only=True)
-class Unsaid:
+class OmittedFields:
     guest_fields: frozenset[str] = frozenset()
     # Positions of the request's parking lines and dinner lines.
     plates: frozenset[int] = frozenset()
     sittings: frozenset[int] = frozenset()
 
 
-def guest_with(unsaid: Unsaid, asked: Guest, known: Guest) -> Guest:
-    return replace(asked, **{field: getattr(known, field) for field in unsaid.guest_fields})
+def guest_with(omitted: OmittedFields, asked: Guest, known: Guest) -> Guest:
+    return replace(asked, **{field: getattr(known, field) for field in omitted.guest_fields})
 
 
 def stay_with(
-    unsaid: Unsaid, asked: Stay, accepted: Stay, sold: Stay, served_at: Mapping[str, Sequence[dt.time]]
+    omitted: OmittedFields,
+    asked: Stay,
+    accepted: Stay,
+    sold: Stay,
+    served_at: Mapping[str, Sequence[dt.time]],
 ) -> Stay:
     """`accepted` is `asked` with its slots assigned. `served_at` has each menu's sittings."""
     silent_cars = [
-        index in unsaid.plates for index, line in enumerate(asked.parking) for _ in range(line.cars)
+        index in omitted.plates for index, line in enumerate(asked.parking) for _ in range(line.cars)
     ]
-    silent_meals = {(fold(asked.dinners[index].code), asked.dinners[index].date) for index in unsaid.sittings}
+    silent_meals = {
+        (fold(asked.dinners[index].code), asked.dinners[index].date) for index in omitted.sittings
+    }
     portions: Counter[Dinner] = Counter()
     for dinner in accepted.dinners:
         silent = dinner.sitting is None and (fold(dinner.code), dinner.date) in silent_meals

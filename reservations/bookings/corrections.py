@@ -34,11 +34,13 @@ def waive_fee(booking: Booking, user: User) -> None:
             records.update(booking, cancellation_fee=ZERO)
 
 
-def dismiss_lookalike(booking: Booking, user: User) -> None:
+def dismiss_possible_duplicate(booking: Booking, user: User) -> None:
     with locks.booking_locked(booking) as booking:
-        if booking.lookalike_of:
-            records.add_event(booking, "lookalike_dismissed", user, of=booking.lookalike_of.reference)
-            records.update(booking, lookalike_of_id=None)
+        if booking.possible_duplicate_of:
+            records.add_event(
+                booking, "lookalike_dismissed", user, of=booking.possible_duplicate_of.reference
+            )
+            records.update(booking, possible_duplicate_of_id=None)
 
 
 def dismiss_error(operation: Operation, user: User) -> None:

@@ -3,7 +3,7 @@
 from reservations.bookings import entitlement
 from reservations.bookings.queries import running_operation
 from reservations.core import stored
-from reservations.core.states import HOLDING, Action, Kind, Phase, Step
+from reservations.core.states import HOLDING, Action, OperationKind, Phase, Step
 from reservations.core.stay import Stay
 from reservations.inventory import awaited_nights
 from reservations.inventory.queries import stay_of
@@ -22,7 +22,7 @@ def owed(booking: Booking, step: Step) -> list[Stay]:
 
 
 def _sold(booking: Booking, running: Operation | None) -> Stay | None:
-    cancelling = running is not None and running.kind == Kind.CANCEL
+    cancelling = running is not None and running.kind == OperationKind.CANCEL
     return stay_of(booking) if booking.status in HOLDING and not cancelling else None
 
 

@@ -11,14 +11,22 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from reservations.core import formats, stored
-from reservations.core.states import Action, Channel, Kind, LetterState, Outcome, State, Step
+from reservations.core.states import (
+    Action,
+    Channel,
+    DeadLetterState,
+    OperationKind,
+    OperationState,
+    Outcome,
+    Step,
+)
 from reservations.frontdesk.movements import Movement
 from reservations.frontdesk.queries import UNDONE
-from reservations.models import AccountEntry, Booking, BookingEvent, Operation
+from reservations.models import Booking, BookingEvent, FolioEntry, Operation
 
 
 @dataclass(frozen=True, kw_only=True)
-class Moment:
+class HistoryItem:
     at: dt.datetime
     who: str
     what: str
@@ -42,21 +50,23 @@ STEPS = {
     (Step.BOOKING, Action.CONFIRM, Outcome.REFUSED): gettext_lazy("Could not be confirmed"),
 }
 HEADLINES = {
-    (Kind.BOOK, State.RUNNING): gettext_lazy("Booking under way"),
-    (Kind.BOOK, State.SUCCEEDED): gettext_lazy("Booked"),
-    (Kind.BOOK, State.FAILED): gettext_lazy("Not booked"),
-    (Kind.AMEND, State.RUNNING): gettext_lazy("Change under way"),
-    (Kind.AMEND, State.SUCCEEDED): gettext_lazy("Stay changed"),
-    (Kind.AMEND, State.FAILED): gettext_lazy("Change refused; the booking stayed as it was"),
-    (Kind.CANCEL, State.RUNNING): gettext_lazy("Cancellation under way"),
-    (Kind.CANCEL, State.SUCCEEDED): gettext_lazy("Cancelled"),
-    (Kind.CANCEL, State.FAILED): gettext_lazy("Not cancelled"),
+    (OperationKind.BOOK, OperationState.RUNNING): gettext_lazy("Booking under way"),
+    (OperationKind.BOOK, OperationState.SUCCEEDED): gettext_lazy("Booked"),
+    (OperationKind.BOOK, OperationState.FAILED): gettext_lazy("Not booked"),
+    (OperationKind.AMEND, OperationState.RUNNING): gettext_lazy("Change under way"),
+    (OperationKind.AMEND, OperationState.SUCCEEDED): gettext_lazy("Stay changed"),
+    (OperationKind.AMEND, OperationState.FAILED): gettext_lazy(
+        "Change refused; the booking stayed as it was"
+    ),
+    (OperationKind.CANCEL, OperationState.RUNNING): gettext_lazy("Cancellation under way"),
+    (OperationKind.CANCEL, OperationState.SUCCEEDED): gettext_lazy("Cancelled"),
+    (OperationKind.CANCEL, OperationState.FAILED): gettext_lazy("Not cancelled"),
 }
 
 
-def timeline(
-    booking: Booking, events: Sequence[BookingEvent], entries: Sequence[AccountEntry]
-) -> list[Moment]:
+def booking_history(
+    booking: Booking, events: Sequence[BookingEvent], entries: Sequence[FolioEntry]
+) -> list[HistoryItem]:
     """Newest first. The events and entries come with their users."""
     operations = booking.operations.select_related("user").prefetch_related(
         "ledger", "dead_letters__resolved_by"
@@ -65,25 +75,25 @@ def timeline(
     for event in events:
         what, *details = TELLERS[event.kind](event)
         moments.append(
-            Moment(at=event.created_at, who=_name(event.user), what=what, details=details, event=event)
+            HistoryItem(at=event.created_at, who=_name(event.user), what=what, details=details, event=event)
         )
     for entry in entries:
         values = {"kind": entry.get_kind_display(), "amount": _money(abs(entry.amount), booking)}
         what = _("Reversed: %(kind)s, %(amount)s") if entry.reverses_id else _("%(kind)s, %(amount)s")
-        moments.append(Moment(at=entry.created_at, who=_name(entry.user), what=what % values))
+        moments.append(HistoryItem(at=entry.created_at, who=_name(entry.user), what=what % values))
     for receipt in booking.receipts.select_related("user").defer("statement"):
         what = _("Receipt %(number)s issued") % {"number": receipt}
-        moments.append(Moment(at=receipt.created_at, who=_name(receipt.user), what=what))
+        moments.append(HistoryItem(at=receipt.created_at, who=_name(receipt.user), what=what))
     return sorted(moments, key=lambda moment: moment.at)[::-1]
 
 
-def _operation(operation: Operation, booking: Booking) -> Moment:
+def _operation(operation: Operation, booking: Booking) -> HistoryItem:
     by_guest = operation.channel == Channel.WEB
     workflows = f"{settings.TEMPORAL_UI_URL}/namespaces/{settings.TEMPORAL_NAMESPACE}/workflows"
-    return Moment(
+    return HistoryItem(
         at=operation.created_at,
         who=_name(operation.user) or (_("Guest, online") if by_guest else operation.get_channel_display()),
-        what=str(HEADLINES[Kind(operation.kind), State(operation.state)]),
+        what=str(HEADLINES[OperationKind(operation.kind), OperationState(operation.state)]),
         details=list(_steps(operation, booking)),
         operation=operation,
         workflow_url=f"{workflows}/{operation.workflow_id}"
@@ -106,13 +116,13 @@ def _steps(operation: Operation, booking: Booking) -> Iterator[str]:
     for row in operation.ledger.all():
         if told := STEPS.get((Step(row.step), Action(row.action), Outcome(row.outcome))):
             yield str(told)
-    if operation.waiting and operation.state == State.RUNNING:
+    if operation.waiting and operation.state == OperationState.RUNNING:
         yield _("Waiting for stock that another booking may give back")
     for letter in operation.dead_letters.all():
         values = {"step": letter.get_step_display(), "name": _name(letter.resolved_by), "note": letter.note}
         if letter.resolved_by:
             yield _("%(step)s: settled by %(name)s. “%(note)s”") % values
-        elif letter.state != LetterState.RESOLVED:
+        elif letter.state != DeadLetterState.RESOLVED:
             yield _("%(step)s: not given back yet") % values
 
 
@@ -174,7 +184,7 @@ def _fee_waived(event: BookingEvent) -> Iterator[str]:
     yield _("Fee of %(amount)s waived") % {"amount": _money(event.details["amount"], event.booking)}
 
 
-def _lookalike_dismissed(event: BookingEvent) -> Iterator[str]:
+def _duplicate_dismissed(event: BookingEvent) -> Iterator[str]:
     yield _("Checked: not a duplicate of %(reference)s") % {"reference": event.details["of"]}
 
 
@@ -195,7 +205,7 @@ TELLERS: dict[str, Callable[[BookingEvent], Iterator[str]]] = {
     UNDONE: _undone,
     "guest_corrected": _guest_corrected,
     "fee_waived": _fee_waived,
-    "lookalike_dismissed": _lookalike_dismissed,
+    "lookalike_dismissed": _duplicate_dismissed,
     "error_dismissed": _error_dismissed,
     "erased": _erased,
 }

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from django.db.models import JSONField, QuerySet
 from django.db.models.expressions import RawSQL
 
-from reservations.core.states import Status
+from reservations.core.states import BookingStatus
 from reservations.guests import queries as guests_queries
 from reservations.models import Booking, Hotel
 
@@ -58,7 +58,7 @@ def matching(
     hotel: Hotel,
     *,
     text: str = "",
-    status: Status | None = None,
+    status: BookingStatus | None = None,
     first: dt.date | None = None,
     leaving: dt.date | None = None,
     changed_since: dt.datetime | None = None,

@@ -7,7 +7,7 @@ from django.db.models import Q
 from django.db.models.functions import Lower
 
 from reservations.core.db.prepared import instance_of, prepared, rows_of
-from reservations.core.states import State, Status
+from reservations.core.states import BookingStatus, OperationState
 from reservations.models import Booking, Operation
 
 
@@ -16,13 +16,13 @@ def latest_operation(booking: Booking) -> Operation:
 
 
 def running_operation(booking: Booking) -> Operation | None:
-    rows = rows_of(Operation, "kind", "phase", "stay", booking=booking, state=State.RUNNING).rows()
+    rows = rows_of(Operation, "kind", "phase", "stay", booking=booking, state=OperationState.RUNNING).rows()
     return instance_of(Operation, rows[0]) if rows else None
 
 
-def find_lookalike(booking: Booking) -> int | None:
+def find_possible_duplicate(booking: Booking) -> int | None:
     """The id of a live booking for the same person on any of the same nights."""
-    rows = _lookalikes(
+    rows = _possible_duplicates(
         hotel_id=booking.hotel_id,
         name=booking.folded_name,
         email=booking.email.lower() or None,
@@ -38,11 +38,13 @@ def with_reference(*, reference: str) -> Any:
 
 
 @prepared
-def _lookalikes(*, hotel_id: int, name: str, email: str | None, first: dt.date, leaving: dt.date) -> Any:
+def _possible_duplicates(
+    *, hotel_id: int, name: str, email: str | None, first: dt.date, leaving: dt.date
+) -> Any:
     found = Booking.objects.alias(lower_email=Lower("email")).filter(
         Q(folded_name=name) | Q(lower_email=email),
         hotel_id=hotel_id,
-        status__in=[Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN],
+        status__in=[BookingStatus.PENDING, BookingStatus.CONFIRMED, BookingStatus.CHECKED_IN],
         check_in__lt=leaving,
         check_out__gt=first,
     )

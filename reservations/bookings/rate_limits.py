@@ -16,7 +16,7 @@ from django.utils.crypto import salted_hmac
 from reservations.core import stored
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop
-from reservations.core.states import Channel, State, Status, Step
+from reservations.core.states import BookingStatus, Channel, OperationState, Step
 from reservations.core.stay import Stay
 from reservations.core.text import fold
 from reservations.inventory.queries import stay_of
@@ -30,7 +30,7 @@ WINDOW = dt.timedelta(days=1)
 SHARES = 3
 
 
-class AllowanceUsed(Invalid):
+class RateLimited(Invalid):
     pass
 
 
@@ -66,7 +66,7 @@ def forget(booking: Booking) -> None:
 def _subjects_locked(hotel: Hotel, purpose: str, visitor: str, email: str) -> Iterator[dict[str, int]]:
     CountedRequest.objects.filter(created_at__lt=timezone.now() - WINDOW).delete()
     mailbox = _mailbox(email)
-    with locks.allowances_locked(visitor, mailbox):
+    with locks.rate_limits_locked(visitor, mailbox):
         yield {
             _subject(hotel, f"{purpose} from", visitor): settings.REQUESTS_PER_VISITOR,
             _subject(hotel, f"{purpose} to", mailbox): settings.REQUESTS_PER_RECIPIENT,
@@ -98,22 +98,22 @@ def _require_within(limits: dict[str, int]) -> None:
             "We have had too many requests from your network or for this e-mail address today. "
             "Please contact us, or try again tomorrow."
         )
-        raise AllowanceUsed(Problem("", message))
+        raise RateLimited(Problem("", message))
 
 
 def _require_fair_share(hotel: Hotel, operation: Operation, holder: str) -> None:
     earlier = (
         Operation.objects.filter(pk__in=_counts(holder).values("operation"))
         .exclude(booking=operation.booking_id)
-        .exclude(booking__status=Status.CANCELLED)
-        .exclude(state=State.FAILED)
+        .exclude(booking__status=BookingStatus.CANCELLED)
+        .exclude(state=OperationState.FAILED)
     )
     latest = dict(earlier.values_list("booking_id", "stay"))
     if not latest:
         return
     others = [stored.STAY.load(stay) for stay in latest.values()]
     wanted = stored.STAY.load(operation.stay)
-    sold = [] if operation.booking.status == Status.PENDING else [stay_of(operation.booking)]
+    sold = [] if operation.booking.status == BookingStatus.PENDING else [stay_of(operation.booking)]
     for step, cap in ((Step.ROOM, hotel.online_max_rooms), (Step.PARKING, hotel.online_max_cars)):
         most = max(cap, UNIT_KINDS[step].units.objects.filter(hotel=hotel, retired=False).count() // SHARES)
         held = _by_night([wanted, *others], step)
@@ -122,7 +122,7 @@ def _require_fair_share(hotel: Hotel, operation: Operation, holder: str) -> None
                 "Several rooms or cars have already been booked for these nights from your network today. "
                 "Please contact us for more."
             )
-            raise AllowanceUsed(Problem("", message))
+            raise RateLimited(Problem("", message))
 
 
 def _by_night(stays: Iterable[Stay], step: Step) -> Counter[dt.date]:

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from reservations.core.db import writes
-from reservations.core.states import RoomState, Status
+from reservations.core.states import BookingStatus, RoomState
 from reservations.core.stay import Claim, Guest
 from reservations.core.text import fold
 from reservations.frontdesk.movements import status_of
@@ -50,7 +50,7 @@ def replace_stay(booking: Booking, quote: Quote) -> None:
         rows.all().delete()
     write_lines(booking, quote, states)
     columns = stay_columns(quote)
-    if booking.status == Status.CHECKED_IN:
+    if booking.status == BookingStatus.CHECKED_IN:
         # Dropping the last room that was still to come can leave only rooms that have gone.
         columns["status"] = status_of(states.get(room.slot, RoomState.EXPECTED) for room in quote.stay.rooms)
     update(booking, version=booking.version + 1, **columns)

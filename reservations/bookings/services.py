@@ -7,8 +7,8 @@ from decimal import Decimal
 from typing import Any
 
 from reservations.bookings import carry_over, records
-from reservations.bookings.queries import find_lookalike, running_operation, with_reference
-from reservations.bookings.saga.queries import sent_under
+from reservations.bookings.queries import find_possible_duplicate, running_operation, with_reference
+from reservations.bookings.saga.queries import operations_with_key
 from reservations.core import booking_log, stored
 from reservations.core.background.notify import OPERATIONS, announce
 from reservations.core.callers import Caller
@@ -24,7 +24,7 @@ from reservations.core.errors import (
     gettext_noop,
 )
 from reservations.core.money import ZERO
-from reservations.core.states import STOCK_STEPS, Channel, Kind, Phase, Status, Step
+from reservations.core.states import STOCK_STEPS, BookingStatus, Channel, OperationKind, Phase, Step
 from reservations.core.stay import Guest, Stay
 from reservations.guests import details
 from reservations.guests.queries import guest_of
@@ -34,7 +34,7 @@ from reservations.pricing import quotes
 from reservations.pricing.cancellation_fees import FEE_TIERS
 from reservations.pricing.lines import LINES, Quote
 from reservations.pricing.queries import current_fee_tiers, fee_if_cancelled_now, fee_tiers_if_moved
-from reservations.pricing.quotes import NO_CONCESSIONS, Concessions
+from reservations.pricing.quotes import NO_OVERRIDES, StaffOverrides
 
 
 def book(
@@ -45,15 +45,15 @@ def book(
     *,
     language: str = "en",
     shown_total: Decimal | None = None,
-    concessions: Concessions = NO_CONCESSIONS,
+    overrides: StaffOverrides = NO_OVERRIDES,
 ) -> Booking:
     """Returns the booking as soon as it is stored; the saga settles it, sold out or not."""
-    fingerprint = _fingerprint(Kind.BOOK, caller.said, guest, stay, concessions.agreed_total)
+    fingerprint = _fingerprint(OperationKind.BOOK, caller.said, guest, stay, overrides.agreed_total)
     with locks.key_locked(hotel.pk, caller.key):
         if earlier := _sent_before(hotel.pk, caller, fingerprint):
             return earlier
         guest = details.checked(guest, caller.channel)
-        quote = quotes.quote(hotel, stay, caller.channel, concessions=concessions)
+        quote = quotes.quote(hotel, stay, caller.channel, overrides=overrides)
         _require_price(shown_total, quote.total)
         booking = Booking(
             hotel=hotel,
@@ -67,10 +67,10 @@ def book(
             **records.stay_columns(quote),
         )
         if caller.channel != Channel.IMPORT:
-            booking.lookalike_of_id = find_lookalike(booking)
+            booking.possible_duplicate_of_id = find_possible_duplicate(booking)
         writes.insert(booking)
         records.write_lines(booking, quote)
-        _start(booking, Kind.BOOK, caller, fingerprint, quote.stay.steps(), **_target(guest, quote))
+        _start(booking, OperationKind.BOOK, caller, fingerprint, quote.stay.steps(), **_target(guest, quote))
         return booking
 
 
@@ -82,12 +82,12 @@ def amend(
     *,
     version: int | None = None,
     shown_total: Decimal | None = None,
-    concessions: Concessions = NO_CONCESSIONS,
-    unsaid: carry_over.Unsaid | None = None,
+    overrides: StaffOverrides = NO_OVERRIDES,
+    omitted: carry_over.OmittedFields | None = None,
 ) -> Booking:
     """`stay` is the whole stay as it should be. `version` is the one that the caller looked at."""
     fingerprint = _fingerprint(
-        Kind.AMEND, caller.said, booking.reference, guest, stay, concessions.agreed_total
+        OperationKind.AMEND, caller.said, booking.reference, guest, stay, overrides.agreed_total
     )
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
@@ -96,16 +96,18 @@ def amend(
         if not may_amend(booking, caller.channel):
             raise Invalid(Problem("status", gettext_noop("This booking can no longer be changed.")))
         guest = details.checked(guest, caller.channel)
-        quote = quotes.quote(booking.hotel, stay, caller.channel, amending=booking, concessions=concessions)
+        quote = quotes.quote(booking.hotel, stay, caller.channel, amending=booking, overrides=overrides)
         _require_price(shown_total, quote.total)
         sold = stay_of(booking)
-        if unsaid:
-            guest = carry_over.guest_with(unsaid, guest, guest_of(booking))
+        if omitted:
+            guest = carry_over.guest_with(omitted, guest, guest_of(booking))
             served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
-            quote = Quote(carry_over.stay_with(unsaid, stay, quote.stay, sold, served_at), quote.lines)
+            quote = Quote(carry_over.stay_with(omitted, stay, quote.stay, sold, served_at), quote.lines)
         steps = quote.stay.steps() | sold.steps()
         tiers = FEE_TIERS.dump(fee_tiers_if_moved(booking, stay.check_in, caller.channel))
-        _start(booking, Kind.AMEND, caller, fingerprint, steps, fee_tiers=tiers, **_target(guest, quote))
+        _start(
+            booking, OperationKind.AMEND, caller, fingerprint, steps, fee_tiers=tiers, **_target(guest, quote)
+        )
         return booking
 
 
@@ -118,12 +120,14 @@ def cancel(
     waive_fee: bool = False,
 ) -> Booking:
     """A booking that is already cancelled, or was never made, comes back unchanged."""
-    fingerprint = _fingerprint(Kind.CANCEL, caller.said, booking.reference)
+    fingerprint = _fingerprint(OperationKind.CANCEL, caller.said, booking.reference)
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
             return earlier
         running = running_operation(booking)
-        if booking.status in (Status.CANCELLED, Status.REJECTED) or (running and running.kind == Kind.CANCEL):
+        if booking.status in (BookingStatus.CANCELLED, BookingStatus.REJECTED) or (
+            running and running.kind == OperationKind.CANCEL
+        ):
             return booking
         require_idle(booking, version)
         if not may_cancel(booking, caller.channel):
@@ -134,18 +138,20 @@ def cancel(
             fee = ZERO
         _require_price(shown_fee, fee)
         steps = stay_of(booking).steps()
-        _start(booking, Kind.CANCEL, caller, fingerprint, steps, fee=fee, phase=Phase.COMMITTED)
+        _start(booking, OperationKind.CANCEL, caller, fingerprint, steps, fee=fee, phase=Phase.COMMITTED)
         return booking
 
 
 def may_cancel(booking: Booking, channel: Channel) -> bool:
     """From the day after arrival, a guest has to speak to the hotel."""
     too_late = channel == Channel.WEB and booking.check_in < booking.hotel.today()
-    return booking.status == Status.CONFIRMED and not too_late
+    return booking.status == BookingStatus.CONFIRMED and not too_late
 
 
 def may_amend(booking: Booking, channel: Channel) -> bool:
-    return may_cancel(booking, channel) or (booking.status == Status.CHECKED_IN and channel != Channel.WEB)
+    return may_cancel(booking, channel) or (
+        booking.status == BookingStatus.CHECKED_IN and channel != Channel.WEB
+    )
 
 
 def require_idle(booking: Booking, version: int | None = None) -> None:
@@ -171,7 +177,7 @@ def _fingerprint(*parts: Guest | Stay | str | Decimal | None) -> str:
 
 
 def _sent_before(hotel_id: int, caller: Caller, fingerprint: str) -> Booking | None:
-    for earlier in sent_under(hotel_id=hotel_id, channel=caller.channel, key=caller.key).rows():
+    for earlier in operations_with_key(hotel_id=hotel_id, channel=caller.channel, key=caller.key).rows():
         booking = Booking.objects.get(pk=earlier.booking_id)
         if earlier.fingerprint != fingerprint:
             raise KeyReused(booking.reference)
@@ -195,7 +201,7 @@ def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
 
 
 def _start(
-    booking: Booking, kind: Kind, caller: Caller, fingerprint: str, steps: set[Step], **columns: Any
+    booking: Booking, kind: OperationKind, caller: Caller, fingerprint: str, steps: set[Step], **columns: Any
 ) -> None:
     operation = Operation(
         hotel_id=booking.hotel_id,

@@ -3,7 +3,7 @@
 from enum import StrEnum
 
 
-class Status(StrEnum):
+class BookingStatus(StrEnum):
     PENDING = "pending"
     CONFIRMED = "confirmed"
     REJECTED = "rejected"
@@ -14,9 +14,9 @@ class Status(StrEnum):
 
 
 # A booking in one of these is owed every line that it lists.
-HOLDING = (Status.CONFIRMED, Status.CHECKED_IN, Status.CHECKED_OUT)
+HOLDING = (BookingStatus.CONFIRMED, BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT)
 # Not over, and not turned down or called off.
-CURRENT = (Status.PENDING, Status.CONFIRMED, Status.CHECKED_IN)
+CURRENT = (BookingStatus.PENDING, BookingStatus.CONFIRMED, BookingStatus.CHECKED_IN)
 
 
 class RoomState(StrEnum):
@@ -32,13 +32,13 @@ class Channel(StrEnum):
     IMPORT = "import"
 
 
-class Kind(StrEnum):
+class OperationKind(StrEnum):
     BOOK = "book"
     AMEND = "amend"
     CANCEL = "cancel"
 
 
-class State(StrEnum):
+class OperationState(StrEnum):
     RUNNING = "running"
     SUCCEEDED = "succeeded"
     FAILED = "failed"
@@ -88,7 +88,7 @@ SOLD_OUT = {
 }
 
 
-class LetterState(StrEnum):
+class DeadLetterState(StrEnum):
     RETRYING = "retrying"
     WAITING = "waiting"
     RESOLVED = "resolved"

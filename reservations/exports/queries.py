@@ -10,9 +10,9 @@ from django.db.models import QuerySet
 
 from reservations.core.db.snapshots import snapshot
 from reservations.core.spreadsheets.writing import Value
-from reservations.core.states import Kind, State, Status
+from reservations.core.states import BookingStatus, OperationKind, OperationState
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
-from reservations.exports.rows import NO_NAME, Standing, rows_of
+from reservations.exports.rows import NO_NAME, ExportedBooking, rows_of
 from reservations.folio.queries import with_account
 from reservations.guests.queries import guest_of
 from reservations.models import ROOMS, SPACES, BookedDinner, Booking, Operation, UnitKind
@@ -29,7 +29,7 @@ def export_rows(bookings: QuerySet[Booking]) -> Iterator[list[Value]]:
         last = batch[-1]
 
 
-def standing(ids: Sequence[int]) -> list[Standing]:
+def standing(ids: Sequence[int]) -> list[ExportedBooking]:
     with snapshot():
         bookings = list(
             with_account(Booking.objects.filter(pk__in=ids))
@@ -44,10 +44,12 @@ def standing(ids: Sequence[int]) -> list[Standing]:
             "booking", "menu__code", "night", "portions", "sitting"
         ):
             dinners[pk].append(Dinner(code=code, date=night, portions=portions, sitting=sitting))
-        refused = Operation.objects.filter(booking__in=ids, kind=Kind.BOOK, state=State.FAILED)
+        refused = Operation.objects.filter(
+            booking__in=ids, kind=OperationKind.BOOK, state=OperationState.FAILED
+        )
         reasons = dict(refused.values_list("booking", "reason"))
     return [
-        Standing(
+        ExportedBooking(
             id=booking.pk,
             reference=booking.old_reference or booking.reference,
             # An erased guest has no name, and an import needs one.
@@ -62,7 +64,7 @@ def standing(ids: Sequence[int]) -> list[Standing]:
                 dinners=tuple(dinners[booking.pk]),
                 parking=tuple(ParkingClaim(**_claim(car), plate=car.plate) for car in cars[booking.pk]),
             ),
-            status=Status(booking.status),
+            status=BookingStatus(booking.status),
             currency=booking.currency,
             amounts={
                 "total": booking.total,

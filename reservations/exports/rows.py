@@ -7,7 +7,7 @@ from decimal import Decimal
 
 from reservations.core.money import rounded
 from reservations.core.spreadsheets.writing import Value
-from reservations.core.states import HOLDING, Status
+from reservations.core.states import HOLDING, BookingStatus
 from reservations.core.stay import Guest, ParkingClaim, RoomClaim, Stay
 from reservations.exports import json_cells
 
@@ -23,14 +23,14 @@ COLUMNS = (
 
 
 @dataclass(frozen=True, kw_only=True)
-class Standing:
+class ExportedBooking:
     """A booking as it stands. A claim's `unit` is set only if staff chose it."""
 
     id: int
     reference: str
     guest: Guest
     stay: Stay
-    status: Status
+    status: BookingStatus
     currency: str
     amounts: Mapping[str, Decimal]
     # By slot.
@@ -41,7 +41,7 @@ class Standing:
     refusal: str
 
 
-def rows_of(booking: Standing) -> Iterator[list[Value]]:
+def rows_of(booking: ExportedBooking) -> Iterator[list[Value]]:
     """One row for each room. What belongs to the whole booking is on the first, so that columns add up."""
     stay = booking.stay
     whole: dict[str, Value] = {
@@ -67,7 +67,7 @@ def rows_of(booking: Standing) -> Iterator[list[Value]]:
         whole = {}
 
 
-def _room_cells(booking: Standing, room: RoomClaim) -> dict[str, Value]:
+def _room_cells(booking: ExportedBooking, room: RoomClaim) -> dict[str, Value]:
     name = booking.room_names.get(room.slot, "")
     return {
         "reference": booking.reference,

@@ -8,15 +8,15 @@ from django.db.models import Case, F, OuterRef, QuerySet, Subquery, Sum, When
 from django.db.models.functions import Coalesce
 
 from reservations.core.money import ZERO
-from reservations.core.states import Status
-from reservations.models import AccountEntry, Booking
-from reservations.models.folio import EntryKind
+from reservations.core.states import BookingStatus
+from reservations.models import Booking, FolioEntry
+from reservations.models.folio import FolioEntryKind
 
-OWING_A_FEE = (Status.CANCELLED, Status.NO_SHOW)
+OWING_A_FEE = (BookingStatus.CANCELLED, BookingStatus.NO_SHOW)
 
 
 @dataclass(frozen=True)
-class Account:
+class FolioTotals:
     # The total; only the fee once cancelled or a no-show; nothing if it was never booked.
     stay_due: Decimal
     extras: Decimal
@@ -35,20 +35,20 @@ def with_account(bookings: QuerySet[Booking]) -> QuerySet[Any]:
     columns = {
         "stay_due": Case(
             When(status__in=OWING_A_FEE, then="cancellation_fee"),
-            When(status=Status.REJECTED, then=ZERO),
+            When(status=BookingStatus.REJECTED, then=ZERO),
             default="total",
         ),
-        "extras": _sum_of(EntryKind.CHARGE),
-        "paid": _sum_of(EntryKind.PAYMENT) - _sum_of(EntryKind.REFUND),
+        "extras": _sum_of(FolioEntryKind.CHARGE),
+        "paid": _sum_of(FolioEntryKind.PAYMENT) - _sum_of(FolioEntryKind.REFUND),
     }
     return bookings.annotate(**columns, balance=F("stay_due") + F("extras") - F("paid"))
 
 
-def account_of(booking: Booking) -> Account:
+def folio_totals(booking: Booking) -> FolioTotals:
     rows = with_account(Booking.objects.filter(pk=booking.pk))
-    return Account(*rows.values_list(*(field.name for field in fields(Account))).get())
+    return FolioTotals(*rows.values_list(*(field.name for field in fields(FolioTotals))).get())
 
 
-def _sum_of(kind: EntryKind) -> Coalesce:
-    entries = AccountEntry.objects.filter(booking=OuterRef("pk"), kind=kind).order_by().values("booking")
+def _sum_of(kind: FolioEntryKind) -> Coalesce:
+    entries = FolioEntry.objects.filter(booking=OuterRef("pk"), kind=kind).order_by().values("booking")
     return Coalesce(Subquery(entries.annotate(sum=Sum("amount")).values("sum")), ZERO)

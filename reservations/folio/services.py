@@ -16,10 +16,10 @@ from reservations.core.money import is_price
 from reservations.core.states import LineKind
 from reservations.core.stay import Stay
 from reservations.core.text import card_number_problems, text_problems
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.folio.statements import STATEMENT, statement_of
-from reservations.models import AccountEntry, Booking, Receipt
-from reservations.models.folio import EntryKind, Method
+from reservations.models import Booking, FolioEntry, Receipt
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.pricing.lines import LINES, Line
 from reservations.pricing.queries import catalogue_for
 from reservations.pricing.taxes import tax_lines
@@ -29,25 +29,25 @@ MAX_TEXT_LENGTH = 200
 
 def record(
     booking: Booking,
-    kind: EntryKind,
+    kind: FolioEntryKind,
     amount: Decimal,
     caller: Caller,
     *,
-    method: Method | None = None,
+    method: PaymentMethod | None = None,
     note: str = "",
     taxed: bool = True,
-) -> AccountEntry:
+) -> FolioEntry:
     """An extra charge is what the guest pays; if `taxed`, the hotel's percentage taxes are inside it."""
-    note, is_charge = note.strip(), kind == EntryKind.CHARGE
+    note, is_charge = note.strip(), kind == FolioEntryKind.CHARGE
     raise_if_any(_entry_problems(booking, is_charge, amount, method, note))
     with locks.booking_locked(booking) as booking:
-        if earlier := booking.entries.filter(key=caller.key).first():
+        if earlier := booking.folio_entries.filter(key=caller.key).first():
             if (earlier.kind, earlier.amount) != (kind, amount):
                 raise KeyReused(booking.reference)
             return earlier
-        if kind == EntryKind.REFUND and amount > account_of(booking).paid:
+        if kind == FolioEntryKind.REFUND and amount > folio_totals(booking).paid:
             raise Invalid(Problem("amount", gettext_noop("A refund cannot be more than has been paid.")))
-        return booking.entries.create(
+        return booking.folio_entries.create(
             kind=kind,
             method=method if method and not is_charge else "",
             amount=amount,
@@ -58,18 +58,18 @@ def record(
         )
 
 
-def reverse(entry: AccountEntry, caller: Caller) -> AccountEntry:
+def reverse(entry: FolioEntry, caller: Caller) -> FolioEntry:
     with locks.booking_locked(entry.booking) as booking:
-        if earlier := booking.entries.filter(reverses=entry).first():
+        if earlier := booking.folio_entries.filter(reverses=entry).first():
             return earlier
         if entry.reverses_id:
             raise Invalid(Problem("", gettext_noop("A reversal cannot be reversed. Enter the amount again.")))
-        if entry.kind == EntryKind.PAYMENT and entry.amount > account_of(booking).paid:
+        if entry.kind == FolioEntryKind.PAYMENT and entry.amount > folio_totals(booking).paid:
             raise Invalid(
                 Problem("", gettext_noop("This payment has been refunded. Reverse the refund first."))
             )
         taxes = tuple(replace(line, tax=-line.tax) for line in LINES.load(entry.taxes))
-        return booking.entries.create(
+        return booking.folio_entries.create(
             kind=entry.kind,
             method=entry.method,
             amount=-entry.amount,
@@ -112,7 +112,7 @@ def issue_receipt(booking: Booking, recipient: str, language: str, caller: Calle
 
 
 def _entry_problems(
-    booking: Booking, is_charge: bool, amount: Decimal, method: Method | None, note: str
+    booking: Booking, is_charge: bool, amount: Decimal, method: PaymentMethod | None, note: str
 ) -> Iterator[Problem]:
     if not is_price(amount, booking.currency) or not amount:
         message = gettext_noop("Give an amount in %(currency)s that is more than zero.")

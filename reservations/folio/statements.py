@@ -9,17 +9,17 @@ from zoneinfo import ZoneInfo
 from django.utils.translation import gettext as _
 
 from reservations.core import stored
-from reservations.core.states import HOLDING, LineKind, Status
-from reservations.folio.queries import account_of
-from reservations.models import AccountEntry, Booking
-from reservations.models.folio import EntryKind
+from reservations.core.states import HOLDING, BookingStatus, LineKind
+from reservations.folio.queries import folio_totals
+from reservations.models import Booking, FolioEntry
+from reservations.models.folio import FolioEntryKind
 from reservations.pricing.lines import LINES
 from reservations.pricing.queries import as_sold
 from reservations.pricing.summaries import summarise
 
 
 @dataclass(frozen=True)
-class Row:
+class StatementLine:
     name: str
     detail: str
     amount: Decimal
@@ -35,11 +35,11 @@ class Statement:
     check_in: dt.date
     check_out: dt.date
     currency: str
-    charges: list[Row]
+    charges: list[StatementLine]
     total: Decimal
     # All the tax in the total, whether it was included in prices or added to them.
-    taxes: list[Row]
-    payments: list[Row]
+    taxes: list[StatementLine]
+    payments: list[StatementLine]
     paid: Decimal
     balance: Decimal
 
@@ -48,31 +48,31 @@ STATEMENT = stored.Codec(Statement)
 
 
 def statement_of(booking: Booking) -> Statement:
-    hotel, account, entries = booking.hotel, account_of(booking), _standing(booking)
-    charges: list[Row] = []
+    hotel, account, entries = booking.hotel, folio_totals(booking), _standing(booking)
+    charges: list[StatementLine] = []
     taxes: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
     if booking.status in HOLDING:
         summary = summarise(hotel, as_sold(booking))
-        charges = [Row(row.name, row.detail, row.amount) for row in summary.rows]
+        charges = [StatementLine(row.name, row.detail, row.amount) for row in summary.rows]
         for row in (*summary.included_taxes, *summary.rows):
             if row.kind == LineKind.TAX:
                 taxes[row.name, row.detail] += row.amount
     elif account.stay_due:
-        name = _("No-show fee") if booking.status == Status.NO_SHOW else _("Cancellation fee")
-        charges = [Row(name, "", account.stay_due)]
-    payments: list[Row] = []
+        name = _("No-show fee") if booking.status == BookingStatus.NO_SHOW else _("Cancellation fee")
+        charges = [StatementLine(name, "", account.stay_due)]
+    payments: list[StatementLine] = []
     tax_names = {tax.name: tax.local_name for tax in hotel.taxes.all()}
     for entry in entries:
         day = entry.created_at.astimezone(ZoneInfo(hotel.time_zone)).date()
-        if entry.kind == EntryKind.CHARGE:
-            charges.append(Row(entry.note or entry.get_kind_display(), "", entry.amount, day))
+        if entry.kind == FolioEntryKind.CHARGE:
+            charges.append(StatementLine(entry.note or entry.get_kind_display(), "", entry.amount, day))
             for line in LINES.load(entry.taxes):
                 taxes[
                     tax_names.get(line.code, line.code), f"{Decimal(line.percent or 0).normalize():f}%"
                 ] += line.tax
         else:
-            amount = entry.amount if entry.kind == EntryKind.PAYMENT else -entry.amount
-            payments.append(Row(entry.get_kind_display(), entry.get_method_display(), amount, day))
+            amount = entry.amount if entry.kind == FolioEntryKind.PAYMENT else -entry.amount
+            payments.append(StatementLine(entry.get_kind_display(), entry.get_method_display(), amount, day))
     return Statement(
         issuer=[line for line in (hotel.local_name, hotel.local_address, hotel.phone, hotel.email) if line],
         check_in=booking.check_in,
@@ -80,13 +80,13 @@ def statement_of(booking: Booking) -> Statement:
         currency=booking.currency,
         charges=charges,
         total=account.due,
-        taxes=[Row(name, detail, amount) for (name, detail), amount in taxes.items()],
+        taxes=[StatementLine(name, detail, amount) for (name, detail), amount in taxes.items()],
         payments=payments,
         paid=account.paid,
         balance=account.balance,
     )
 
 
-def _standing(booking: Booking) -> list[AccountEntry]:
+def _standing(booking: Booking) -> list[FolioEntry]:
     """A mistake and its reversal cancel out, and the guest need not see either."""
-    return list(booking.entries.filter(reverses=None, reversal=None))
+    return list(booking.folio_entries.filter(reverses=None, reversal=None))

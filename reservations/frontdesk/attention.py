@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from reservations.core import formats
-from reservations.core.states import Kind, Reason, State, Status
+from reservations.core.states import BookingStatus, OperationKind, OperationState, Reason
 from reservations.frontdesk import dead_letter_notices
 from reservations.mail import queries as mail_queries
 from reservations.models import AuditResult, Booking, Hotel
@@ -18,11 +18,11 @@ from reservations.monitoring.queries import worker_is_alive
 MOST_SHOWN = 10
 # More stuck messages than this have one cause, and are one notice.
 MOST_MAIL_SHOWN = 3
-_LIVE = (Status.CONFIRMED, Status.CHECKED_IN)
+_LIVE = (BookingStatus.CONFIRMED, BookingStatus.CHECKED_IN)
 
 
 @dataclass(frozen=True)
-class Remedy:
+class NoticeAction:
     """A button that posts to the admin page of this name, or a link to it."""
 
     label: str
@@ -37,18 +37,18 @@ class Remedy:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Item:
+class Notice:
     title: str
     # Whole sentences: what went wrong, and what happens next.
     details: tuple[str, ...] = ()
     booking: Booking | None = None
-    remedies: tuple[Remedy, ...] = ()
+    remedies: tuple[NoticeAction, ...] = ()
     urgent: bool = False
 
 
-def _no_worker(hotel: Hotel) -> Iterator[Item]:
+def _no_worker(hotel: Hotel) -> Iterator[Notice]:
     if not worker_is_alive():
-        yield Item(
+        yield Notice(
             title=_("Bookings are not being processed"),
             details=(
                 _("No worker is running. Requests are kept, and go through as soon as one is back."),
@@ -58,9 +58,9 @@ def _no_worker(hotel: Hotel) -> Iterator[Item]:
         )
 
 
-def _failed_audit(hotel: Hotel) -> Iterator[Item]:
+def _failed_audit(hotel: Hotel) -> Iterator[Notice]:
     for result in AuditResult.objects.filter(hotel=hotel).exclude(findings=[]):
-        yield Item(
+        yield Notice(
             title=_("The hourly check found a fault in the records"),
             details=(
                 _("Show this to whoever looks after the server. The notice goes once a check passes."),
@@ -70,28 +70,28 @@ def _failed_audit(hotel: Hotel) -> Iterator[Item]:
         )
 
 
-def _dead_letters(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+def _dead_letters(hotel: Hotel, only: Booking | None = None) -> Iterator[Notice]:
     letters = dead_letter_notices.open_letters(hotel)
     for letter in (letters.filter(operation__booking=only) if only else letters)[:MOST_SHOWN]:
-        yield Item(
+        yield Notice(
             title=dead_letter_notices.headline(letter),
             details=tuple(dead_letter_notices.story(letter)),
             booking=letter.operation.booking,
             remedies=(
-                Remedy(_("Retry now"), "letter_retry", (letter.pk,)),
-                Remedy(_("Settle with a note"), "letter_settle", (letter.pk,), posts=False),
+                NoticeAction(_("Retry now"), "letter_retry", (letter.pk,)),
+                NoticeAction(_("Settle with a note"), "letter_settle", (letter.pk,), posts=False),
             ),
             urgent=True,
         )
 
 
-def _system_errors(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+def _system_errors(hotel: Hotel, only: Booking | None = None) -> Iterator[Notice]:
     failed = (only or hotel).operations.filter(
-        reason=Reason.SYSTEM_ERROR, dismissed=False, state=State.FAILED
+        reason=Reason.SYSTEM_ERROR, dismissed=False, state=OperationState.FAILED
     )
     for operation in failed.select_related("booking").defer("lines")[:MOST_SHOWN]:
-        is_new = operation.kind == Kind.BOOK
-        yield Item(
+        is_new = operation.kind == OperationKind.BOOK
+        yield Notice(
             title=_("A booking failed on a system error")
             if is_new
             else _("A change failed on a system error"),
@@ -100,26 +100,26 @@ def _system_errors(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
                 _("It will not be tried again by itself. The guest may still want it."),
             ),
             booking=operation.booking,
-            remedies=(Remedy(_("Dismiss"), "error_dismiss", (operation.booking_id, operation.pk)),),
+            remedies=(NoticeAction(_("Dismiss"), "error_dismiss", (operation.booking_id, operation.pk)),),
         )
 
 
-def _lookalikes(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
+def _possible_duplicates(hotel: Hotel, only: Booking | None = None) -> Iterator[Notice]:
     flagged = hotel.bookings.filter(
-        lookalike_of__isnull=False,
+        possible_duplicate_of__isnull=False,
         status__in=_LIVE,
-        lookalike_of__status__in=_LIVE,
+        possible_duplicate_of__status__in=_LIVE,
         check_out__gte=hotel.today(),
     )
     flagged = flagged.filter(pk=only.pk) if only else flagged
-    for booking in flagged.select_related("lookalike_of").order_by("check_in", "id")[:MOST_SHOWN]:
-        if other := booking.lookalike_of:
+    for booking in flagged.select_related("possible_duplicate_of").order_by("check_in", "id")[:MOST_SHOWN]:
+        if other := booking.possible_duplicate_of:
             values = {
                 "reference": other.reference,
                 "first": formats.day(other.check_in),
                 "leaving": formats.day(other.check_out),
             }
-            yield Item(
+            yield Notice(
                 title=_("Possibly booked twice"),
                 details=(
                     _("Booking %(reference)s, for %(first)s – %(leaving)s, has the same name or e-mail.")
@@ -127,34 +127,34 @@ def _lookalikes(hotel: Hotel, only: Booking | None = None) -> Iterator[Item]:
                 ),
                 booking=booking,
                 remedies=(
-                    Remedy(
+                    NoticeAction(
                         _("Open the other"),
                         "reservations_booking_change",
                         (other.pk,),
                         posts=False,
                         permission="reservations.view_booking",
                     ),
-                    Remedy(_("Both are wanted"), "lookalike_dismiss", (booking.pk,)),
+                    NoticeAction(_("Both are wanted"), "duplicate_dismiss", (booking.pk,)),
                 ),
             )
 
 
-def _stuck_mail(hotel: Hotel) -> Iterator[Item]:
+def _stuck_mail(hotel: Hotel) -> Iterator[Notice]:
     failing = mail_queries.stuck().filter(hotel=hotel).select_related("booking").order_by("-id")
     messages = list(failing[: MOST_MAIL_SHOWN + 1])
     if len(messages) > MOST_MAIL_SHOWN:
-        yield Item(
+        yield Notice(
             title=_("%(count)s e-mail messages could not be sent") % {"count": failing.count()},
             details=(_("The last error was “%(error)s”.") % {"error": messages[0].error},),
             remedies=(
-                Remedy(_("Retry them all"), "retry_all_mail"),
-                Remedy(_("See them"), "reservations_mail_changelist", posts=False),
+                NoticeAction(_("Retry them all"), "retry_all_mail"),
+                NoticeAction(_("See them"), "reservations_mail_changelist", posts=False),
             ),
         )
         return
     for message in messages:
         values = {"topic": message.get_topic_display(), "address": message.recipient}
-        yield Item(
+        yield Notice(
             title=_("An e-mail to %(address)s could not be sent (%(topic)s)") % values,
             details=(
                 _("The last error was “%(error)s”.") % {"error": message.error},
@@ -164,15 +164,15 @@ def _stuck_mail(hotel: Hotel) -> Iterator[Item]:
             ),
             booking=message.booking,
             remedies=(
-                Remedy(_("Retry now"), "retry_mail", (message.pk,)),
-                Remedy(_("Dismiss"), "dismiss_mail", (message.pk,)),
+                NoticeAction(_("Retry now"), "retry_mail", (message.pk,)),
+                NoticeAction(_("Dismiss"), "dismiss_mail", (message.pk,)),
             ),
         )
 
 
-def _no_mail_server(hotel: Hotel) -> Iterator[Item]:
+def _no_mail_server(hotel: Hotel) -> Iterator[Notice]:
     if not mail_queries.mail_is_sent():
-        yield Item(
+        yield Notice(
             title=_("Guests get no e-mail"),
             details=(
                 _("No mail server is set, so messages are only saved in the data folder's mail/."),
@@ -181,24 +181,24 @@ def _no_mail_server(hotel: Hotel) -> Iterator[Item]:
         )
 
 
-def about(booking: Booking) -> list[Item]:
+def about(booking: Booking) -> list[Notice]:
     return [
         item
-        for source in (_dead_letters, _system_errors, _lookalikes)
+        for source in (_dead_letters, _system_errors, _possible_duplicates)
         for item in source(booking.hotel, booking)
     ]
 
 
-SOURCES: list[Callable[[Hotel], Iterable[Item]]] = [
+SOURCES: list[Callable[[Hotel], Iterable[Notice]]] = [
     _no_worker,
     _failed_audit,
     _dead_letters,
     _system_errors,
-    _lookalikes,
+    _possible_duplicates,
     _stuck_mail,
     _no_mail_server,
 ]
 
 
-def needing_attention(hotel: Hotel) -> list[Item]:
+def needing_attention(hotel: Hotel) -> list[Notice]:
     return sorted((item for source in SOURCES for item in source(hotel)), key=lambda item: not item.urgent)

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from reservations.bookings import entitlement
 from reservations.core import formats
-from reservations.core.states import Kind, LetterState, State, Step
+from reservations.core.states import DeadLetterState, OperationKind, OperationState, Step
 from reservations.core.stay import Demand, demand
 from reservations.inventory import availability
 from reservations.models import UNIT_KINDS, DeadLetter, Hotel, Menu
@@ -18,7 +18,7 @@ from reservations.models import UNIT_KINDS, DeadLetter, Hotel, Menu
 
 def open_letters(hotel: Hotel) -> QuerySet[DeadLetter]:
     letters = DeadLetter.objects.filter(
-        operation__hotel=hotel, state__in=[LetterState.RETRYING, LetterState.WAITING]
+        operation__hotel=hotel, state__in=[DeadLetterState.RETRYING, DeadLetterState.WAITING]
     )
     return letters.select_related("operation__booking")
 
@@ -35,9 +35,9 @@ def story(letter: DeadLetter) -> Iterator[str]:
     """What is still held, what went wrong, and what happens next."""
     if held := _still_held(letter):
         yield _("Still held, and so not on sale: %(stock)s.") % {"stock": "; ".join(held)}
-    if letter.operation.kind == Kind.CANCEL:
+    if letter.operation.kind == OperationKind.CANCEL:
         yield _("The booking was cancelled, but giving this back kept failing.")
-    elif letter.operation.kind == Kind.AMEND and letter.operation.state != State.FAILED:
+    elif letter.operation.kind == OperationKind.AMEND and letter.operation.state != OperationState.FAILED:
         yield _("The stay was changed, but giving this back kept failing.")
     else:
         yield _("The request did not go through, and giving this back kept failing.")

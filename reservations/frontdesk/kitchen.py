@@ -12,7 +12,7 @@ from django.db.models.functions import Now
 
 from reservations.core import stored
 from reservations.core.dates import ONE_DAY, nights_between
-from reservations.core.states import HOLDING, State
+from reservations.core.states import HOLDING, OperationState
 from reservations.models import BookedDinner, Booking, Hotel, Menu, Operation, RoomHold
 
 # Events after which the dinners or allergies may differ from what the last operation asked for.
@@ -42,7 +42,7 @@ class Sitting:
 
 
 @dataclass(frozen=True)
-class Order:
+class DinnerOrder:
     """One booking's dinner on one evening, as (menu, sitting, portions)."""
 
     meals: tuple[tuple[str, dt.time | None, int], ...] = ()
@@ -50,12 +50,12 @@ class Order:
 
 
 @dataclass(frozen=True)
-class Change:
+class LateChange:
     at: dt.datetime
     guest: str
     reference: str
-    before: Order
-    after: Order
+    before: DinnerOrder
+    after: DinnerOrder
 
 
 def sittings(hotel: Hotel, evening: dt.date) -> list[Sitting]:
@@ -100,11 +100,11 @@ def late_since(hotel: Hotel, evening: dt.date) -> dt.datetime:
     return dt.datetime.combine(min(evening, hotel.today()) - ONE_DAY, dt.time(), ZoneInfo(hotel.time_zone))
 
 
-def late_changes(hotel: Hotel, evening: dt.date) -> list[Change]:
+def late_changes(hotel: Hotel, evening: dt.date) -> list[LateChange]:
     """Newest first. An order that came and went shows twice, since a list may have been printed between."""
     since, menus = late_since(hotel, evening), {menu.code: menu.local_name for menu in hotel.menus.all()}
     # A row that was imported as cancelled has no steps, and never ordered anything.
-    succeeded = Operation.objects.filter(state=State.SUCCEEDED).exclude(steps=[]).defer("lines")
+    succeeded = Operation.objects.filter(state=OperationState.SUCCEEDED).exclude(steps=[]).defer("lines")
     ever_ordered = succeeded.filter(
         booking__hotel=hotel,
         # This column is on the database's clock.
@@ -118,7 +118,7 @@ def late_changes(hotel: Hotel, evening: dt.date) -> list[Change]:
     at_the_desk = bookings.filter(events__kind__in=DESK_CHANGES).annotate(last=Max("events__created_at"))
     desk_times = dict(at_the_desk.values_list("pk", "last"))
     changes = [
-        Change(at, booking.name, booking.reference, before, after)
+        LateChange(at, booking.name, booking.reference, before, after)
         for booking in bookings
         for (_, before), (at, after) in pairwise(_orders(booking, evening, menus, desk_times.get(booking.pk)))
         if before != after and at >= since
@@ -128,14 +128,14 @@ def late_changes(hotel: Hotel, evening: dt.date) -> list[Change]:
 
 def _orders(
     booking: Booking, evening: dt.date, menus: dict[str, str], last_at_desk: dt.datetime | None
-) -> Iterator[tuple[dt.datetime, Order]]:
+) -> Iterator[tuple[dt.datetime, DinnerOrder]]:
     """Each state that the booking's order has been in, from none at all to the present one."""
 
-    def order(meals: list[tuple[str, dt.time | None, int]], allergies: str) -> Order:
+    def order(meals: list[tuple[str, dt.time | None, int]], allergies: str) -> DinnerOrder:
         named = [(menus.get(code, code), sitting, portions) for code, sitting, portions in meals]
-        return Order(tuple(sorted(named, key=str)), allergies if meals else "")
+        return DinnerOrder(tuple(sorted(named, key=str)), allergies if meals else "")
 
-    yield booking.created_at, Order()
+    yield booking.created_at, DinnerOrder()
     for operation in booking.operations.all():
         dinners = stored.STAY.load(operation.stay).dinners if operation.stay else ()
         meals = [(meal.code, meal.sitting, meal.portions) for meal in dinners if meal.date == evening]

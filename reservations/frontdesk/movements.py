@@ -8,7 +8,7 @@ from enum import StrEnum
 
 from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid, Problem, gettext_noop
-from reservations.core.states import RoomState, Status
+from reservations.core.states import BookingStatus, RoomState
 from reservations.core.stay import Dinner, RoomClaim, Stay
 
 
@@ -20,11 +20,11 @@ class Movement(StrEnum):
 
 # Every change of status that the desk may make. An undo goes back along the same line.
 ALLOWED = {
-    (Status.CONFIRMED, Movement.CHECK_IN): {Status.CHECKED_IN},
-    (Status.CONFIRMED, Movement.NO_SHOW): {Status.CONFIRMED, Status.NO_SHOW},
-    (Status.CHECKED_IN, Movement.CHECK_IN): {Status.CHECKED_IN},
-    (Status.CHECKED_IN, Movement.CHECK_OUT): {Status.CHECKED_IN, Status.CHECKED_OUT},
-    (Status.CHECKED_IN, Movement.NO_SHOW): {Status.CHECKED_IN, Status.CHECKED_OUT},
+    (BookingStatus.CONFIRMED, Movement.CHECK_IN): {BookingStatus.CHECKED_IN},
+    (BookingStatus.CONFIRMED, Movement.NO_SHOW): {BookingStatus.CONFIRMED, BookingStatus.NO_SHOW},
+    (BookingStatus.CHECKED_IN, Movement.CHECK_IN): {BookingStatus.CHECKED_IN},
+    (BookingStatus.CHECKED_IN, Movement.CHECK_OUT): {BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT},
+    (BookingStatus.CHECKED_IN, Movement.NO_SHOW): {BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT},
 }
 # A room's state before and after. A room that is a no-show leaves the booking, unless all do.
 ROOM_CHANGES = {
@@ -39,15 +39,15 @@ def is_open(movement: Movement, status: str, state: str, check_in: dt.date, toda
     return (status, movement) in ALLOWED and state == ROOM_CHANGES[movement][0] and check_in <= today
 
 
-def status_of(states: Iterable[str]) -> Status:
+def status_of(states: Iterable[str]) -> BookingStatus:
     """A booking's status follows from its rooms."""
     found = set(states)
     if found == {RoomState.EXPECTED}:
-        return Status.CONFIRMED
-    return Status.CHECKED_OUT if found == {RoomState.DEPARTED} else Status.CHECKED_IN
+        return BookingStatus.CONFIRMED
+    return BookingStatus.CHECKED_OUT if found == {RoomState.DEPARTED} else BookingStatus.CHECKED_IN
 
 
-def require_allowed(before: Status, movement: Movement, after: Status) -> None:
+def require_allowed(before: BookingStatus, movement: Movement, after: BookingStatus) -> None:
     if after not in ALLOWED.get((before, movement), ()):
         raise Invalid(Problem("status", gettext_noop("This cannot be done to the booking as it is now.")))
 

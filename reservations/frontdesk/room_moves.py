@@ -31,7 +31,7 @@ from reservations.inventory.tape_chart import Bar
 from reservations.models import ROOMS, Booking, BookingEvent, UnitKind
 
 
-class Way(StrEnum):
+class MoveMethod(StrEnum):
     """What becomes of those who have the wanted room."""
 
     IF_FREE = "if_free"
@@ -40,7 +40,7 @@ class Way(StrEnum):
 
 
 @dataclass(frozen=True)
-class Seen:
+class StayAsShown:
     """A room or car of a booking, as a clerk's page showed it."""
 
     kind: UnitKind
@@ -51,10 +51,10 @@ class Seen:
 
 
 @dataclass(frozen=True)
-class Plan:
+class MoveProposal:
     """The moves that a way would make. Sending its digest back agrees to exactly these."""
 
-    way: Way
+    way: MoveMethod
     moves: list[BookingEvent]
 
     @property
@@ -68,7 +68,7 @@ class NeedsAgreement(Invalid):
 
 
 @dataclass(frozen=True)
-class Place:
+class Assignment:
     """The nights of a line that can still change unit, and the unit that has the last of them."""
 
     kind: UnitKind
@@ -89,16 +89,18 @@ class Place:
         return bool(self.line.adults + len(self.line.child_ages) <= unit_type.max_guests)
 
 
-def place_of(kind: UnitKind, booking: Booking, slot: int) -> Place:
+def place_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
     """Raises Invalid if the line has no night left to move."""
     line = kind.lines.objects.filter(booking=booking, booking__status__in=HOLDING, slot=slot).first()
     first = tape_chart.first_movable_night(line, booking.hotel.today()) if line else None
     if first and (held := list(_holds(kind, line, first).select_related("unit__type").order_by("night"))):
-        return Place(kind, booking, line, first, held[-1].unit, any(hold.pinned for hold in held))
+        return Assignment(kind, booking, line, first, held[-1].unit, any(hold.pinned for hold in held))
     raise Invalid(Problem("", gettext_noop("This stay has no nights left to move.")))
 
 
-def move(seen: Seen, target: Any, user: User, way: Way = Way.IF_FREE, agreed: str = "") -> list[BookingEvent]:
+def move(
+    seen: StayAsShown, target: Any, user: User, way: MoveMethod = MoveMethod.IF_FREE, agreed: str = ""
+) -> list[BookingEvent]:
     """Returns the moves made. Anything but a free unit of the same type needs a plan's digest."""
     with locks.booking_locked(seen.booking) as booking:
         place = place_of(seen.kind, booking, seen.slot)
@@ -106,25 +108,25 @@ def move(seen: Seen, target: Any, user: User, way: Way = Way.IF_FREE, agreed: st
             return []
         _require_as_seen(place, seen)
         plan = _carry_out(place, target, user, way)
-        if way == Way.IF_FREE and not agreed and target.type_id != place.unit.type_id:
+        if way == MoveMethod.IF_FREE and not agreed and target.type_id != place.unit.type_id:
             message = gettext_noop("%(name)s is of another type. The price stays as it was sold.")
             raise NeedsAgreement(Problem("unit", message, name=target.name))
-        if (agreed or way != Way.IF_FREE) and agreed != plan.digest:
+        if (agreed or way != MoveMethod.IF_FREE) and agreed != plan.digest:
             raise NeedsAgreement(
                 Problem("unit", gettext_noop("The chart has changed. Check the moves again."))
             )
         return plan.moves
 
 
-def plans(seen: Seen, target: Any, user: User) -> list[Plan]:
+def plans(seen: StayAsShown, target: Any, user: User) -> list[MoveProposal]:
     """The ways that would work now. Changes nothing."""
-    found: dict[str, Plan] = {}
+    found: dict[str, MoveProposal] = {}
     with locks.booking_locked(seen.booking) as booking:
-        for way in Way:
+        for way in MoveMethod:
             with suppress(Invalid), transaction.atomic():
                 plan = _carry_out(place_of(seen.kind, booking, seen.slot), target, user, way)
                 transaction.set_rollback(True)
-                if way == Way.IF_FREE:
+                if way == MoveMethod.IF_FREE:
                     return [plan]
                 ends = sorted(
                     (move.booking_id, move.details["slot"], move.details["to"]) for move in plan.moves
@@ -133,7 +135,7 @@ def plans(seen: Seen, target: Any, user: User) -> list[Plan]:
     return list(found.values())
 
 
-def set_pinned(seen: Seen, pinned: bool, user: User) -> None:
+def set_pinned(seen: StayAsShown, pinned: bool, user: User) -> None:
     with locks.booking_locked(seen.booking) as booking:
         place = place_of(seen.kind, booking, seen.slot)
         _require_as_seen(place, seen)
@@ -154,18 +156,18 @@ def noting_moves(hotel_id: int, user: User) -> Iterator[list[BookingEvent]]:
     moves += made.select_related("booking")
 
 
-def _carry_out(place: Place, target: Any, user: User, way: Way) -> Plan:
+def _carry_out(place: Assignment, target: Any, user: User, way: MoveMethod) -> MoveProposal:
     kind, booking = place.kind, place.booking
     with noting_moves(booking.hotel_id, user) as moves:
         in_the_way = _others_in(target, place)
-        if way == Way.SWAP and all(bar.line for bar in in_the_way):
+        if way == MoveMethod.SWAP and all(bar.line for bar in in_the_way):
             others = [_place_of_other(kind, bar) for bar in in_the_way]
         else:
             others = []
         # All leave before any arrives, since they may be changing places.
         for leaver in (place, *others):
             leaver.holds.delete()
-        if way == Way.MAKE_ROOM:
+        if way == MoveMethod.MAKE_ROOM:
             wanted = Span(
                 "wanted", place.first.toordinal(), place.line.check_out.toordinal(), target.pk, True
             )
@@ -179,10 +181,10 @@ def _carry_out(place: Place, target: Any, user: User, way: Way) -> Plan:
         in_house = kind is ROOMS and mover.line.state == RoomState.IN_HOUSE
         if in_house and (occupant := frontdesk_queries.occupant(mover.booking, [mover.line.slot])):
             raise RoomOccupied(occupant.room_name, occupant.booking.name)
-    return Plan(way, moves)
+    return MoveProposal(way, moves)
 
 
-def _settle(place: Place, unit: Any, user: User, *, pinned: bool) -> None:
+def _settle(place: Assignment, unit: Any, user: User, *, pinned: bool) -> None:
     kind, line = place.kind, place.line
     if not kind.units.objects.filter(
         pk=unit.pk, hotel=place.booking.hotel_id, retired=False, type__retired=False
@@ -201,12 +203,12 @@ def _settle(place: Place, unit: Any, user: User, *, pinned: bool) -> None:
     room_assignment.record_move(kind, place.booking, line.slot, place.unit.pk, unit.pk, cause, user)
 
 
-def _others_in(unit: Any, place: Place) -> list[Bar]:
+def _others_in(unit: Any, place: Assignment) -> list[Bar]:
     held = tape_chart.bars(place.kind, unit=unit, night__gte=place.first, night__lt=place.line.check_out)
     return [bar for bar in held[unit.pk] if bar.line != place.line]
 
 
-def _place_of_other(kind: UnitKind, bar: Bar) -> Place:
+def _place_of_other(kind: UnitKind, bar: Bar) -> Assignment:
     booking = Booking.objects.select_related("hotel").get(pk=bar.line.booking_id)
     require_idle(booking)
     return place_of(kind, booking, bar.line.slot)
@@ -221,7 +223,7 @@ def _taken(unit: Any, bar: Bar) -> Problem:
     return Problem("unit", message, guest=guest, reference=reference, name=unit.name, date=bar.first)
 
 
-def _require_as_seen(place: Place, seen: Seen) -> None:
+def _require_as_seen(place: Assignment, seen: StayAsShown) -> None:
     require_idle(place.booking, seen.version)
     if place.unit.pk != seen.unit_id:
         message = gettext_noop("This stay has been moved to %(name)s since you opened the page.")

@@ -16,7 +16,7 @@ from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, Refused, gettext_noop
 from reservations.core.money import ZERO
-from reservations.core.states import HOLDING, STOCK_STEPS, Reason, Status
+from reservations.core.states import HOLDING, STOCK_STEPS, BookingStatus, Reason
 from reservations.core.stay import Stay
 from reservations.frontdesk import movements
 from reservations.frontdesk.movements import ROOM_CHANGES, Movement, RoomOccupied
@@ -37,7 +37,7 @@ SOLD_SINCE = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class MovementOptions:
     # All the rooms that the movement is open to, if empty.
     slots: Collection[int] = ()
     # Cars that go with those rooms while other rooms stay.
@@ -47,14 +47,14 @@ class Choices:
     waive_fee: bool = False
 
 
-EVERY_ROOM = Choices()
+EVERY_ROOM = MovementOptions()
 
 
 def record(
     booking: Booking,
     movement: Movement,
     caller: Caller,
-    choices: Choices = EVERY_ROOM,
+    choices: MovementOptions = EVERY_ROOM,
     *,
     version: int | None = None,
 ) -> Booking:
@@ -65,18 +65,18 @@ def record(
         slots = chosen_slots(booking, movement, choices)
         if movement == Movement.CHECK_IN and not choices.even_if_occupied:
             _require_vacant(booking, slots)
-        before, names = Status(booking.status), unit_names(booking, ROOMS)
+        before, names = BookingStatus(booking.status), unit_names(booking, ROOMS)
         booking.rooms.filter(slot__in=slots).update(state=ROOM_CHANGES[movement][1])
         details: dict[str, Any] = {"slots": slots, "rooms": [names.get(slot, "") for slot in slots]}
         if movement == Movement.NO_SHOW and len(slots) == booking.rooms.count():
             fee = ZERO if choices.waive_fee else fee_if_cancelled_now(booking)
-            _set_status(booking, Status.NO_SHOW, cancellation_fee=fee)
+            _set_status(booking, BookingStatus.NO_SHOW, cancellation_fee=fee)
             _give_back(booking)
             details["fee"] = str(fee)
         else:
             details |= _shorten(booking, movement, replace(choices, slots=slots))
             _set_status(booking, _status_from_rooms(booking))
-        movements.require_allowed(before, movement, Status(booking.status))
+        movements.require_allowed(before, movement, BookingStatus(booking.status))
         records.add_event(booking, movement, caller.user, key=caller.key, **details)
         return booking
 
@@ -96,7 +96,7 @@ def undo(event: BookingEvent, caller: Caller, *, version: int | None = None) -> 
             sold = Quote(stored.STAY.load(event.details["stay"]), LINES.load(event.details["lines"]))
             _take_back(booking, sold.stay)
             records.replace_stay(booking, sold)
-        elif booking.status == Status.NO_SHOW:
+        elif booking.status == BookingStatus.NO_SHOW:
             _take_back(booking, stay_of(booking))
         if movement == Movement.CHECK_OUT:
             _require_vacant(booking, slots)
@@ -107,12 +107,12 @@ def undo(event: BookingEvent, caller: Caller, *, version: int | None = None) -> 
 
 
 def may_undo(booking: Booking, event: BookingEvent, events: Collection[BookingEvent]) -> bool:
-    if booking.status == Status.NO_SHOW:
+    if booking.status == BookingStatus.NO_SHOW:
         return "fee" in event.details and event in undoable(events)
     return booking.status in HOLDING and event in undoable(events)
 
 
-def chosen_slots(booking: Booking, movement: Movement, choices: Choices) -> list[int]:
+def chosen_slots(booking: Booking, movement: Movement, choices: MovementOptions) -> list[int]:
     today = booking.hotel.today()
     open_to = [
         room.slot
@@ -121,13 +121,13 @@ def chosen_slots(booking: Booking, movement: Movement, choices: Choices) -> list
     ]
     if open_to and set(choices.slots) <= set(open_to):
         return sorted(set(choices.slots)) or open_to
-    if booking.status == Status.CONFIRMED and booking.check_in > today:
+    if booking.status == BookingStatus.CONFIRMED and booking.check_in > today:
         message = gettext_noop("This stay begins on %(date)s. If the guest has come early, change it first.")
         raise Invalid(Problem("rooms", message, date=booking.check_in))
     raise Invalid(Problem("status", gettext_noop("This cannot be done to the booking as it is now.")))
 
 
-def what_remains(booking: Booking, movement: Movement, choices: Choices) -> Quote | None:
+def what_remains(booking: Booking, movement: Movement, choices: MovementOptions) -> Quote | None:
     """The stay and its price afterwards, if the movement would shorten it. Stores nothing."""
     if movement == Movement.CHECK_IN:
         return None
@@ -149,7 +149,7 @@ def sent_before(booking: Booking, caller: Caller) -> bool:
     return booking.events.filter(details__key=caller.key).exists()
 
 
-def _shorten(booking: Booking, movement: Movement, choices: Choices) -> dict[str, Any]:
+def _shorten(booking: Booking, movement: Movement, choices: MovementOptions) -> dict[str, Any]:
     """Returns what an undo will need."""
     remaining = what_remains(booking, movement, choices)
     if remaining is None:
@@ -185,11 +185,11 @@ def _require_vacant(booking: Booking, slots: Collection[int]) -> None:
         raise RoomOccupied(other.room_name, other.booking.name)
 
 
-def _status_from_rooms(booking: Booking) -> Status:
+def _status_from_rooms(booking: Booking) -> BookingStatus:
     return movements.status_of(booking.rooms.values_list("state", flat=True))
 
 
-def _set_status(booking: Booking, status: Status, **columns: Any) -> None:
+def _set_status(booking: Booking, status: BookingStatus, **columns: Any) -> None:
     records.update(booking, status=status, version=booking.version + 1, **columns)
 
 

@@ -40,7 +40,7 @@ class Movements:
 
 
 @dataclass(frozen=True)
-class Level:
+class StockLevel:
     name: str
     taken: int
     capacity: int
@@ -70,14 +70,14 @@ def movements_on(hotel: Hotel, today: dt.date) -> Movements:
     )
 
 
-def levels_on(hotel: Hotel, night: dt.date) -> dict[Step, list[Level]]:
+def levels_on(hotel: Hotel, night: dt.date) -> dict[Step, list[StockLevel]]:
     tables: dict[Step, Any] = {Step.ROOM: RoomType, Step.DINNER: Menu, Step.PARKING: SpaceType}
     levels = {}
     for step, table in tables.items():
         taken = availability.held(step, hotel.pk, night=night)
         capacity = availability.capacity(step, hotel.pk, night, night + ONE_DAY)
         levels[step] = [
-            Level(offer.local_name, taken[offer.code, night], capacity[offer.code, night])
+            StockLevel(offer.local_name, taken[offer.code, night], capacity[offer.code, night])
             for offer in table.objects.filter(hotel=hotel, retired=False)
         ]
     return levels

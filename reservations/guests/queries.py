@@ -6,7 +6,7 @@ from dataclasses import fields
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
 
-from reservations.core.states import Status
+from reservations.core.states import BookingStatus
 from reservations.core.stay import Guest
 from reservations.core.text import narrow
 from reservations.guests import search
@@ -27,9 +27,9 @@ def bookings_like(booking: Booking, hotels: Collection[Hotel]) -> list[Booking]:
 
 def is_over(booking: Booking) -> bool:
     """Not every hotel checks its guests in, so a confirmed stay ends with its dates."""
-    if booking.status == Status.CONFIRMED:
+    if booking.status == BookingStatus.CONFIRMED:
         return booking.check_out < booking.hotel.today()
-    return booking.status not in (Status.PENDING, Status.CHECKED_IN)
+    return booking.status not in (BookingStatus.PENDING, BookingStatus.CHECKED_IN)
 
 
 def is_surely_theirs(other: Booking, booking: Booking) -> bool:

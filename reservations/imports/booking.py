@@ -21,20 +21,26 @@ from reservations.bookings.saga import services as saga
 from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.money import ZERO
-from reservations.core.states import Action, Channel, Outcome, Phase, RoomState, Status, Step
+from reservations.core.states import Action, BookingStatus, Channel, Outcome, Phase, RoomState, Step
 from reservations.core.stay import Stay
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.imports.fitting import is_pinned
-from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.entries import FileBooking
 from reservations.models import UNIT_KINDS, Booking, Hotel, ImportedBooking, Operation
-from reservations.models.folio import EntryKind, Method
-from reservations.pricing.quotes import Concessions
+from reservations.models.folio import FolioEntryKind, PaymentMethod
+from reservations.pricing.quotes import StaffOverrides
 
-_ENTRY_KINDS = {"paid": EntryKind.PAYMENT, "extra_charges": EntryKind.CHARGE}
+_ENTRY_KINDS = {"paid": FolioEntryKind.PAYMENT, "extra_charges": FolioEntryKind.CHARGE}
 
 
 def book(
-    hotel: Hotel, entry: Entry, key: str, units: dict[Step, list[str]], user: User | None, *, may_wait: bool
+    hotel: Hotel,
+    entry: FileBooking,
+    key: str,
+    units: dict[Step, list[str]],
+    user: User | None,
+    *,
+    may_wait: bool,
 ) -> ImportedBooking | None:
     """Returns any earlier import of it. Raises Invalid, Refused or StockBusy with nothing stored."""
     with locks.key_locked(hotel.pk, key):
@@ -47,7 +53,7 @@ def book(
             _in_units(entry, units),
             Caller(Channel.IMPORT, key, user),
             language=language if language in dict(settings.LANGUAGES) else settings.LANGUAGE_CODE,
-            concessions=Concessions(agreed_total=entry.amounts.get("total")),
+            overrides=StaffOverrides(agreed_total=entry.amounts.get("total")),
         )
         ImportedBooking.objects.create(
             hotel=hotel, booking=booking, key=key, fingerprint=entry.fingerprint, likeness=entry.likeness
@@ -63,7 +69,7 @@ def book(
         return None
 
 
-def _in_units(entry: Entry, units: dict[Step, list[str]]) -> Stay:
+def _in_units(entry: FileBooking, units: dict[Step, list[str]]) -> Stay:
     """Every line in the unit that the plan gave it. Without a plan, only those that the file pins."""
 
     def placed(step: Step) -> Any:
@@ -77,7 +83,7 @@ def _in_units(entry: Entry, units: dict[Step, list[str]]) -> Stay:
     return replace(entry.stay, rooms=placed(Step.ROOM), parking=placed(Step.PARKING))
 
 
-def _take_stock(operation: Operation, entry: Entry, may_wait: bool) -> None:
+def _take_stock(operation: Operation, entry: FileBooking, may_wait: bool) -> None:
     for step in operation.steps:
         saga.reserve(operation.uuid, Step(step), may_wait=may_wait)
     saga.confirm(operation.uuid)
@@ -88,10 +94,10 @@ def _take_stock(operation: Operation, entry: Entry, may_wait: bool) -> None:
             kind.holds.objects.filter(booking=operation.booking_id, slot__in=free).update(pinned=False)
 
 
-def _close_without_stock(operation: Operation, entry: Entry) -> None:
+def _close_without_stock(operation: Operation, entry: FileBooking) -> None:
     operation.steps, operation.dismissed = [], True
     operation.save(update_fields=["steps", "dismissed"])
-    if entry.stated_status == Status.REJECTED:
+    if entry.stated_status == BookingStatus.REJECTED:
         outcomes.begin_undoing(operation, entry.refusal)
     else:
         ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
@@ -99,7 +105,7 @@ def _close_without_stock(operation: Operation, entry: Entry) -> None:
     outcomes.finish(operation)
 
 
-def _bring_up_to_date(booking: Booking, entry: Entry) -> None:
+def _bring_up_to_date(booking: Booking, entry: FileBooking) -> None:
     today = booking.hotel.today()
     states = entry.room_states(today)
     for state in set(states) - {RoomState.EXPECTED}:
@@ -114,16 +120,16 @@ def _bring_up_to_date(booking: Booking, entry: Entry) -> None:
     )
 
 
-def _carry_over_money(booking: Booking, entry: Entry, user: User | None) -> None:
+def _carry_over_money(booking: Booking, entry: FileBooking, user: User | None) -> None:
     """Dated no later than the stay, so that old money does not count among today's takings."""
     when = _made_at(booking.hotel, min(entry.lead.dates.get("booked_on", dt.date.max), booking.check_in))
     amounts = dict(entry.amounts)
     if entry.counts_as_paid(booking.hotel.today()):
-        amounts["paid"] = account_of(booking).stay_due + amounts.get("extra_charges", ZERO)
+        amounts["paid"] = folio_totals(booking).stay_due + amounts.get("extra_charges", ZERO)
     for name, kind in _ENTRY_KINDS.items():
         if amount := amounts.get(name):
-            method = Method.OTHER if kind == EntryKind.PAYMENT else ""
-            booking.entries.create(
+            method = PaymentMethod.OTHER if kind == FolioEntryKind.PAYMENT else ""
+            booking.folio_entries.create(
                 kind=kind, method=method, amount=amount, key=f"import {name}", user=user, created_at=when
             )
 

@@ -33,7 +33,7 @@ def spelling(text: str) -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
-class Choices:
+class ImportOptions:
     """Whatever is left empty, the file has to settle."""
 
     encoding: str = ""

@@ -3,14 +3,14 @@
 from collections import Counter
 from dataclasses import replace
 
-from reservations.core.states import HOLDING, Status
+from reservations.core.states import HOLDING, BookingStatus
 from reservations.core.stay import Dinner, Guest, Stay
-from reservations.exports.rows import Standing
+from reservations.exports.rows import ExportedBooking
 from reservations.imports.hashes import comparable_guest
-from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.entries import FileBooking
 
 
-def differences(entry: Entry, booking: Standing) -> list[str]:
+def differences(entry: FileBooking, booking: ExportedBooking) -> list[str]:
     """The columns in which the file says something else than the booking."""
     said, stands = (
         _facts(entry.guest, entry.stay, entry.stated_status),
@@ -23,7 +23,7 @@ def differences(entry: Entry, booking: Standing) -> list[str]:
     return found + sorted(name for name, amount in entry.amounts.items() if amount != booking.amounts[name])
 
 
-def _facts(guest: Guest, stay: Stay, status: Status) -> dict[str, object]:
+def _facts(guest: Guest, stay: Stay, status: BookingStatus) -> dict[str, object]:
     portions: Counter[Dinner] = Counter()
     for dinner in stay.dinners:
         portions[replace(dinner, portions=0)] += dinner.portions
@@ -36,5 +36,5 @@ def _facts(guest: Guest, stay: Stay, status: Status) -> dict[str, object]:
         "children": sorted(age for room in stay.rooms for age in room.child_ages),
         "menu": portions,
         "cars": sorted((car.code, car.check_in, car.check_out, car.plate.upper()) for car in stay.parking),
-        "status": "live" if status in (*HOLDING, Status.PENDING) else status,
+        "status": "live" if status in (*HOLDING, BookingStatus.PENDING) else status,
     }

@@ -11,14 +11,14 @@ from dataclasses import replace
 
 from reservations.core.states import SOLD_OUT, Reason, Step
 from reservations.core.stay import MAX_NIGHTS, Claim, Demand
-from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.entries import FileBooking
 from reservations.inventory.room_assignment.packing import Span, pack
 
 # Nights on either side within which stays may be moved. Bounded, so that time stays linear.
 _REACHES = (21, MAX_NIGHTS)
 
 
-def booking_order(entry: Entry, key: str) -> tuple[bool, dt.date, str]:
+def booking_order(entry: FileBooking, key: str) -> tuple[bool, dt.date, str]:
     """Named rooms first, then by arrival. The order of the rows plays no part."""
     named = any(room.unit for room in entry.stay.rooms)
     return not named, entry.stay.check_in, f"{entry.reference.casefold()} {key}"
@@ -78,11 +78,11 @@ class Board:
         return chosen
 
 
-class Stock:
+class StockSimulation:
     def __init__(self, boards: Mapping[tuple[Step, str], Board], portions_left: Demand) -> None:
         self._boards, self._portions = boards, portions_left
 
-    def take(self, entry: Entry, key: str) -> Reason | None:
+    def take(self, entry: FileBooking, key: str) -> Reason | None:
         """All or nothing, like a booking. Returns why not."""
         portions = entry.stay.portions()
         if (rooms := self._arrange(Step.ROOM, entry, key)) is None:
@@ -96,12 +96,12 @@ class Stock:
             board.follow(arrangement)
         return None
 
-    def units(self, step: Step, entry: Entry, key: str) -> list[str]:
+    def units(self, step: Step, entry: FileBooking, key: str) -> list[str]:
         """Where the entry's rooms or cars ended up, once all have been taken."""
         boards = [self._boards[step, claim.code] for claim in entry.stay.claims(step)]
         return [board.names[board.spans[key, index].unit or 0] for index, board in enumerate(boards)]
 
-    def _arrange(self, step: Step, entry: Entry, key: str) -> list[tuple[Board, list[Span]]] | None:
+    def _arrange(self, step: Step, entry: FileBooking, key: str) -> list[tuple[Board, list[Span]]] | None:
         wanted: defaultdict[Board, list[Span]] = defaultdict(list)
         for index, claim in enumerate(entry.stay.claims(step)):
             board = self._boards[step, claim.code]
@@ -119,5 +119,5 @@ class Stock:
         return arranged
 
 
-def is_pinned(step: Step, entry: Entry, index: int, claim: Claim) -> bool:
+def is_pinned(step: Step, entry: FileBooking, index: int, claim: Claim) -> bool:
     return bool(claim.unit) and (step != Step.ROOM or entry.parts[index].room_fixed)

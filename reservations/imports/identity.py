@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
-from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.entries import FileBooking
 
 
 @dataclass(frozen=True, slots=True)
@@ -24,19 +24,21 @@ class Known:
 @dataclass
 class Sorted:
     # With the key that makes each one's booking happen once.
-    new: list[tuple[Entry, str]] = field(default_factory=list)
-    unchanged: list[Entry] = field(default_factory=list)
+    new: list[tuple[FileBooking, str]] = field(default_factory=list)
+    unchanged: list[FileBooking] = field(default_factory=list)
     # Not as they were imported. They may still match the booking as it stands.
-    to_compare: list[tuple[Entry, Known]] = field(default_factory=list)
+    to_compare: list[tuple[FileBooking, Known]] = field(default_factory=list)
 
 
-def sort_out(entries: Sequence[Entry], known: Sequence[Known]) -> Sorted:
+def sort_out(entries: Sequence[FileBooking], known: Sequence[Known]) -> Sorted:
     """Each booking answers for one entry at most, so two identical rows stay two bookings."""
     result, taken = Sorted(), set[int]()
 
     def pair_off(
-        waiting: Iterable[Entry], of_entry: Callable[[Entry], object], of_known: Callable[[Known], object]
-    ) -> list[Entry]:
+        waiting: Iterable[FileBooking],
+        of_entry: Callable[[FileBooking], object],
+        of_known: Callable[[Known], object],
+    ) -> list[FileBooking]:
         pool = defaultdict(list)
         for booking in reversed(known):
             if booking.booking_id not in taken:
@@ -73,7 +75,7 @@ def sort_out(entries: Sequence[Entry], known: Sequence[Known]) -> Sorted:
     return result
 
 
-def _with_keys(entries: Iterable[Entry], used: set[str]) -> Iterator[tuple[Entry, str]]:
+def _with_keys(entries: Iterable[FileBooking], used: set[str]) -> Iterator[tuple[FileBooking, str]]:
     """Two imports of one file come to the same keys, however far the other has got."""
     numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
     for entry in entries:

@@ -9,12 +9,12 @@ from reservations.core.text import text_problems
 from reservations.exports.queries import BATCH, standing
 from reservations.guests import details
 from reservations.imports import fitting, identity
-from reservations.imports.choices import Choices, Finding
+from reservations.imports.choices import Finding, ImportOptions
 from reservations.imports.differences import differences
 from reservations.imports.identity import Known
 from reservations.imports.queries import known_bookings, remembered_mappings, stock_of, vocabulary_of
 from reservations.imports.reading import files as reading
-from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.entries import FileBooking
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.names import Vocabulary
 from reservations.models import Hotel
@@ -36,8 +36,8 @@ _SHORT_FIELD = {
 
 
 @dataclass(slots=True)
-class Planned:
-    entry: Entry
+class PlannedBooking:
+    entry: FileBooking
     key: str
     refusal: Reason | None = None
     # The room or space that the plan gives each line of the stay.
@@ -45,16 +45,16 @@ class Planned:
 
 
 @dataclass
-class Plan:
+class ImportPlan:
     reading: Reading
     vocabulary: Vocabulary
     # In the order in which they are booked.
-    new: list[Planned] = field(default_factory=list)
+    new: list[PlannedBooking] = field(default_factory=list)
     known: int = 0
     changed: list[Finding] = field(default_factory=list)
 
     @property
-    def fitting(self) -> list[Planned]:
+    def fitting(self) -> list[PlannedBooking]:
         return [planned for planned in self.new if not planned.refusal]
 
     @property
@@ -65,18 +65,18 @@ class Plan:
     def findings(self) -> list[Finding]:
         return sorted([*self.reading.findings, *self.changed, *self.no_stock], key=lambda found: found.row)
 
-    def may_start(self, choices: Choices) -> bool:
+    def may_start(self, choices: ImportOptions) -> bool:
         return not self.reading.is_stuck and (choices.skip_unreadable or not self.reading.findings)
 
 
-def plan(hotel: Hotel, data: bytes, choices: Choices) -> Plan:
+def plan(hotel: Hotel, data: bytes, choices: ImportOptions) -> ImportPlan:
     """Raises Invalid for a file that cannot be read at all."""
     remembered, vocabulary = remembered_mappings(hotel), vocabulary_of(hotel)
     mappings = {kind: words | choices.mappings.get(kind, {}) for kind, words in remembered.items()}
     found = reading.read(data, replace(choices, mappings=mappings), vocabulary, hotel.currency)
     sorted_out = identity.sort_out(found.entries, known_bookings(hotel))
     changed = list(_changed(sorted_out.to_compare))
-    result = Plan(
+    result = ImportPlan(
         found, vocabulary, known=len(found.entries) - len(sorted_out.new) - len(changed), changed=changed
     )
     if sorted_out.new:
@@ -84,7 +84,7 @@ def plan(hotel: Hotel, data: bytes, choices: Choices) -> Plan:
     return result
 
 
-def stock_finding(entry: Entry, reason: Reason) -> Finding:
+def stock_finding(entry: FileBooking, reason: Reason) -> Finding:
     if (
         reason == Reason.ROOM_SOLD_OUT
         and any(room.unit for room in entry.stay.rooms)
@@ -94,14 +94,14 @@ def stock_finding(entry: Entry, reason: Reason) -> Finding:
     return entry.locate(Problem(_SHORT_FIELD[reason], _NO_STOCK[reason]))
 
 
-def change_finding(entry: Entry, reference: str, columns: list[str]) -> Finding:
+def change_finding(entry: FileBooking, reference: str, columns: list[str]) -> Finding:
     message = gettext_noop(
         "This is booking %(reference)s, but the file now differs in: %(columns)s. It was not changed."
     )
     return entry.locate(Problem("reference", message, reference=reference, columns=", ".join(columns)))
 
 
-def _changed(pairs: list[tuple[Entry, Known]]) -> Iterator[Finding]:
+def _changed(pairs: list[tuple[FileBooking, Known]]) -> Iterator[Finding]:
     for start in range(0, len(pairs), BATCH):
         batch = pairs[start : start + BATCH]
         bookings = {booking.id: booking for booking in standing([known.booking_id for _, known in batch])}
@@ -110,7 +110,7 @@ def _changed(pairs: list[tuple[Entry, Known]]) -> Iterator[Finding]:
                 yield change_finding(entry, known.reference, columns)
 
 
-def _tried_on_paper(hotel: Hotel, found: Reading, new: list[tuple[Entry, str]]) -> list[Planned]:
+def _tried_on_paper(hotel: Hotel, found: Reading, new: list[tuple[FileBooking, str]]) -> list[PlannedBooking]:
     first = min(entry.stay.check_in for entry, _ in new)
     leaving = max(entry.stay.check_out for entry, _ in new)
     catalogue, stock, today = (
@@ -131,7 +131,7 @@ def _tried_on_paper(hotel: Hotel, found: Reading, new: list[tuple[Entry, str]]) 
         else:
             if entry.counts_as_paid(today):
                 found.assumptions.setdefault(_PAID, []).append(entry.rows[0])
-            planned.append(Planned(entry, key, stock.take(entry, key) if entry.holds_stock else None))
+            planned.append(PlannedBooking(entry, key, stock.take(entry, key) if entry.holds_stock else None))
     for one in planned:
         if one.entry.holds_stock and not one.refusal:
             one.units = {step: stock.units(step, one.entry, one.key) for step in (Step.ROOM, Step.PARKING)}

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from reservations.core import formats
 from reservations.imports.choices import Finding
-from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.entries import FileBooking
 from reservations.imports.reading.files import Reading
 from reservations.models import labels
 
@@ -82,7 +82,7 @@ def row_list(rows: Sequence[int]) -> str:
     return _("%(rows)s and %(count)s more") % {"rows": named, "count": more} if more > 0 else named
 
 
-def described(entry: Entry, currency: str, today: dt.date) -> dict[str, str]:
+def described(entry: FileBooking, currency: str, today: dt.date) -> dict[str, str]:
     stay, total = entry.stay, entry.amounts.get("total")
     return {
         _("Row"): row_list(entry.rows),

@@ -8,7 +8,7 @@ from django.db.models import Q, QuerySet
 
 from reservations.core.states import Step
 from reservations.imports.choices import Mappable, Mappings
-from reservations.imports.fitting import Board, Stock
+from reservations.imports.fitting import Board, StockSimulation
 from reservations.imports.identity import Known
 from reservations.imports.reading.names import Vocabulary
 from reservations.inventory import availability
@@ -52,7 +52,7 @@ def known_bookings(hotel: Hotel) -> list[Known]:
     return [Known(pk, *(text or "" for text in texts)) for pk, *texts in rows]
 
 
-def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> Stock:
+def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> StockSimulation:
     """Good for the nights from `first` up to `leaving`. Stays that have begun stay where they are."""
     today, boards = hotel.today(), {}
     for step, kind in UNIT_KINDS.items():
@@ -62,4 +62,4 @@ def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> Stock:
             boards[step, unit_type.code] = Board(
                 units, (replace(span, fixed=span.fixed or span.start < today.toordinal()) for span in placed)
             )
-    return Stock(boards, availability.left(Step.DINNER, hotel.pk, first, leaving))
+    return StockSimulation(boards, availability.left(Step.DINNER, hotel.pk, first, leaving))

@@ -11,7 +11,7 @@ from reservations.core.errors import Invalid, Refused, StockBusy
 from reservations.core.states import Reason
 from reservations.imports import booking
 from reservations.imports.choices import Finding, Mappings
-from reservations.imports.planning import Plan, Planned, change_finding, stock_finding
+from reservations.imports.planning import ImportPlan, PlannedBooking, change_finding, stock_finding
 from reservations.models import Hotel, ImportedBooking, ImportMapping
 from reservations.monitoring.queries import worker_is_alive
 
@@ -19,7 +19,7 @@ PAUSE_SECONDS = 0.2
 
 
 @dataclass
-class Tally:
+class ImportProgress:
     """Counts of bookings."""
 
     total: int
@@ -46,21 +46,21 @@ def remember(hotel: Hotel, mappings: Mappings) -> None:
     )
 
 
-class Run:
+class ImportRun:
     """Iterate to book. It is safe to stop between any two bookings, or in the middle of one."""
 
-    def __init__(self, hotel: Hotel, plan: Plan, user: User | None = None) -> None:
+    def __init__(self, hotel: Hotel, plan: ImportPlan, user: User | None = None) -> None:
         self._hotel, self._plan, self._user = hotel, plan, user
         self._patience: float = settings.SAGA_STOCK_WAIT_SECONDS
         left_out = plan.reading.unreadable_bookings + len(plan.changed)
-        self.tally = Tally(
+        self.tally = ImportProgress(
             total=len(plan.new) + plan.known + left_out,
             known=plan.known,
             left_out=left_out,
             findings=[*plan.reading.findings, *plan.changed],
         )
 
-    def __iter__(self) -> Iterator[Tally]:
+    def __iter__(self) -> Iterator[ImportProgress]:
         # Those that did not fit on paper get a try too, but last, so that they cannot take another's stock.
         for planned in sorted(self._plan.new, key=lambda planned: planned.refusal is not None):
             if findings := self._settle(planned):
@@ -69,7 +69,7 @@ class Run:
             yield self.tally
         self.tally.findings.sort(key=lambda finding: finding.row)
 
-    def _settle(self, planned: Planned) -> list[Finding]:
+    def _settle(self, planned: PlannedBooking) -> list[Finding]:
         entry = planned.entry
         try:
             earlier = self._book(planned)
@@ -87,7 +87,7 @@ class Run:
             return [change_finding(entry, earlier.booking.reference, ["…"])]
         return []
 
-    def _book(self, planned: Planned) -> ImportedBooking | None:
+    def _book(self, planned: PlannedBooking) -> ImportedBooking | None:
         hotel, entry, key, user = self._hotel, planned.entry, planned.key, self._user
         if planned.units:
             try:

@@ -15,12 +15,12 @@ from reservations.core.background.notify import IMPORTS, RECHECK_AFTER, announce
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.stored import Codec
 from reservations.imports import planning, running
-from reservations.imports.choices import Choices, Finding
+from reservations.imports.choices import Finding, ImportOptions
 from reservations.models import BookingImport, Hotel
 
 logger = logging.getLogger(__name__)
 Stage = BookingImport.Stage
-CHOICES = Codec(Choices)
+CHOICES = Codec(ImportOptions)
 FINDINGS = Codec(list[Finding])
 KEEP_UNSTARTED = dt.timedelta(hours=24)
 REPORT_SECONDS = 1
@@ -30,11 +30,11 @@ def receive(hotel: Hotel, user: User, name: str, content: bytes) -> BookingImpor
     return hotel.imports.create(user=user, name=name[-255:], content=content)
 
 
-def choose(upload: BookingImport, choices: Choices) -> None:
+def choose(upload: BookingImport, choices: ImportOptions) -> None:
     _at(upload.pk, Stage.PREVIEW).update(choices=CHOICES.dump(choices))
 
 
-def start(upload: BookingImport, choices: Choices) -> None:
+def start(upload: BookingImport, choices: ImportOptions) -> None:
     with transaction.atomic():
         if _at(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=CHOICES.dump(choices)):
             running.remember(upload.hotel, choices.mappings)
@@ -83,7 +83,7 @@ def _book_all(upload: BookingImport, should_pause: Callable[[], bool]) -> None:
     if not plan.may_start(choices):
         message = gettext_noop("The hotel's set-up has changed since the preview. Upload the file again.")
         raise Invalid(Problem("", message))
-    run, reported = running.Run(upload.hotel, plan, upload.user), 0.0
+    run, reported = running.ImportRun(upload.hotel, plan, upload.user), 0.0
     # What an earlier try booked is known by now, but it is still this import's work.
     run.tally.booked = max(0, plan.known - upload.known) if upload.total else 0
     run.tally.known -= run.tally.booked
@@ -107,7 +107,7 @@ def _end(pk: int, stage: str, **columns: object) -> None:
     _at(pk, Stage.RUNNING).update(stage=stage, content=b"", choices={}, **columns)
 
 
-def _counts(tally: running.Tally) -> dict[str, int]:
+def _counts(tally: running.ImportProgress) -> dict[str, int]:
     return {name: getattr(tally, name) for name in ("total", "booked", "known", "left_out")}
 
 

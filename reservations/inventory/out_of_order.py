@@ -24,7 +24,7 @@ MAX_NOTE_LENGTH = 200
 
 
 @dataclass(frozen=True)
-class Repairs:
+class OutOfOrderRequest:
     kind: UnitKind
     unit: Any
     first: dt.date
@@ -33,7 +33,7 @@ class Repairs:
 
 
 @dataclass(frozen=True)
-class Result:
+class OutOfOrderResult:
     moved: list[BookingEvent] = field(default_factory=list)
     # Those who must move and cannot. They keep their nights.
     stuck: list[Bar] = field(default_factory=list)
@@ -47,12 +47,14 @@ class GuestsInTheWay(Invalid):
         self.stuck = stuck
 
 
-def take_out(repairs: Repairs, user: User, key: str, *, around_guests: bool = False) -> Result:
+def take_out(
+    repairs: OutOfOrderRequest, user: User, key: str, *, around_guests: bool = False
+) -> OutOfOrderResult:
     """Moves the stays that packing may move. If others remain it changes nothing, unless `around_guests`."""
     kind, unit, hotel = repairs.kind, repairs.unit, repairs.unit.hotel
     with locks.hotel_locked(hotel.pk):
         if hotel.blocks.filter(key=key).exists():
-            return Result()
+            return OutOfOrderResult()
         today = hotel.today()
         raise_if_any(_problems(repairs, today))
         first, leaving = repairs.first, repairs.last_night + ONE_DAY
@@ -86,10 +88,10 @@ def take_out(repairs: Repairs, user: User, key: str, *, around_guests: bool = Fa
             )
         block.awaited = [night for bar in stuck for night in nights_between(bar.first, bar.leaving)]
         block.save(update_fields=["awaited"])
-        return Result(moved, stuck)
+        return OutOfOrderResult(moved, stuck)
 
 
-def put_back(block: Block, user: User) -> None:
+def put_back_in_order(block: Block, user: User) -> None:
     """Nights that have passed stay out of order, as they were."""
     with locks.hotel_locked(block.hotel_id):
         Block.objects.filter(pk=block.pk, ended_at=None).update(ended_at=timezone.now(), ended_by=user)
@@ -97,7 +99,7 @@ def put_back(block: Block, user: User) -> None:
             kind.holds.objects.filter(block=block, night__gte=block.hotel.today()).delete()
 
 
-def _problems(repairs: Repairs, today: dt.date) -> Iterator[Problem]:
+def _problems(repairs: OutOfOrderRequest, today: dt.date) -> Iterator[Problem]:
     yield from text_problems("note", repairs.note, MAX_NOTE_LENGTH)
     if not repairs.note.strip():
         yield Problem("note", gettext_noop("Say what is wrong."))

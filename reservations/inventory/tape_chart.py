@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reservations.core.dates import ONE_DAY, nights_between
-from reservations.core.states import HOLDING, RoomState, Status, Step
+from reservations.core.states import HOLDING, BookingStatus, RoomState, Step
 from reservations.inventory import availability
 from reservations.models import UNIT_KINDS, Block, Booking, Hotel, UnitKind
 
@@ -33,12 +33,15 @@ class Bar:
             return "blocked" if self.block else "held"
         if hasattr(self.line, "state"):
             return str(self.line.state)
-        by_status = {Status.CHECKED_IN: RoomState.IN_HOUSE, Status.CHECKED_OUT: RoomState.DEPARTED}
-        return by_status.get(Status(self.booking.status), RoomState.EXPECTED).value
+        by_status = {
+            BookingStatus.CHECKED_IN: RoomState.IN_HOUSE,
+            BookingStatus.CHECKED_OUT: RoomState.DEPARTED,
+        }
+        return by_status.get(BookingStatus(self.booking.status), RoomState.EXPECTED).value
 
 
 @dataclass(frozen=True)
-class Row:
+class ChartRow:
     unit: Any
     bars: list[Bar]
 
@@ -55,12 +58,12 @@ def first_movable_night(line: Any, today: dt.date) -> dt.date | None:
     return max(today, line.check_in) if state != RoomState.DEPARTED and line.check_out > today else None
 
 
-def rows(kind: UnitKind, hotel: Hotel, first: dt.date, leaving: dt.date) -> list[Row]:
+def rows(kind: UnitKind, hotel: Hotel, first: dt.date, leaving: dt.date) -> list[ChartRow]:
     """In the hotel's order, by type. A retired unit appears only while someone holds it."""
     held = bars(kind, unit__hotel=hotel, night__gte=first, night__lt=leaving)
     units = kind.units.objects.filter(hotel=hotel).prefetch_related("type")
     return [
-        Row(unit, held[unit.pk])
+        ChartRow(unit, held[unit.pk])
         for unit in units.order_by("type__position", "type_id", "position", "id")
         if held[unit.pk] or not (unit.retired or unit.type.retired)
     ]

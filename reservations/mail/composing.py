@@ -15,7 +15,7 @@ from django.template.loader import render_to_string
 from django.urls import reverse
 from django.utils import translation
 
-from reservations.core.states import Kind
+from reservations.core.states import OperationKind
 from reservations.mail.queries import current_bookings
 from reservations.models import Booking, Hotel, Mail
 from reservations.models.mail import Topic
@@ -65,7 +65,7 @@ def _facts(mail: Mail, hotel: Hotel) -> dict[str, Any] | None:
 
 def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]:
     operation = mail.operation
-    has_snapshot = operation is not None and operation.kind != Kind.CANCEL
+    has_snapshot = operation is not None and operation.kind != OperationKind.CANCEL
     quote = as_requested(operation) if operation and has_snapshot else as_sold(booking)
     facts: dict[str, Any] = {
         "reference": booking.reference,

@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from reservations.core.background import retries as schedule
 from reservations.core.db import locks, writes
-from reservations.core.states import Kind
+from reservations.core.states import OperationKind
 from reservations.mail import composing
 from reservations.mail.queries import due, mail_is_sent, still_due
 from reservations.mail.services import close
@@ -62,7 +62,7 @@ def _try(mail: Mail, server: BaseEmailBackend) -> None:
     if message is None:
         close(Mail.objects.filter(pk=mail.pk), Delivery.NOT_NEEDED)
         return
-    is_first = mail.operation is not None and mail.operation.kind == Kind.BOOK
+    is_first = mail.operation is not None and mail.operation.kind == OperationKind.BOOK
     if mail.topic in STATEMENTS and not is_first:
         # It has overtaken any that waited for a person. Sent after this one, they would mislead.
         close(Mail.objects.filter(booking=mail.booking_id, pk__lt=mail.pk), Delivery.NOT_NEEDED)

@@ -12,13 +12,17 @@ from django.utils import timezone
 from reservations.core.background.notify import MAIL, announce
 from reservations.core.db import locks, writes
 from reservations.core.errors import Invalid, Problem, gettext_noop
-from reservations.core.states import Channel, Kind, State, Status
+from reservations.core.states import BookingStatus, Channel, OperationKind, OperationState
 from reservations.core.text import has_control_characters, narrow
 from reservations.mail.queries import alert_addresses, current_bookings
 from reservations.models import Booking, DeadLetter, Hotel, Mail, Operation
 from reservations.models.mail import UNDELIVERED, Delivery, Topic
 
-TOPIC_OF_SUCCESS = {Kind.BOOK: Topic.CONFIRMATION, Kind.AMEND: Topic.CHANGE, Kind.CANCEL: Topic.CANCELLATION}
+TOPIC_OF_SUCCESS = {
+    OperationKind.BOOK: Topic.CONFIRMATION,
+    OperationKind.AMEND: Topic.CHANGE,
+    OperationKind.CANCEL: Topic.CANCELLATION,
+}
 # Whoever is still waiting for an answer sees it within this time.
 TIME_TO_SEE = dt.timedelta(minutes=1)
 LINKS_INTERVAL = dt.timedelta(minutes=10)
@@ -30,8 +34,8 @@ def tell_guest(operation: Operation) -> None:
     booking, now = operation.booking, timezone.now()
     if operation.channel == Channel.IMPORT or not booking.email:
         return
-    if operation.state == State.SUCCEEDED:
-        _queue_for(booking, TOPIC_OF_SUCCESS[Kind(operation.kind)], operation=operation)
+    if operation.state == OperationState.SUCCEEDED:
+        _queue_for(booking, TOPIC_OF_SUCCESS[OperationKind(operation.kind)], operation=operation)
     # A clerk or a program passes a prompt refusal on, and often tries other dates at once.
     elif operation.channel == Channel.WEB or now - operation.created_at > TIME_TO_SEE:
         _queue_for(booking, Topic.REFUSAL, operation=operation, due_at=now + TIME_TO_SEE)
@@ -39,7 +43,7 @@ def tell_guest(operation: Operation) -> None:
 
 def outcome_seen(operation: Operation) -> None:
     """The guest has read the answer on the page, so a refusal need not be mailed."""
-    if operation.state == State.FAILED:
+    if operation.state == OperationState.FAILED:
         refusal = Mail.objects.filter(booking=operation.booking_id, operation=operation, topic=Topic.REFUSAL)
         close(refusal, Delivery.NOT_NEEDED)
 
@@ -71,7 +75,7 @@ def alert_staff(letter: DeadLetter, topic: Topic) -> None:
 
 
 def may_resend_confirmation(booking: Booking) -> bool:
-    return bool(booking.email) and booking.status in (Status.CONFIRMED, Status.CHECKED_IN)
+    return bool(booking.email) and booking.status in (BookingStatus.CONFIRMED, BookingStatus.CHECKED_IN)
 
 
 def resend_confirmation(booking: Booking, user: User) -> None:

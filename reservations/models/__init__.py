@@ -1,7 +1,7 @@
 from reservations.models.access import ApiKey, Authenticator, CountedRequest, SignInAttempt
 from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, PriceLine
 from reservations.models.events import BookingEvent, SetupChange
-from reservations.models.folio import AccountEntry, Receipt
+from reservations.models.folio import FolioEntry, Receipt
 from reservations.models.holds import (
     ROOMS,
     SPACES,
@@ -24,7 +24,6 @@ __all__ = [
     "ROOMS",
     "SPACES",
     "UNIT_KINDS",
-    "AccountEntry",
     "ApiKey",
     "AuditResult",
     "Authenticator",
@@ -41,6 +40,7 @@ __all__ = [
     "DeadLetter",
     "DinnerHold",
     "DinnerStock",
+    "FolioEntry",
     "Hotel",
     "ImportMapping",
     "ImportedBooking",

@@ -10,9 +10,9 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.core.states import RoomState, Status
+from reservations.core.states import BookingStatus, RoomState
 from reservations.models import labels
-from reservations.models.fields import MONEY, PERCENT
+from reservations.models.fields import CHOICE_LENGTH, MONEY, PERCENT
 from reservations.models.hotels import Hotel
 from reservations.models.inventory import Menu, RoomType, SpaceType
 
@@ -24,11 +24,11 @@ class Booking(models.Model):
     # The secret in the guest's private link.
     token = models.CharField(max_length=43, unique=True, editable=False)
     status = models.CharField(
-        _("status"), max_length=12, choices=labels.STATUSES, default=Status.PENDING.value
+        _("status"), max_length=CHOICE_LENGTH, choices=labels.STATUSES, default=BookingStatus.PENDING.value
     )
     # Rises with each change to the stay, so that a page opened before it can be told so.
     version = models.PositiveIntegerField(default=1)
-    channel = models.CharField(_("source"), max_length=6, choices=labels.CHANNELS)
+    channel = models.CharField(_("source"), max_length=CHOICE_LENGTH, choices=labels.CHANNELS)
     language = models.CharField(_("language"), max_length=8)
 
     name = models.CharField(_("guest"), max_length=200)
@@ -49,7 +49,7 @@ class Booking(models.Model):
     fee_tiers = models.JSONField(default=list)
     cancellation_fee = models.DecimalField(_("cancellation fee"), default=Decimal(0), **MONEY)
 
-    lookalike_of = models.ForeignKey(
+    possible_duplicate_of = models.ForeignKey(
         "self", models.PROTECT, null=True, blank=True, related_name="+", verbose_name=_("looks like")
     )
     created_at = models.DateTimeField(_("made"), default=timezone.now)
@@ -143,7 +143,7 @@ class PriceLine(models.Model):
     """A stored `domain.lines.Line`."""
 
     booking = models.ForeignKey(Booking, models.PROTECT, related_name="lines")
-    kind = models.CharField(max_length=10, choices=labels.LINE_KINDS)
+    kind = models.CharField(max_length=CHOICE_LENGTH, choices=labels.LINE_KINDS)
     night = models.DateField()
     code = models.CharField(max_length=100, blank=True)
     slot = models.PositiveIntegerField()

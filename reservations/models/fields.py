@@ -11,6 +11,8 @@ from django.db import models
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
 
+# For a column that holds an enum's value, so that a new member needs no wider column.
+CHOICE_LENGTH = 40
 # Three decimals hold every currency's smallest unit exactly.
 MONEY: dict[str, Any] = {"max_digits": 21, "decimal_places": 3}
 PERCENT: dict[str, Any] = {

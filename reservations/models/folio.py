@@ -1,6 +1,6 @@
 """Money taken, returned and charged, and receipts. A trigger keeps these rows as they were written.
 
-It allows one change, for erasing a guest: blanking `AccountEntry.note`, its copies on receipts, or
+It allows one change, for erasing a guest: blanking `FolioEntry.note`, its copies on receipts, or
 `Receipt.recipient`.
 """
 
@@ -13,17 +13,17 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from reservations.models.bookings import Booking
-from reservations.models.fields import MONEY
+from reservations.models.fields import CHOICE_LENGTH, MONEY
 from reservations.models.hotels import Hotel
 
 
-class EntryKind(StrEnum):
+class FolioEntryKind(StrEnum):
     PAYMENT = "payment"
     REFUND = "refund"
     CHARGE = "charge"
 
 
-class Method(StrEnum):
+class PaymentMethod(StrEnum):
     CASH = "cash"
     CARD = "card"
     TRANSFER = "transfer"
@@ -31,24 +31,24 @@ class Method(StrEnum):
 
 
 ENTRY_KINDS = {
-    EntryKind.PAYMENT.value: _("Payment"),
-    EntryKind.REFUND.value: _("Refund"),
-    EntryKind.CHARGE.value: _("Extra charge"),
+    FolioEntryKind.PAYMENT.value: _("Payment"),
+    FolioEntryKind.REFUND.value: _("Refund"),
+    FolioEntryKind.CHARGE.value: _("Extra charge"),
 }
-METHODS = {
-    Method.CASH.value: _("Cash"),
-    Method.CARD.value: _("Card"),
-    Method.TRANSFER.value: _("Bank transfer"),
-    Method.OTHER.value: _("Other"),
+PAYMENT_METHODS = {
+    PaymentMethod.CASH.value: _("Cash"),
+    PaymentMethod.CARD.value: _("Card"),
+    PaymentMethod.TRANSFER.value: _("Bank transfer"),
+    PaymentMethod.OTHER.value: _("Other"),
 }
 
 
-class AccountEntry(models.Model):
+class FolioEntry(models.Model):
     """A mistake is put right by a row of the same kind with the opposite amount."""
 
-    booking = models.ForeignKey(Booking, models.PROTECT, related_name="entries", db_index=False)
-    kind = models.CharField(_("kind"), max_length=7, choices=ENTRY_KINDS)
-    method = models.CharField(_("method"), max_length=8, choices=METHODS, blank=True)
+    booking = models.ForeignKey(Booking, models.PROTECT, related_name="folio_entries", db_index=False)
+    kind = models.CharField(_("kind"), max_length=CHOICE_LENGTH, choices=ENTRY_KINDS)
+    method = models.CharField(_("method"), max_length=CHOICE_LENGTH, choices=PAYMENT_METHODS, blank=True)
     amount = models.DecimalField(_("amount"), **MONEY)
     # The tax lines inside an extra charge.
     taxes = models.JSONField(default=list)
@@ -62,7 +62,9 @@ class AccountEntry(models.Model):
         verbose_name = _("payment or charge")
         verbose_name_plural = _("payments and charges")
         ordering = ["id"]
-        default_permissions = ["add"]
+        default_permissions = []
+        # Roles and accounts hold the permission under this name.
+        permissions = [("add_accountentry", "Can add payment or charge")]
         constraints = [
             models.UniqueConstraint(fields=["booking", "key"], name="one_entry_a_key"),
             models.CheckConstraint(

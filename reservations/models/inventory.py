@@ -10,7 +10,7 @@ from reservations.models.fields import MONEY, Described, Loadable
 from reservations.models.hotels import Hotel
 
 
-class Stock(Loadable):
+class InventoryItem(Loadable):
     hotel = models.ForeignKey(Hotel, models.CASCADE, verbose_name=_("hotel"))
     position = models.PositiveIntegerField(_("order"), default=0)
     # Past bookings still point at it, so it is hidden and not deleted.
@@ -21,11 +21,11 @@ class Stock(Loadable):
         ordering = ["position", "id"]
 
 
-class Offer(Described, Stock):
+class Offer(Described, InventoryItem):
     code = models.CharField(_("code"), max_length=50)
     price = models.DecimalField(_("price"), **MONEY)
 
-    class Meta(Stock.Meta):
+    class Meta(InventoryItem.Meta):
         abstract = True
         constraints = [
             models.UniqueConstraint(fields=["hotel", "code"], name="%(class)s_code_once"),
@@ -33,10 +33,10 @@ class Offer(Described, Stock):
         ]
 
 
-class Unit(Stock):
+class Unit(InventoryItem):
     name = models.CharField(_("name"), max_length=50)
 
-    class Meta(Stock.Meta):
+    class Meta(InventoryItem.Meta):
         abstract = True
         constraints = [
             models.UniqueConstraint(

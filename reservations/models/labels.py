@@ -9,15 +9,15 @@ from django.utils.translation import pgettext_lazy
 
 from reservations.core.states import (
     Action,
+    BookingStatus,
     Channel,
-    Kind,
-    LetterState,
+    DeadLetterState,
     LineKind,
+    OperationKind,
+    OperationState,
     Outcome,
     Reason,
     RoomState,
-    State,
-    Status,
     Step,
 )
 
@@ -31,13 +31,13 @@ def _choices(labels: Mapping[StrEnum, "StrOrPromise"]) -> dict[str, "StrOrPromis
 
 STATUSES = _choices(
     {
-        Status.PENDING: _("Pending"),
-        Status.CONFIRMED: _("Confirmed"),
-        Status.REJECTED: _("Not booked"),
-        Status.CANCELLED: _("Cancelled"),
-        Status.CHECKED_IN: _("Checked in"),
-        Status.CHECKED_OUT: _("Checked out"),
-        Status.NO_SHOW: _("No-show"),
+        BookingStatus.PENDING: _("Pending"),
+        BookingStatus.CONFIRMED: _("Confirmed"),
+        BookingStatus.REJECTED: _("Not booked"),
+        BookingStatus.CANCELLED: _("Cancelled"),
+        BookingStatus.CHECKED_IN: _("Checked in"),
+        BookingStatus.CHECKED_OUT: _("Checked out"),
+        BookingStatus.NO_SHOW: _("No-show"),
     }
 )
 ROOM_STATES = _choices(
@@ -51,8 +51,20 @@ CHANNELS = _choices(
         Channel.IMPORT: _("Import"),
     }
 )
-KINDS = _choices({Kind.BOOK: _("New booking"), Kind.AMEND: _("Amendment"), Kind.CANCEL: _("Cancellation")})
-STATES = _choices({State.RUNNING: _("Running"), State.SUCCEEDED: _("Succeeded"), State.FAILED: _("Failed")})
+KINDS = _choices(
+    {
+        OperationKind.BOOK: _("New booking"),
+        OperationKind.AMEND: _("Amendment"),
+        OperationKind.CANCEL: _("Cancellation"),
+    }
+)
+STATES = _choices(
+    {
+        OperationState.RUNNING: _("Running"),
+        OperationState.SUCCEEDED: _("Succeeded"),
+        OperationState.FAILED: _("Failed"),
+    }
+)
 STEPS = _choices(
     {Step.ROOM: _("Room"), Step.DINNER: _("Dinner"), Step.PARKING: _("Parking"), Step.BOOKING: _("Booking")}
 )
@@ -76,9 +88,9 @@ REASONS = _choices(
 )
 LETTER_STATES = _choices(
     {
-        LetterState.RETRYING: _("Being retried"),
-        LetterState.WAITING: _("Waiting for staff"),
-        LetterState.RESOLVED: _("Resolved"),
+        DeadLetterState.RETRYING: _("Being retried"),
+        DeadLetterState.WAITING: _("Waiting for staff"),
+        DeadLetterState.RESOLVED: _("Resolved"),
     }
 )
 LINE_KINDS = _choices(

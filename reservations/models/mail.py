@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
 from reservations.models.bookings import Booking
+from reservations.models.fields import CHOICE_LENGTH
 from reservations.models.hotels import Hotel
 from reservations.models.operations import DeadLetter, Operation
 
@@ -63,7 +64,7 @@ class Mail(models.Model):
 
     uuid = models.UUIDField(default=uuid.uuid4, editable=False)
     hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="mail", verbose_name=_("hotel"))
-    topic = models.CharField(_("message"), max_length=13, choices=TOPICS)
+    topic = models.CharField(_("message"), max_length=CHOICE_LENGTH, choices=TOPICS)
     # Set on messages to a booking's guest. With no operation, it describes the booking as it stands.
     booking = models.ForeignKey(
         Booking, models.PROTECT, null=True, related_name="mail", verbose_name=_("booking")

@@ -3,6 +3,7 @@ import math
 from django.db import models
 from django.utils import timezone
 
+from reservations.models.fields import CHOICE_LENGTH
 from reservations.models.hotels import Hotel
 
 
@@ -13,9 +14,9 @@ class OutcomeTally(models.Model):
     LIMITS = (0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, math.inf)
 
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="+", db_index=False)
-    kind = models.CharField(max_length=6)
+    kind = models.CharField(max_length=CHOICE_LENGTH)
     # `succeeded`, or the reason for failing.
-    outcome = models.CharField(max_length=15)
+    outcome = models.CharField(max_length=CHOICE_LENGTH)
     # The least of the limits, in seconds, that these operations settled within.
     within = models.FloatField()
     count = models.BigIntegerField()

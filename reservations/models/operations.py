@@ -11,10 +11,10 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.core.states import LetterState, Outcome, Phase, Reason, State
+from reservations.core.states import DeadLetterState, OperationState, Outcome, Phase, Reason
 from reservations.models import labels
 from reservations.models.bookings import Booking
-from reservations.models.fields import MONEY
+from reservations.models.fields import CHOICE_LENGTH, MONEY
 from reservations.models.hotels import Hotel
 
 
@@ -25,8 +25,8 @@ class Operation(models.Model):
     uuid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
     hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="operations", db_index=False)
     booking = models.ForeignKey(Booking, models.PROTECT, related_name="operations", verbose_name=_("booking"))
-    kind = models.CharField(_("kind"), max_length=6, choices=labels.KINDS)
-    channel = models.CharField(_("source"), max_length=6, choices=labels.CHANNELS)
+    kind = models.CharField(_("kind"), max_length=CHOICE_LENGTH, choices=labels.KINDS)
+    channel = models.CharField(_("source"), max_length=CHOICE_LENGTH, choices=labels.CHANNELS)
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     key = models.CharField(max_length=255)
     fingerprint = models.CharField(max_length=64)
@@ -37,11 +37,13 @@ class Operation(models.Model):
     lines = models.JSONField(null=True)
     fee_tiers = models.JSONField(null=True)
     fee = models.DecimalField(default=Decimal(0), **MONEY)
-    steps = ArrayField(models.CharField(max_length=7))
+    steps = ArrayField(models.CharField(max_length=CHOICE_LENGTH))
 
-    state = models.CharField(_("state"), max_length=9, choices=labels.STATES, default=State.RUNNING.value)
+    state = models.CharField(
+        _("state"), max_length=9, choices=labels.STATES, default=OperationState.RUNNING.value
+    )
     phase = models.CharField(max_length=9, default=Phase.TAKING.value)
-    reason = models.CharField(_("reason"), max_length=15, choices=labels.REASONS, blank=True)
+    reason = models.CharField(_("reason"), max_length=CHOICE_LENGTH, choices=labels.REASONS, blank=True)
     # Its current step is waiting for stock that another operation may give back.
     waiting = models.BooleanField(default=False)
     # Staff have seen that it ended in a system error.
@@ -57,7 +59,9 @@ class Operation(models.Model):
         constraints = [
             models.UniqueConstraint(fields=["hotel", "channel", "key"], name="one_operation_a_key"),
             models.UniqueConstraint(
-                fields=["booking"], condition=Q(state=State.RUNNING.value), name="one_running_operation"
+                fields=["booking"],
+                condition=Q(state=OperationState.RUNNING.value),
+                name="one_running_operation",
             ),
         ]
         indexes = [
@@ -69,7 +73,7 @@ class Operation(models.Model):
             models.Index(
                 F("hotel"),
                 F("stay__check_in"),
-                condition=Q(state=State.FAILED.value),
+                condition=Q(state=OperationState.FAILED.value),
                 name="operation_refusals",
             ),
         ]
@@ -91,9 +95,9 @@ class LedgerEntry(models.Model):
     """Written in the transaction of its effect, and never changed."""
 
     operation = models.ForeignKey(Operation, models.PROTECT, related_name="ledger", db_index=False)
-    step = models.CharField(_("step"), max_length=7, choices=labels.STEPS)
-    action = models.CharField(_("action"), max_length=7, choices=labels.ACTIONS)
-    outcome = models.CharField(_("outcome"), max_length=7, choices=labels.OUTCOMES)
+    step = models.CharField(_("step"), max_length=CHOICE_LENGTH, choices=labels.STEPS)
+    action = models.CharField(_("action"), max_length=CHOICE_LENGTH, choices=labels.ACTIONS)
+    outcome = models.CharField(_("outcome"), max_length=CHOICE_LENGTH, choices=labels.OUTCOMES)
     created_at = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -110,9 +114,9 @@ class DeadLetter(models.Model):
     """A release that used up its quick retries. It stays open until the stock is back."""
 
     operation = models.ForeignKey(Operation, models.PROTECT, related_name="dead_letters", db_index=False)
-    step = models.CharField(_("step"), max_length=7, choices=labels.STEPS)
+    step = models.CharField(_("step"), max_length=CHOICE_LENGTH, choices=labels.STEPS)
     state = models.CharField(
-        _("state"), max_length=8, choices=labels.LETTER_STATES, default=LetterState.RETRYING.value
+        _("state"), max_length=8, choices=labels.LETTER_STATES, default=DeadLetterState.RETRYING.value
     )
     # The class of the last error. Its message may quote a guest, so only the log has that.
     error = models.CharField(max_length=100, blank=True)

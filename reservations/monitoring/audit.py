@@ -12,7 +12,7 @@ MOST_EXAMPLES = 10
 
 
 @dataclass(frozen=True, order=True)
-class Finding:
+class AuditFinding:
     hotel_id: int
     invariant: int
     breach: str
@@ -24,7 +24,7 @@ class Finding:
         return f"Invariant {self.invariant}. {self.breach}: {', '.join(self.examples)}{more}"
 
 
-def findings() -> list[Finding]:
+def findings() -> list[AuditFinding]:
     """Empty when every invariant holds."""
     found = []
     with snapshot(), connection.cursor() as cursor:
@@ -37,7 +37,7 @@ def findings() -> list[Finding]:
                 {"today": timezone.now().date()},
             )
             found += [
-                Finding(hotel_id, check.invariant, check.breach, count, examples)
+                AuditFinding(hotel_id, check.invariant, check.breach, count, examples)
                 for hotel_id, count, examples in cursor.fetchall()
             ]
     return sorted(found)

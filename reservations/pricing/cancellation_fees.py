@@ -23,7 +23,7 @@ class FeeTier:
 
 
 @dataclass(frozen=True)
-class Period:
+class FeePeriod:
     # None for the period that has begun, and for the one that does not end.
     first: dt.date | None
     last: dt.date | None
@@ -38,11 +38,11 @@ def fee(
 
 def periods(
     tiers: Sequence[FeeTier], total: Decimal, currency: str, check_in: dt.date, today: dt.date
-) -> list[Period]:
+) -> list[FeePeriod]:
     """What cancelling costs today, and from each later day on which that changes."""
     changes = sorted({start for tier in tiers if (start := tier.starts(check_in)) > today})
     return [
-        Period(
+        FeePeriod(
             first, following and following - ONE_DAY, fee(tiers, total, currency, check_in, first or today)
         )
         for first, following in pairwise([None, *changes, None])

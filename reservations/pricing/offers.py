@@ -23,7 +23,7 @@ MOST_DATES_PLACED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
-class Search:
+class AvailabilitySearch:
     check_in: dt.date
     check_out: dt.date
     adults: int
@@ -46,7 +46,7 @@ class Search:
 
 
 @dataclass(frozen=True)
-class Offer:
+class RoomOption:
     room_type: RoomType
     left: int = 0
     # None if it cannot be booked. Of several rooms, some may be of other types.
@@ -55,10 +55,10 @@ class Offer:
     problem: Problem | None = None
 
 
-class Shop:
+class RoomFinder:
     """Reads the stock and the prices around a search once. Raises Invalid if no room could be sold so."""
 
-    def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], search: Search) -> None:
+    def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], search: AvailabilitySearch) -> None:
         raise_if_any(date_problems(search.check_in, search.check_out))
         self.hotel, self.room_types, self.search = hotel, room_types, search
         margin = dt.timedelta(days=NEARBY_DAYS)
@@ -67,7 +67,7 @@ class Shop:
         raise_if_any(self._general_problems(search))
         self.left = availability.left(Step.ROOM, hotel.pk, *window)
 
-    def offers(self) -> list[Offer]:
+    def offers(self) -> list[RoomOption]:
         return self._offers(self.search, self._placeable(self.search))
 
     def nearest(self) -> list[Quote]:
@@ -76,7 +76,7 @@ class Shop:
         placed = (self._cheapest(one, self._placeable(one)) for one in islice(hopeful, MOST_DATES_PLACED))
         return sorted(islice(filter(None, placed), MOST_SUGGESTIONS), key=lambda found: found.stay.check_in)
 
-    def _moved(self) -> Iterator[Search]:
+    def _moved(self) -> Iterator[AvailabilitySearch]:
         search = self.search
         for days in range(1, NEARBY_DAYS + 1):
             for shift in (dt.timedelta(days=days), dt.timedelta(days=-days)):
@@ -84,26 +84,26 @@ class Shop:
                 if not any(self._general_problems(moved)):
                     yield moved
 
-    def _general_problems(self, search: Search) -> Iterator[Problem]:
+    def _general_problems(self, search: AvailabilitySearch) -> Iterator[Problem]:
         stay = search.stay()
         yield from restrictions.calendar_problems(
             stay, None, quotes.first_open_night(self.hotel, Channel.WEB)
         )
         yield from restrictions.cap_problems(stay, None, self.catalogue)
 
-    def _counted(self, search: Search) -> Counter[str]:
+    def _counted(self, search: AvailabilitySearch) -> Counter[str]:
         return vacancies.on_every_night(self.left, self.room_types, search.check_in, search.check_out)
 
-    def _placeable(self, search: Search) -> Counter[str]:
+    def _placeable(self, search: AvailabilitySearch) -> Counter[str]:
         return vacancies.placeable(
             self.hotel, Step.ROOM, self.room_types, self._counted(search), search.check_in, search.check_out
         )
 
-    def _cheapest(self, search: Search, vacant: Counter[str]) -> Quote | None:
+    def _cheapest(self, search: AvailabilitySearch, vacant: Counter[str]) -> Quote | None:
         found = (offer.quote for offer in self._offers(search, vacant) if offer.quote)
         return min(found, key=lambda quote: quote.total, default=None)
 
-    def _offers(self, search: Search, vacant: Counter[str]) -> list[Offer]:
+    def _offers(self, search: AvailabilitySearch, vacant: Counter[str]) -> list[RoomOption]:
         stay = search.stay()
         problems = {one.code: self._problem(stay, one) for one in self.room_types if vacant[one.code]}
         on_sale = Counter({code: vacant[code] for code, problem in problems.items() if not problem})
@@ -111,7 +111,9 @@ class Shop:
         for one in self.room_types:
             filled = self._filled(stay, one, on_sale) if on_sale[one.code] else None
             offers.append(
-                Offer(one, vacant[one.code], self._quote(filled) if filled else None, problems.get(one.code))
+                RoomOption(
+                    one, vacant[one.code], self._quote(filled) if filled else None, problems.get(one.code)
+                )
             )
         return offers
 

@@ -22,14 +22,14 @@ from reservations.pricing.validation import date_problems, validated
 
 
 @dataclass(frozen=True, kw_only=True)
-class Concessions:
+class StaffOverrides:
     """What staff and imports may ask for, and guests may not. Stock is never among them."""
 
     agreed_total: Decimal | None = None
     override_rules: bool = False
 
 
-NO_CONCESSIONS = Concessions()
+NO_OVERRIDES = StaffOverrides()
 
 
 def quote(
@@ -38,7 +38,7 @@ def quote(
     channel: Channel,
     *,
     amending: Booking | None = None,
-    concessions: Concessions = NO_CONCESSIONS,
+    overrides: StaffOverrides = NO_OVERRIDES,
     catalogue: Catalogue | None = None,
 ) -> Quote:
     """Raises Invalid if the hotel would not take the request. Says nothing of what is left.
@@ -53,8 +53,8 @@ def quote(
     raise_if_any(_unknown_units(hotel, stay))
     stay = assign_slots(stay, before, _first_free_slot(amending) if amending else 1)
     raise_if_any(_overfull_rooms(amending, stay) if amending else ())
-    raise_if_any(_refusals(hotel, stay, before, catalogue, channel, concessions))
-    return prices.price(stay, catalogue, sold, concessions.agreed_total)
+    raise_if_any(_refusals(hotel, stay, before, catalogue, channel, overrides))
+    return prices.price(stay, catalogue, sold, overrides.agreed_total)
 
 
 def first_open_night(hotel: Hotel, channel: Channel) -> dt.date:
@@ -68,9 +68,9 @@ def _refusals(
     before: Stay | None,
     catalogue: Catalogue,
     channel: Channel,
-    concessions: Concessions,
+    overrides: StaffOverrides,
 ) -> Iterator[Problem]:
-    agreed = concessions.agreed_total
+    agreed = overrides.agreed_total
     if agreed is not None and not is_price(agreed, hotel.currency):
         yield Problem("total", gettext_noop("This is not a price in %(currency)s."), currency=hotel.currency)
     if before:
@@ -78,7 +78,7 @@ def _refusals(
     if channel == Channel.IMPORT:
         return
     yield from restrictions.calendar_problems(stay, before, first_open_night(hotel, channel))
-    if not concessions.override_rules:
+    if not overrides.override_rules:
         yield from restrictions.rule_problems(stay, before, catalogue, hotel.now())
     if channel == Channel.WEB:
         yield from restrictions.cap_problems(stay, before, catalogue)

@@ -63,7 +63,7 @@ def _erase(booking: Booking, pseudonym: str, user: User) -> None:
     booking.cars.update(plate="")
     # The hash of the whole row stays, or importing the same file again would bring the guest back.
     ImportedBooking.objects.filter(booking=booking).update(likeness="")
-    Booking.objects.filter(lookalike_of=booking).update(lookalike_of=None)
+    Booking.objects.filter(possible_duplicate_of=booking).update(possible_duplicate_of=None)
     if booking.search_text or not booking.events.filter(kind=ERASED).exists():
         records.add_event(booking, ERASED, user)
     records.update(
@@ -73,7 +73,7 @@ def _erase(booking: Booking, pseudonym: str, user: User) -> None:
         search_text="",
         search_hashes=[],
         old_reference="",
-        lookalike_of_id=None,
+        possible_duplicate_of_id=None,
         token=secrets.token_urlsafe(32),
         version=booking.version + 1,
     )
@@ -93,7 +93,7 @@ def _erase_history(booking: Booking, nobody: Guest) -> None:
 
 
 def _erase_money_notes(booking: Booking) -> None:
-    booking.entries.update(note="")
+    booking.folio_entries.update(note="")
     for receipt in booking.receipts.all():
         # A charge with a date is an extra one, named by its note.
         charges = [row | {"name": ""} if "date" in row else row for row in receipt.statement["charges"]]

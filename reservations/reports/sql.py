@@ -69,7 +69,7 @@ GROUP BY line.night, line.code
 ACCOUNTS = """
 WITH entry AS (
     SELECT (entry.created_at AT TIME ZONE %(zone)s)::date AS day, kind, method, amount, taxes
-    FROM reservations_accountentry entry JOIN reservations_booking booking ON booking.id = booking_id
+    FROM reservations_folioentry entry JOIN reservations_booking booking ON booking.id = booking_id
     WHERE hotel_id = %(hotel)s
       AND entry.created_at >= (%(first)s::date - 1)::timestamp AT TIME ZONE 'UTC'
       AND entry.created_at < (%(last)s::date + 2)::timestamp AT TIME ZONE 'UTC'

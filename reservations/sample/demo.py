@@ -16,17 +16,17 @@ from reservations.bookings.queries import latest_operation
 from reservations.bookings.saga.in_process import run_saga
 from reservations.core.callers import Caller
 from reservations.core.dates import ONE_DAY, nights_between
-from reservations.core.states import STOCK_STEPS, Channel, Status, Step
+from reservations.core.states import STOCK_STEPS, BookingStatus, Channel, Step
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay, demand
 from reservations.folio import services as folio
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
 from reservations.inventory import availability
 from reservations.models import Booking, Hotel
-from reservations.models.folio import EntryKind, Method
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.pricing.queries import catalogue_for
-from reservations.pricing.quotes import Concessions
+from reservations.pricing.quotes import StaffOverrides
 from reservations.setup import rate_calendar
 from reservations.setup.editing import Source, editing
 from reservations.setup.hotel_file import loading
@@ -73,16 +73,16 @@ def night_without_parking(hotel: Hotel) -> dt.date | None:
 
 def _work_the_desk(hotel: Hotel) -> None:
     """Leaves today's arrivals to be checked in, and today's departures to pay and be checked out."""
-    today, methods = hotel.today(), cycle([Method.CARD, Method.CASH, Method.CARD])
-    begun = hotel.bookings.filter(status=Status.CONFIRMED, check_in__lt=today)
+    today, methods = hotel.today(), cycle([PaymentMethod.CARD, PaymentMethod.CASH, PaymentMethod.CARD])
+    begun = hotel.bookings.filter(status=BookingStatus.CONFIRMED, check_in__lt=today)
     for number, booking in enumerate(begun.order_by("check_in", "id")):
         callers = (Caller(Channel.DESK, f"sample-desk-{step}") for step in count())
         frontdesk.record(booking, Movement.CHECK_IN, next(callers))
         if number % 3 == 0:
-            folio.record(booking, EntryKind.CHARGE, Decimal(1800), next(callers), note="Sake")
+            folio.record(booking, FolioEntryKind.CHARGE, Decimal(1800), next(callers), note="Sake")
         if booking.check_out < today or number % 2:
-            due = account_of(booking).balance
-            folio.record(booking, EntryKind.PAYMENT, due, next(callers), method=next(methods))
+            due = folio_totals(booking).balance
+            folio.record(booking, FolioEntryKind.PAYMENT, due, next(callers), method=next(methods))
         if booking.check_out < today:
             frontdesk.record(booking, Movement.CHECK_OUT, next(callers))
 
@@ -122,10 +122,10 @@ class _Season:
     def _hold_a_festival(self) -> None:
         """The file's seasons have fixed dates; this one is always near."""
         nights = nights_between(self.last + 3 * ONE_DAY, self.last + 6 * ONE_DAY)
-        with editing(self.hotel, Source.CALENDAR) as journal:
+        with editing(self.hotel, Source.CALENDAR) as edit:
             for room_type in self.hotel.room_types.all():
                 settings = {"price": room_type.price * Decimal("1.5"), "min_nights": 2}
-                rate_calendar.set_rates(journal, [room_type], nights, settings)
+                rate_calendar.set_rates(edit, [room_type], nights, settings)
 
     def _fill_the_car_park(self) -> dt.date:
         offers = self.catalogue.room_types.values()
@@ -182,8 +182,8 @@ class _Season:
             notes=self._now_and_then(NOTES[language]),
         )
         caller = self._caller(Channel.DESK if by_phone else Channel.IMPORT)
-        concessions = Concessions(override_rules=True)
-        booking = bookings.book(self.hotel, guest, stay, caller, language=language, concessions=concessions)
+        overrides = StaffOverrides(override_rules=True)
+        booking = bookings.book(self.hotel, guest, stay, caller, language=language, overrides=overrides)
         return run_saga(latest_operation(booking))
 
     def _guest_list(self) -> Iterator[tuple[str, str, str]]:

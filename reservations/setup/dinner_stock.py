@@ -9,17 +9,17 @@ from django.db.models import Sum
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.models import DinnerStock, Menu
 from reservations.setup import usage
-from reservations.setup.editing import Action, Journal, Source, spans
+from reservations.setup.editing import Action, SetupEdit, Source, spans
 from reservations.setup.protection import listed
 
 
-def set_portions(journal: Journal, menu: Menu, wanted: Mapping[dt.date, int | None]) -> None:
+def set_portions(edit: SetupEdit, menu: Menu, wanted: Mapping[dt.date, int | None]) -> None:
     """None gives an evening the menu's usual number again."""
-    if not (current := journal.hotel.menus.filter(pk=menu.pk).first()):
+    if not (current := edit.hotel.menus.filter(pk=menu.pk).first()):
         raise Invalid(Problem("", gettext_noop("%(name)s has just been removed."), name=menu.code))
     menu = current
     own = {row.night: row.portions for row in menu.stock.all()}
-    sold, today = _sold(menu), journal.hotel.today()
+    sold, today = _sold(menu), edit.hotel.today()
     differing = {night: portions for night, portions in wanted.items() if portions != own.get(night)}
     after = {night: menu.portions if portions is None else portions for night, portions in differing.items()}
     short = {night for night, portions in after.items() if portions < sold.get(night, 0)}
@@ -28,7 +28,7 @@ def set_portions(journal: Journal, menu: Menu, wanted: Mapping[dt.date, int | No
     _refuse_if_any(menu, short - history, sold)
     changes = {night: portions for night, portions in differing.items() if night not in history}
 
-    from_file = journal.source == Source.FILE
+    from_file = edit.source == Source.FILE
     menu.stock.filter(night__in=[night for night, portions in changes.items() if portions is None]).delete()
     DinnerStock.objects.bulk_create(
         [
@@ -44,11 +44,11 @@ def set_portions(journal: Journal, menu: Menu, wanted: Mapping[dt.date, int | No
     for night in changes:
         alike[own.get(night, menu.portions), after[night]].append(night)
     for (old, new), nights in alike.items():
-        journal.note(Action.CHANGED, DinnerStock, f"{menu.code} {spans(nights)}", [("portions", old, new)])
+        edit.note(Action.CHANGED, DinnerStock, f"{menu.code} {spans(nights)}", [("portions", old, new)])
 
 
-def back_to_usual(journal: Journal, menu: Menu, evening: dt.date) -> None:
-    set_portions(journal, menu, {evening: None})
+def back_to_usual(edit: SetupEdit, menu: Menu, evening: dt.date) -> None:
+    set_portions(edit, menu, {evening: None})
     if menu.stock.filter(night=evening).exists():
         message = gettext_noop("%(date)s sold more than the usual portions, so it keeps its own number.")
         raise Invalid(Problem("", message, date=evening))

@@ -22,7 +22,7 @@ _NOT_RECORDED = ("id", "hotel", "room_type", "image", "position")
 
 
 @dataclass
-class Journal:
+class SetupEdit:
     hotel: Hotel
     source: Source
     user: User | None
@@ -60,14 +60,14 @@ class Journal:
 
 
 @contextmanager
-def editing(hotel: Hotel, source: Source, user: User | None = None) -> Iterator[Journal]:
+def editing(hotel: Hotel, source: Source, user: User | None = None) -> Iterator[SetupEdit]:
     """All or nothing. The journal's hotel is as it is now, which the caller's copy may not be."""
     with locks.setup_locked(hotel.pk):
-        journal = Journal(Hotel.objects.get(pk=hotel.pk), source, user)
+        edit = SetupEdit(Hotel.objects.get(pk=hotel.pk), source, user)
         rooms_before = list(hotel.rooms.values_list("pk", flat=True))
-        yield journal
-        _date_rooms(journal.hotel, rooms_before)
-        SetupChange.objects.bulk_create(journal.changes, batch_size=500)
+        yield edit
+        _date_rooms(edit.hotel, rooms_before)
+        SetupChange.objects.bulk_create(edit.changes, batch_size=500)
 
 
 def _date_rooms(hotel: Hotel, rooms_before: list[int]) -> None:

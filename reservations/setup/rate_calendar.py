@@ -12,16 +12,16 @@ from reservations.pricing.catalogue import RoomOffer
 from reservations.pricing.queries import catalogue_for
 from reservations.setup import checks
 from reservations.setup.checks import RATE_SETTINGS
-from reservations.setup.editing import Action, Journal, spans
+from reservations.setup.editing import Action, SetupEdit, spans
 
 Differences = tuple[tuple[str, Any, Any], ...]
 
 
 def set_rates(
-    journal: Journal, room_types: Sequence[RoomType], nights: Sequence[dt.date], settings: Mapping[str, Any]
+    edit: SetupEdit, room_types: Sequence[RoomType], nights: Sequence[dt.date], settings: Mapping[str, Any]
 ) -> None:
     """A setting of None is cleared, so that the rates decide it again. One left out stays as it is."""
-    hotel, first, leaving = journal.hotel, min(nights), max(nights) + ONE_DAY
+    hotel, first, leaving = edit.hotel, min(nights), max(nights) + ONE_DAY
     columns: Any = Rate._meta
     for key, value in settings.items():
         raise_if_any(checks.value_problems(columns.get_field(key), value, hotel.currency))
@@ -49,7 +49,7 @@ def set_rates(
                 alike[changed].append(night)
         Rate.objects.bulk_create(rates)
         for changed, same in alike.items():
-            journal.note(Action.CHANGED, Rate, f"{room_type.code} {spans(same)}", changed)
+            edit.note(Action.CHANGED, Rate, f"{room_type.code} {spans(same)}", changed)
 
 
 def _differences(

@@ -11,9 +11,9 @@ from django.db.models import Max, Model
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.text import fold
 from reservations.models import Hotel, Menu, RoomPhoto, RoomType, SpaceType
-from reservations.models.inventory import Stock
+from reservations.models.inventory import InventoryItem
 from reservations.setup import checks, dinner_stock, photos, protection, usage
-from reservations.setup.editing import Action, Journal, Source, editing, name_of
+from reservations.setup.editing import Action, SetupEdit, Source, editing, name_of
 from reservations.setup.usage import AnyOffer, AnyUnit
 
 
@@ -24,31 +24,31 @@ def add_hotel(hotel: Hotel, user: User) -> None:
         with transaction.atomic():
             hotel.save()
             hotel.staff.add(user)
-            with editing(hotel, Source.ADMIN, user) as journal:
-                journal.note_row(None, hotel)
+            with editing(hotel, Source.ADMIN, user) as edit:
+                edit.note_row(None, hotel)
     except IntegrityError:
         raise Invalid(Problem("slug", gettext_noop("%(name)s is already in use."), name=hotel.slug)) from None
 
 
-def save(journal: Journal, row: Model) -> None:
+def save(edit: SetupEdit, row: Model) -> None:
     """One change by staff. A new row goes last in the hotel's order."""
     raise_if_any(checks.clash_problems(row))
-    if isinstance(row, Stock) and row.pk is None and not row.position:
-        row.position = _next_position(type(row), journal.hotel)
-    currency = journal.hotel.currency
-    write(journal, row)
-    if journal.hotel.currency != currency:
-        raise_if_any(checks.stored_price_problems(journal.hotel))
+    if isinstance(row, InventoryItem) and row.pk is None and not row.position:
+        row.position = _next_position(type(row), edit.hotel)
+    currency = edit.hotel.currency
+    write(edit, row)
+    if edit.hotel.currency != currency:
+        raise_if_any(checks.stored_price_problems(edit.hotel))
 
 
-def write(journal: Journal, row: Model) -> None:
+def write(edit: SetupEdit, row: Model) -> None:
     """For a caller that has itself made sure that the row clashes with no other."""
     before: Any = type(row)._default_manager.filter(pk=row.pk).first() if row.pk else None
     if row.pk and not before:
         raise Invalid(Problem("", gettext_noop("%(name)s has just been removed."), name=name_of(row)))
-    currency = row.currency if isinstance(row, Hotel) else journal.hotel.currency
+    currency = row.currency if isinstance(row, Hotel) else edit.hotel.currency
     raise_if_any(checks.row_problems(row, currency))
-    _require_own(journal.hotel, row, before)
+    _require_own(edit.hotel, row, before)
     if before:
         raise_if_any(protection.change_problems(before, row))
     if isinstance(row, Menu) and before and row.portions < before.portions:
@@ -62,52 +62,52 @@ def write(journal: Journal, row: Model) -> None:
         row.units.update(retired=True)
     if isinstance(row, RoomPhoto) and before and before.image != row.image:
         photos.discard(before.image.name)
-        journal.note(Action.CHANGED, RoomPhoto, name_of(row))
+        edit.note(Action.CHANGED, RoomPhoto, name_of(row))
     if isinstance(row, Hotel):
-        journal.hotel = row
-    journal.note_row(before, row)
+        edit.hotel = row
+    edit.note_row(before, row)
 
 
-def remove(journal: Journal, row: Model) -> None:
+def remove(edit: SetupEdit, row: Model) -> None:
     """What past bookings point at is retired instead."""
     current = type(row)._default_manager.filter(pk=row.pk).first()
     if current is None:
         return
     raise_if_any(protection.removal_problems(current))
     if not is_kept_for_history(current):
-        journal.note_row(current, None)
+        edit.note_row(current, None)
         shown = current.photos.all() if isinstance(current, RoomType) else [current]
         for photo in shown:
             if isinstance(photo, RoomPhoto):
                 photos.discard(photo.image.name)
         current.delete()
-    elif isinstance(current, Stock) and not current.retired:
+    elif isinstance(current, InventoryItem) and not current.retired:
         current.retired = True
         current.save(update_fields=["retired"])
         if isinstance(current, RoomType | SpaceType):
             current.units.update(retired=True)
-        journal.note(Action.RETIRED, type(current), name_of(current))
+        edit.note(Action.RETIRED, type(current), name_of(current))
 
 
 def is_kept_for_history(row: Model) -> bool:
     return isinstance(row, AnyOffer | AnyUnit) and usage.ever_used(row)
 
 
-def add_units(journal: Journal, unit_type: RoomType | SpaceType, names: Sequence[str]) -> list[AnyUnit]:
+def add_units(edit: SetupEdit, unit_type: RoomType | SpaceType, names: Sequence[str]) -> list[AnyUnit]:
     """Rooms or spaces, many at once. One that was retired from this type comes back."""
     model: Any = unit_type.units.model
-    in_use = model.objects.filter(hotel=journal.hotel, retired=False).values_list("name", flat=True)
+    in_use = model.objects.filter(hotel=edit.hotel, retired=False).values_list("name", flat=True)
     counts = Counter(map(fold, [*in_use, *names]))
     if taken := [name for name in dict.fromkeys(names) if counts[fold(name)] > 1]:
         message = gettext_noop("%(name)s is already in use.")
         raise Invalid(Problem("name", message, name=protection.listed(taken)))
     retired = {fold(unit.name): unit for unit in unit_type.units.filter(retired=True)}
-    units = [retired.get(fold(name)) or model(hotel=journal.hotel, type=unit_type) for name in names]
+    units = [retired.get(fold(name)) or model(hotel=edit.hotel, type=unit_type) for name in names]
     for position, (name, unit) in enumerate(
-        zip(names, units, strict=True), _next_position(model, journal.hotel)
+        zip(names, units, strict=True), _next_position(model, edit.hotel)
     ):
         unit.name, unit.position, unit.retired, unit.from_file = name, position, False, False
-        write(journal, unit)
+        write(edit, unit)
     return units
 
 

@@ -37,12 +37,12 @@ def attempt(username: str, visitor: str) -> Iterator[None]:
     account, address, now = _hashed(username), _hashed(visitor), timezone.now()
     SignInAttempt.objects.filter(expires_at__lte=now).delete()
     here = SignInAttempt.objects.filter(account=account, address=address)
-    with locks.allowances_locked(address, account):
+    with locks.rate_limits_locked(address, account):
         if here.filter(succeeded=False).count() >= TRIES or _is_barred_stranger(account, address):
             raise LockedOut
         here.create(account=account, address=address, expires_at=now + dt.timedelta(minutes=MINUTES))
     yield
-    with locks.allowances_locked(address, account):
+    with locks.rate_limits_locked(address, account):
         here.delete()
         here.create(account=account, address=address, succeeded=True, expires_at=now + FAMILIAR_FOR)
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from reservations.bookings.rate_limits import AllowanceUsed
+from reservations.bookings.rate_limits import RateLimited
 from reservations.core import formats
 from reservations.core.errors import Invalid, PriceChanged
 from reservations.core.states import SOLD_OUT, Channel
@@ -117,7 +117,7 @@ class Editor(ABC):
             return self.send(stay, shown)
         except PriceChanged:
             return self.review(old_price=formats.money(shown, self.hotel.currency))
-        except AllowanceUsed as refusal:
+        except RateLimited as refusal:
             response = self.review(429, refusal=formats.explain(refusal.problems[0]))
             response["Retry-After"] = 3600
             return response

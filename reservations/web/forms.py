@@ -11,7 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from reservations.core.stay import MAX_ROOMS
 from reservations.core.text import narrow
 from reservations.models import Hotel, RoomType
-from reservations.pricing.offers import Search
+from reservations.pricing.offers import AvailabilitySearch
 from reservations.web.fields import MOST_GUESTS, AgesField, CountField, DateField, GuestForm, set_range
 
 
@@ -34,8 +34,8 @@ class SearchForm(GuestForm):
         if self.cleaned_data.get("rooms", 1) > self.cleaned_data.get("adults", MOST_GUESTS):
             self.add_error("adults", gettext("Each room needs at least one adult."))
 
-    def search(self) -> Search:
-        return Search(**self.cleaned_data)
+    def search(self) -> AvailabilitySearch:
+        return AvailabilitySearch(**self.cleaned_data)
 
 
 class LostLinkForm(GuestForm):

@@ -2,7 +2,7 @@ import contextlib
 
 from temporalio import workflow
 
-from temporal_app.workflows.saga import SETBACKS, Saga
+from temporal_app.workflows.saga import COMPENSATED_ERRORS, Saga
 
 with workflow.unsafe.imports_passed_through():
     from temporal_app.messages import Job, Progress
@@ -14,7 +14,7 @@ class AmendWorkflow(Saga):
 
     @workflow.run
     async def run(self, job: Job) -> Progress:
-        with contextlib.suppress(*SETBACKS):
+        with contextlib.suppress(*COMPENSATED_ERRORS):
             for step in job.steps:
                 await self.reserve(step)
             await self.confirm()

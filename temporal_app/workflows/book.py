@@ -1,6 +1,6 @@
 from temporalio import workflow
 
-from temporal_app.workflows.saga import SETBACKS, Saga
+from temporal_app.workflows.saga import COMPENSATED_ERRORS, Saga
 
 with workflow.unsafe.imports_passed_through():
     from temporal_app.messages import Job, Progress
@@ -16,6 +16,6 @@ class BookWorkflow(Saga):
             for step in job.steps:
                 await self.reserve(step)
             await self.confirm()
-        except SETBACKS:
+        except COMPENSATED_ERRORS:
             return await self.release_and_settle()
         return self.end()

@@ -17,7 +17,7 @@ with workflow.unsafe.imports_passed_through():
     from temporal_app.messages import FailedRelease, Job, Progress, Release, Reservation
 
 # Whatever stops the forward steps. Cancellation is not an Exception.
-SETBACKS = (BusinessError, Fault, asyncio.CancelledError)
+COMPENSATED_ERRORS = (BusinessError, Fault, asyncio.CancelledError)
 FIRST_PAUSE, LONGEST_PAUSE = timedelta(milliseconds=100), timedelta(seconds=1)
 # Time lost to an outage is not held against a request that waits for stock.
 LONGEST_ROUND = timedelta(seconds=3)

@@ -18,7 +18,7 @@ from reservations.folio import services as folio
 from reservations.imports import uploads
 from reservations.inventory import out_of_order
 from reservations.models import ROOMS, Booking, Rate, Room
-from reservations.models.folio import EntryKind, Method
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.setup import editing
 from reservations.staff import api_keys
 from reservations.staff.roles import Role
@@ -38,12 +38,16 @@ def furnished(word):
     member = in_role(Role.FRONT_DESK, hotel, username=f"{word}-clerk").user
     guest = Guest(name=f"{word} guest", email=f"{word}@example.com", phone="090-5550-1234", notes="Owes us")
     booking = move(book(hotel, stay(portions=2, cars=1), guest=guest), "check_in")
-    entry = folio.record(booking, EntryKind.PAYMENT, Decimal(900), clerk(), method=Method.CASH, note=word)
+    entry = folio.record(
+        booking, FolioEntryKind.PAYMENT, Decimal(900), clerk(), method=PaymentMethod.CASH, note=word
+    )
     receipt = folio.issue_receipt(booking, word, "en", clerk())
     stuck = request_booking(hotel, stay(0, 1), guest=guest)
     saga.reserve(stuck.uuid, Step.ROOM)
     settling.settle(stuck.uuid)
-    out_of_order.take_out(out_of_order.Repairs(ROOMS, hotel.rooms.last(), day(3), day(4), word), member, word)
+    out_of_order.take_out(
+        out_of_order.OutOfOrderRequest(ROOMS, hotel.rooms.last(), day(3), day(4), word), member, word
+    )
     Rate.objects.create(room_type=hotel.room_types.get(), first_night=day(0), last_night=day(9), price=1)
     hotel.menus.get().stock.create(night=day(5), portions=9)
     hotel.taxes.create(name=word, percent=10)

@@ -25,7 +25,7 @@ def clerk(key=None):
 
 def move(booking, movement, key=None, version=None, **choices):
     return frontdesk.record(
-        booking, Movement(movement), clerk(key), frontdesk.Choices(**choices), version=version
+        booking, Movement(movement), clerk(key), frontdesk.MovementOptions(**choices), version=version
     )
 
 

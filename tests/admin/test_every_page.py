@@ -58,7 +58,7 @@ DESK = KITCHEN | {
     "letter_retry",
     "letter_settle",
     "error_dismiss",
-    "lookalike_dismiss",
+    "duplicate_dismiss",
     "retry_mail",
     "retry_all_mail",
     "dismiss_mail",

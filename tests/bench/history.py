@@ -21,10 +21,10 @@ from reservations.folio import services as folio
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
 from reservations.models import (
-    AccountEntry,
     BookedRoom,
     Booking,
     BookingEvent,
+    FolioEntry,
     Mail,
     Operation,
     Receipt,
@@ -32,7 +32,7 @@ from reservations.models import (
     Space,
     SpaceType,
 )
-from reservations.models.folio import EntryKind, Method
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.models.mail import Delivery
 from reservations.monitoring import audit
 from tests.bench.databases import sql
@@ -52,7 +52,7 @@ TABLES = [
     if model is Booking or any(field.related_model in (Booking, Operation) for field in model._meta.fields)
 ]
 # Written during the stay, so a stay that is still to come has none.
-DESK_TABLES = (BookingEvent, AccountEntry, Receipt)
+DESK_TABLES = (BookingEvent, FolioEntry, Receipt)
 
 
 def guest(number):
@@ -126,7 +126,7 @@ def _live_a_week(hotel):
         with time_machine.travel(dt.datetime.combine(date, dt.time(3), dt.UTC)):
             for booking in hotel.bookings.filter(status="checked_in", check_out=date):
                 clerk = caller(Channel.DESK)
-                folio.record(booking, EntryKind.PAYMENT, booking.total, clerk, method=Method.CARD)
+                folio.record(booking, FolioEntryKind.PAYMENT, booking.total, clerk, method=PaymentMethod.CARD)
                 folio.issue_receipt(booking, "", "en", clerk)
                 frontdesk.record(booking, Movement.CHECK_OUT, clerk)
             for booking in hotel.bookings.filter(status="confirmed", check_in=date):

@@ -49,7 +49,7 @@ def measure(count, book):
 
     from hotel.stack.folder import DataFolder
     from hotel.stack.postgres import Postgres
-    from reservations.imports.choices import Choices
+    from reservations.imports.choices import ImportOptions
     from reservations.imports.queries import vocabulary_of
     from reservations.imports.reading.files import read
     from reservations.imports.running import Run
@@ -79,7 +79,7 @@ def measure(count, book):
         figures["preview CSV, MB"] = peak_megabytes() - at_rest
         assert len(plan.new) == count, plan.findings[:3]
         for name, file in (("CSV", data), ("xlsx", sheets.as_xlsx(sheets.cells_of(data)))):
-            timed(f"read {name}", lambda file=file: read(file, Choices(), vocabulary_of(hotel), "JPY"))
+            timed(f"read {name}", lambda file=file: read(file, ImportOptions(), vocabulary_of(hotel), "JPY"))
         if book:
             tally = timed("book", lambda: sheets.finish(Run(hotel, plan)))
             assert tally.booked >= len(plan.fitting)

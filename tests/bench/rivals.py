@@ -18,7 +18,7 @@ from reservations.core.errors import Refused
 from reservations.core.states import Queue, Step
 from temporal_app import dispatcher, worker
 from temporal_app.database import Threads
-from temporal_app.queues import PLANS
+from temporal_app.queues import TASK_QUEUES
 from tests.bench.workflows import Textbook
 
 QUEUE = "textbook"
@@ -79,7 +79,7 @@ async def textbook():
 
 
 async def services():
-    threads = Threads("services", PLANS[Queue.BOOKINGS].slots)
+    threads = Threads("services", TASK_QUEUES[Queue.BOOKINGS].slots)
 
     async def start(_, operation):
         threads.run(take_steps, operation)

@@ -7,7 +7,7 @@ from django.db import connection
 
 from reservations.bookings.queries import latest_operation
 from reservations.core.stay import Guest
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.inventory.queries import stay_of, unit_names
 from reservations.models import ROOMS, Booking, CancellationTier, Rate
 from tests.admin.desk import at, fields, page_of, submit, url
@@ -123,8 +123,8 @@ def test_staff_override_selling_rules_and_agree_a_price_but_never_oversell(hotel
     page = submit(desk, new_form(desk), SEND)
     assert "not on sale" in page.text
     assert page.context["summary"].total == 20000
-    concessions = SEND | {"override_rules": "on", "total": "１５,０００"}
-    outcomes = [settle(submit(desk, new_form(desk), concessions)) for _ in range(3)]
+    overrides = SEND | {"override_rules": "on", "total": "１５,０００"}
+    outcomes = [settle(submit(desk, new_form(desk), overrides)) for _ in range(3)]
     assert [(booking.status, booking.total) for booking in outcomes] == [
         ("confirmed", 15000),
         ("confirmed", 15000),
@@ -173,7 +173,7 @@ def test_the_form_sent_twice_at_once_makes_one_booking_and_one_charge(hotel, des
     for thread in threads:
         thread.join()
     assert replies[0] == replies[1]
-    assert account_of(Booking.objects.get()).balance == 20000
+    assert folio_totals(Booking.objects.get()).balance == 20000
 
 
 def test_a_sent_form_that_is_altered_and_sent_again_asks_first(desk):
@@ -230,7 +230,7 @@ def test_a_fee_is_waived_at_cancelling_or_afterwards(hotel, desk):
     for _ in range(2):
         after = submit(desk, page)
     assert after.text.count("Fee of ¥10,000 waived") == 1
-    assert account_of(second).balance == 0
+    assert folio_totals(second).balance == 0
 
 
 def test_a_cancelled_stay_can_be_booked_again_as_it_last_stood(hotel, desk):

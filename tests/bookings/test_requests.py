@@ -10,7 +10,7 @@ from reservations.core.errors import Invalid, KeyReused, PriceChanged
 from reservations.core.states import Channel
 from reservations.models import Booking, CancellationTier, Rate
 from reservations.pricing.queries import as_sold, fee_if_cancelled_now
-from reservations.pricing.quotes import Concessions
+from reservations.pricing.quotes import StaffOverrides
 from reservations.pricing.summaries import summarise
 from tests.builders import GUEST, amend, book, caller, cancel, day, left, make_hotel, stay
 
@@ -96,7 +96,7 @@ def test_staff_may_override_a_rule_but_never_stock():
         room_type=hotel.room_types.get(), first_night=day(0), last_night=day(0), stop_sell=True
     )
     assert refused_fields(hotel, channel=Channel.DESK) == ["rooms.0.room_type"]
-    override = {"channel": Channel.DESK, "concessions": Concessions(override_rules=True)}
+    override = {"channel": Channel.DESK, "concessions": StaffOverrides(override_rules=True)}
     assert [book(hotel, **override).status for _ in range(2)] == ["confirmed", "rejected"]
 
 
@@ -136,7 +136,7 @@ def test_a_lookalike_is_flagged_and_still_booked():
     first = book(hotel)
     same_address = book(hotel, stay(1, 3), guest=replace(GUEST, name="A. Sato", email="AIKO@example.com"))
     other_nights = book(hotel, stay(3, 4))
-    assert (same_address.status, same_address.lookalike_of, other_nights.lookalike_of) == (
+    assert (same_address.status, same_address.possible_duplicate_of, other_nights.possible_duplicate_of) == (
         "confirmed",
         first,
         None,

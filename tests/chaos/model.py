@@ -3,7 +3,7 @@
 from collections import Counter
 from dataclasses import dataclass, field
 
-from reservations.core.states import STOCK_STEPS, Kind, Step
+from reservations.core.states import STOCK_STEPS, OperationKind, Step
 from reservations.core.stay import Stay, demand
 
 CAPACITY = {Step.ROOM: 3, Step.DINNER: 4, Step.PARKING: 2}
@@ -23,7 +23,7 @@ class Booking:
 
 @dataclass
 class Operation:
-    kind: Kind
+    kind: OperationKind
     booking: Booking
     wanted: Stay | None
     send: object
@@ -37,7 +37,7 @@ class Operation:
         self.before, self.booking.latest = self.booking.sold, self
         present = {step for stay in (self.wanted, self.before) if stay for step in stay.steps()}
         self.steps = [step for step in STOCK_STEPS if step in present]
-        if self.kind == Kind.CANCEL:
+        if self.kind == OperationKind.CANCEL:
             self.phase, self.booking.sold = "committed", None
 
     @property
@@ -45,7 +45,7 @@ class Operation:
         """The steps at which it may hold more than its booking was sold."""
         if self.phase != "committed":
             return self.reserved - self.released
-        return set() if self.kind == Kind.BOOK else set(self.steps) - self.released
+        return set() if self.kind == OperationKind.BOOK else set(self.steps) - self.released
 
     def turn_back(self):
         if self.phase == "taking":
@@ -53,14 +53,14 @@ class Operation:
 
     def commit(self):
         self.phase, self.booking.sold = "committed", self.wanted
-        if self.kind == Kind.BOOK:
+        if self.kind == OperationKind.BOOK:
             self.end()
 
     def end(self):
         self.turn_back()
-        if not self.ended and self.kind == Kind.BOOK:
+        if not self.ended and self.kind == OperationKind.BOOK:
             self.booking.status = "confirmed" if self.phase == "committed" else "rejected"
-        if not self.ended and self.kind == Kind.CANCEL:
+        if not self.ended and self.kind == OperationKind.CANCEL:
             self.booking.status = "cancelled"
         self.ended = True
 

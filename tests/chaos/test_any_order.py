@@ -21,7 +21,7 @@ from reservations.bookings.queries import latest_operation
 from reservations.bookings.saga import services as saga
 from reservations.bookings.saga import settling
 from reservations.core.errors import Refused
-from reservations.core.states import STOCK_STEPS, Kind, LetterState, Step
+from reservations.core.states import STOCK_STEPS, DeadLetterState, OperationKind, Step
 from reservations.core.stay import demand
 from reservations.inventory import availability
 from reservations.inventory.queries import stay_of
@@ -75,21 +75,21 @@ class Hotel(RuleBasedStateMachine):
     def book(self, wanted, moves):
         send = partial(bookings.book, self.hotel, GUEST, wanted, caller())
         self.bookings.append(booking := model.Booking(send()))
-        self._begin(model.Operation(Kind.BOOK, booking, wanted, send), moves)
+        self._begin(model.Operation(OperationKind.BOOK, booking, wanted, send), moves)
 
     @precondition(lambda self: self._idle())
     @rule(which=picks, wanted=stays, moves=moves)
     def amend(self, which, wanted, moves):
         booking = pick(self._idle(), which)
         send = partial(bookings.amend, booking.row, GUEST, wanted, caller())
-        self._begin(model.Operation(Kind.AMEND, booking, wanted, send), moves)
+        self._begin(model.Operation(OperationKind.AMEND, booking, wanted, send), moves)
 
     @precondition(lambda self: self._idle())
     @rule(which=picks, moves=moves)
     def cancel(self, which, moves):
         booking = pick(self._idle(), which)
         send = partial(bookings.cancel, booking.row, caller())
-        self._begin(model.Operation(Kind.CANCEL, booking, None, send), moves)
+        self._begin(model.Operation(OperationKind.CANCEL, booking, None, send), moves)
 
     @rule(which=picks)
     def send_again(self, which):
@@ -125,7 +125,7 @@ class Hotel(RuleBasedStateMachine):
         for operation in self.operations:
             self._advance(operation, 8)
         by_row = {operation.row.pk: operation for operation in self.operations}
-        for letter in DeadLetter.objects.exclude(state=LetterState.RESOLVED):
+        for letter in DeadLetter.objects.exclude(state=DeadLetterState.RESOLVED):
             self._release(by_row[letter.operation_id], Step(letter.step))
         for step in STOCK_STEPS:
             assert availability.held(step, self.hotel.pk) == model.least_held(self.bookings, step)
@@ -193,13 +193,13 @@ class Hotel(RuleBasedStateMachine):
             saga.confirm(operation.row.uuid)
         except Refused as refusal:
             # An amendment's rooms are chosen at its switch, and may no longer fit by then.
-            lost_its_place = operation.kind == Kind.AMEND and refusal.reason != "system_error"
+            lost_its_place = operation.kind == OperationKind.AMEND and refusal.reason != "system_error"
             assert operation.phase == "undoing" or not has_all or lost_its_place
             operation.turn_back()
             assert operation.phase == "undoing"
         else:
             if operation.phase == "taking":
-                assert has_all or operation.kind == Kind.AMEND
+                assert has_all or operation.kind == OperationKind.AMEND
                 operation.commit()
             assert operation.phase == "committed"
 

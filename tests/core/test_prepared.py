@@ -4,7 +4,7 @@ from decimal import Decimal
 import pytest
 
 from reservations.bookings.queries import with_reference
-from reservations.bookings.saga.queries import for_a_step
+from reservations.bookings.saga.queries import operation_for_step
 from reservations.core.db import locks, writes
 from reservations.core.db.prepared import rows_of, together
 from reservations.models import BookedDinner, Booking, BookingEvent, Hotel, Menu, Operation, Room
@@ -15,7 +15,7 @@ pytestmark = pytest.mark.django_db
 
 def test_a_prepared_read_gives_the_very_objects_that_the_orm_does():
     stored = request_booking(make_hotel(), stay(portions=2, cars=1))
-    read = for_a_step(stored.uuid)
+    read = operation_for_step(stored.uuid)
     for model, ours in ((Operation, read), (Booking, read.booking), (Hotel, read.hotel)):
         theirs = model.objects.get()
         for field in model._meta.concrete_fields:
@@ -48,7 +48,9 @@ def test_rows_written_together_are_what_the_orm_reads_back():
     ]
     with locks.writing():
         writes.insert(*rows)
-        writes.update(booking, notes=text, total=Decimal("1E+3"), search_hashes=[], lookalike_of_id=None)
+        writes.update(
+            booking, notes=text, total=Decimal("1E+3"), search_hashes=[], possible_duplicate_of_id=None
+        )
     for ours in (*rows, booking):
         theirs = type(ours).objects.get(pk=ours.pk)
         for field in ours._meta.concrete_fields:

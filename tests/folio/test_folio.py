@@ -7,10 +7,10 @@ from django.db import IntegrityError, connection
 from reservations.core.db import locks
 from reservations.core.errors import Invalid
 from reservations.folio import services as folio
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.folio.statements import STATEMENT
-from reservations.models import AccountEntry, CancellationTier, Receipt, Tax
-from reservations.models.folio import EntryKind, Method
+from reservations.models import CancellationTier, FolioEntry, Receipt, Tax
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import signed_in
 from tests.builders import amend, book, cancel, make_hotel, stay
@@ -19,7 +19,9 @@ pytestmark = pytest.mark.django_db
 
 
 def enter(booking, amount, kind="payment", key=None, **options):
-    return folio.record(booking, EntryKind(kind), Decimal(amount), clerk(key), method=Method.CASH, **options)
+    return folio.record(
+        booking, FolioEntryKind(kind), Decimal(amount), clerk(key), method=PaymentMethod.CASH, **options
+    )
 
 
 def receipt_for(booking, recipient="Aiko Sato", language="en"):
@@ -31,7 +33,7 @@ def test_a_paid_night_extended_by_another_shows_the_same_balance_on_every_screen
     booking = book(hotel, stay(0, 1))
     enter(booking, 10000)
     booking = amend(booking, stay(0, 2))
-    assert (booking.total, account_of(booking).balance) == (20000, 10000)
+    assert (booking.total, folio_totals(booking).balance) == (20000, 10000)
     with at(2, 9):
         move(booking, "check_in")
         client = signed_in(hotel)
@@ -47,7 +49,7 @@ def test_a_cancelled_booking_owes_its_fee_and_a_refused_one_nothing():
     CancellationTier.objects.create(hotel=hotel, days_before=60, percent=Decimal(25))
     booking, refused = book(hotel), book(hotel)
     enter(booking, 20000)
-    assert (account_of(cancel(booking)).balance, account_of(refused).balance) == (-15000, 0)
+    assert (folio_totals(cancel(booking)).balance, folio_totals(refused).balance) == (-15000, 0)
     enter(booking, 15000, "refund")
     statement = STATEMENT.load(receipt_for(booking).statement)
     assert ([row.name for row in statement.charges], statement.paid, statement.balance) == (
@@ -64,11 +66,11 @@ def test_a_payment_sent_twice_is_one_and_a_mistake_is_reversed_once():
     for _ in range(2):
         submit(client, form, {"amount": "５,０００"})
     assert "already sent" in submit(client, form, {"amount": "6000"}).text
-    question = client.get(url("booking_reverse", booking.pk, booking.entries.get().pk))
+    question = client.get(url("booking_reverse", booking.pk, booking.folio_entries.get().pk))
     for _ in range(2):
         submit(client, question)
-    assert [entry.amount for entry in booking.entries.all()] == [5000, -5000]
-    assert account_of(booking).balance == 20000
+    assert [entry.amount for entry in booking.folio_entries.all()] == [5000, -5000]
+    assert folio_totals(booking).balance == 20000
 
 
 def test_no_more_is_refunded_or_reversed_than_was_paid():
@@ -94,14 +96,14 @@ def test_senseless_amounts_and_card_numbers_are_refused():
     ]:
         with pytest.raises(Invalid, match="card number"):
             enter(booking, 1, note=note)
-    assert not booking.entries.exists()
+    assert not booking.folio_entries.exists()
     for note in ["Visa ending 4242", "+81 90-1234-5678", "slip 2027-03-10 2027-03-12", "4111111111111112"]:
         assert enter(booking, 1, note=note).note == note
 
 
 @pytest.mark.parametrize(
     ("model", "text", "change"),
-    [(AccountEntry, "note", {"amount": 2}), (Receipt, "recipient", {"number": 9})],
+    [(FolioEntry, "note", {"amount": 2}), (Receipt, "recipient", {"number": 9})],
 )
 def test_the_database_keeps_rows_as_written_but_lets_a_name_be_erased(model, text, change):
     booking = book(make_hotel())

@@ -14,7 +14,7 @@ from reservations.core.states import Queue, Step
 from reservations.core.stay import Guest
 from reservations.folio import services as folio
 from reservations.models import DeadLetter
-from reservations.models.folio import EntryKind, Method
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.monitoring.services import report_alive
 from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import signed_in
@@ -99,7 +99,7 @@ def test_every_page_of_a_booking_is_closed_to_other_hotels_and_every_change_to_r
             url(name, pk)
             for name in ("booking_amend", "booking_cancel", "booking_guest", "booking_waive_fee")
         ),
-        *(url(name, pk) for name in ("receipt_issue", "lookalike_dismiss")),
+        *(url(name, pk) for name in ("receipt_issue", "duplicate_dismiss")),
         *(url(name, pk, 1) for name in ("booking_undo", "booking_reverse")),
         *(url(name, letter.pk) for name in ("letter_retry", "letter_settle")),
         url("error_dismiss", pk, letter.operation_id),
@@ -201,7 +201,7 @@ def test_system_errors_and_lookalikes_need_attention_until_dismissed():
     expected = {"A booking failed on a system error", "Possibly booked twice"}
     assert expected <= set(titles(client))
     assert "Possibly booked twice" in client.get(page_of(twin)).text
-    for action in (url("error_dismiss", failed.booking_id, failed.pk), url("lookalike_dismiss", twin.pk)):
+    for action in (url("error_dismiss", failed.booking_id, failed.pk), url("duplicate_dismiss", twin.pk)):
         submit(client, client.get("/admin/"), action=action)
     assert not expected & set(titles(client))
 
@@ -214,7 +214,7 @@ def test_each_page_keeps_to_its_query_budget_however_much_it_shows():
         )
     for leaving in (3, 4, 5):
         amend(booking, stay(1, leaving, rooms=8, portions=2, cars=4), guest=guest("g7"))
-        folio.record(booking, EntryKind.PAYMENT, Decimal(leaving), clerk(), method=Method.CASH)
+        folio.record(booking, FolioEntryKind.PAYMENT, Decimal(leaving), clerk(), method=PaymentMethod.CASH)
         folio.issue_receipt(booking, "G", "en", clerk())
     budgets = {
         "/admin/": 29,

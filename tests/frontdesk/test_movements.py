@@ -5,7 +5,7 @@ import pytest
 
 from reservations.core.errors import BookingBusy, Invalid, StaleBooking
 from reservations.core.stay import Dinner, Guest
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import RoomOccupied
 from reservations.inventory.queries import unit_names
@@ -146,10 +146,10 @@ def test_a_no_show_holds_nothing_owes_its_fee_and_can_be_undone(hotel):
     booking = book(hotel, stay(portions=2, cars=1))
     with at(1, 2):
         assert move(booking, "no_show").status == "no_show"
-        assert (left(hotel), account_of(booking).balance) == ([(2, 4, 1)] * 2, 13500)
+        assert (left(hotel), folio_totals(booking).balance) == ([(2, 4, 1)] * 2, 13500)
         assert audit.findings() == []
         assert undo_last(booking, "no_show").status == "confirmed"
-        assert (left(hotel), account_of(booking).balance) == ([(1, 2, 0), (1, 4, 0)], 27000)
+        assert (left(hotel), folio_totals(booking).balance) == ([(1, 2, 0), (1, 4, 0)], 27000)
 
 
 def test_one_room_can_be_a_no_show_while_the_other_stays(hotel):

@@ -11,14 +11,14 @@ from reservations.core.errors import Invalid
 from reservations.core.states import Channel, Step
 from reservations.frontdesk import kitchen, room_moves
 from reservations.frontdesk.queries import with_room_name
-from reservations.frontdesk.room_moves import Way
+from reservations.frontdesk.room_moves import MoveMethod
 from reservations.guests.queries import matching
 from reservations.imports.queries import vocabulary_of
 from reservations.inventory import shortages
 from reservations.inventory.queries import stay_of, unit_names
 from reservations.inventory.vacancies import vacancies
 from reservations.models import ROOMS, Room, Tax
-from reservations.pricing.quotes import Concessions
+from reservations.pricing.quotes import StaffOverrides
 from reservations.setup import services as setup
 from reservations.setup.editing import Source, editing
 from tests.admin import desk
@@ -50,10 +50,10 @@ def test_the_kitchen_is_not_told_of_a_room_that_is_only_asked_for(hotel):
 def test_an_upgraded_stay_changes_room_to_be_extended_and_at_worst_returns_to_its_own_type(hotel, admin_user):
     add_type(hotel, "villa", "V1", "V2")
     booking = guest_in(hotel, "R1")
-    move(booking, "V1", admin_user, Way.IF_FREE)
+    move(booking, "V1", admin_user, MoveMethod.IF_FREE)
     for name, first in (("V1", 2), ("V2", 3)):
         neighbour = guest_in(hotel, "R1", first, 4)
-        move(neighbour, name, admin_user, Way.IF_FREE)
+        move(neighbour, name, admin_user, MoveMethod.IF_FREE)
         room_moves.set_pinned(seen(neighbour), True, admin_user)
 
     assert seats(amend(booking, stay(0, 3))) == [dict.fromkeys(range(3), "V2")]
@@ -66,7 +66,7 @@ def test_an_upgraded_stay_changes_room_to_be_extended_and_at_worst_returns_to_it
 
 def test_an_upgraded_guest_is_not_told_that_the_nights_they_have_are_sold_out(hotel, admin_user):
     booking = guest_in(hotel, "R1")
-    move(booking, "S1", admin_user, Way.IF_FREE)
+    move(booking, "S1", admin_user, MoveMethod.IF_FREE)
     book(hotel, stay(rooms=3))
     assert vacancies(hotel, day(0), day(2), booking).short_of(stay(portions=1)) == []
     assert shortages.within_reach(hotel, day(0), day(2), booking)[Step.ROOM]["twin", day(0)] == 1
@@ -92,7 +92,7 @@ def test_a_room_that_has_left_is_not_extended_with_the_one_that_stays_on(hotel, 
 
 def test_a_free_stay_is_still_free_when_it_is_cut_short(hotel):
     Tax.objects.create(hotel=hotel, name="Bath tax", per_adult_night=150)
-    free = {"channel": Channel.DESK, "concessions": Concessions(agreed_total=Decimal(0))}
+    free = {"channel": Channel.DESK, "concessions": StaffOverrides(agreed_total=Decimal(0))}
     assert amend(book(hotel, stay(4, 7), **free), stay(5, 7)).total == 0
     booking = book(hotel, stay(0, 3, rooms=2), **free)
     with on_day(1):
@@ -105,8 +105,8 @@ def test_a_stay_that_was_never_closed_can_be_handled_after_its_type_is_retired(d
     hotel = make_hotel()
     booking = book(hotel, stay(rooms=2))
     with on_day(9):
-        with editing(hotel, Source.ADMIN) as journal:
-            setup.remove(journal, hotel.room_types.get(code="twin"))
+        with editing(hotel, Source.ADMIN) as edit:
+            setup.remove(edit, hotel.room_types.get(code="twin"))
         with pytest.raises(Invalid, match="no such room type"):
             amend(booking, stay(rooms=2), channel=Channel.DESK)
         assert desk.move(booking, "no_show", slots=[2]).total == 20000

@@ -7,7 +7,7 @@ from django.db import connection
 from reservations.core.errors import BookingBusy, Invalid, StaleBooking
 from reservations.core.states import Channel
 from reservations.frontdesk import room_moves
-from reservations.frontdesk.room_moves import NeedsAgreement, Way
+from reservations.frontdesk.room_moves import MoveMethod, NeedsAgreement
 from reservations.models import SPACES
 from tests.builders import amend, book, cancel, left, make_hotel, request_amendment, run_saga, stay
 from tests.holdings import block, check_in, seats
@@ -82,9 +82,13 @@ def test_a_swap_sent_twice_does_not_swap_back(hotel, admin_user):
     ann, bob, cho = guest_in(hotel, "R1", 0, 3), guest_in(hotel, "R2", 0, 1), guest_in(hotel, "R2", 1, 4)
     view, target = seen(ann), unit(hotel, "R2")
     swap = room_moves.plans(view, target, admin_user)[0]
-    assert swap.way == Way.SWAP and rooms_of(ann, bob, cho) == ["R1", "R2", "R2"] and not ann.events.exists()
+    assert (
+        swap.way == MoveMethod.SWAP
+        and rooms_of(ann, bob, cho) == ["R1", "R2", "R2"]
+        and not ann.events.exists()
+    )
     for _ in range(2):
-        room_moves.move(view, target, admin_user, Way.SWAP, swap.digest)
+        room_moves.move(view, target, admin_user, MoveMethod.SWAP, swap.digest)
     assert rooms_of(ann, bob, cho) == ["R2", "R1", "R1"]
 
 
@@ -95,7 +99,7 @@ def test_a_swap_agreed_with_one_guest_is_not_made_with_another(hotel, admin_user
     cancel(bob)
     cho = guest_in(hotel, "R2")
     with pytest.raises(NeedsAgreement):
-        room_moves.move(view, target, admin_user, Way.SWAP, swap.digest)
+        room_moves.move(view, target, admin_user, MoveMethod.SWAP, swap.digest)
     assert rooms_of(ann, cho) == ["R1", "R2"]
 
 
@@ -103,9 +107,9 @@ def test_where_a_swap_would_not_fit_the_other_guest_can_go_elsewhere(hotel, admi
     ann, bob = guest_in(hotel, "R1", 0, 2), guest_in(hotel, "R2", 0, 4)
     guest_in(hotel, "R1", 2, 4, pinned=True)
     assert [plan.way for plan in room_moves.plans(seen(ann), unit(hotel, "R2"), admin_user)] == [
-        Way.MAKE_ROOM
+        MoveMethod.MAKE_ROOM
     ]
-    move(ann, "R2", admin_user, Way.MAKE_ROOM)
+    move(ann, "R2", admin_user, MoveMethod.MAKE_ROOM)
     assert rooms_of(ann, bob) == ["R2", "R3"] and bob.events.get().user == admin_user
 
 
@@ -118,8 +122,8 @@ def test_nobody_goes_into_a_room_that_is_out_of_order_or_too_small(hotel, admin_
             move(booking, name, admin_user)
         assert room_moves.plans(seen(booking), unit(hotel, name), admin_user) == []
     alone = guest_in(hotel, "R3", adults=1)
-    move(alone, "T1", admin_user, Way.IF_FREE)
-    assert room_moves.plans(seen(alone), unit(hotel, "R1"), admin_user)[0].way == Way.MAKE_ROOM
+    move(alone, "T1", admin_user, MoveMethod.IF_FREE)
+    assert room_moves.plans(seen(alone), unit(hotel, "R1"), admin_user)[0].way == MoveMethod.MAKE_ROOM
     with pytest.raises(Invalid, match="sleeps at most 1"):
         amend(alone, stay(adults=2))
 
@@ -128,7 +132,7 @@ def test_an_upgrade_is_agreed_first_keeps_the_price_and_frees_the_room_that_was_
     booking = guest_in(hotel, "R1")
     with pytest.raises(NeedsAgreement):
         move(booking, "S1", admin_user)
-    move(booking, "S1", admin_user, Way.IF_FREE)
+    move(booking, "S1", admin_user, MoveMethod.IF_FREE)
     booking.refresh_from_db()
     assert (rooms_of(booking), booking.total, left(hotel)[0][0]) == (["S1"], 20000, 3)
 
@@ -137,7 +141,7 @@ def test_an_upgraded_stay_is_extended_in_its_new_type_even_with_the_old_one_sold
     add_type(hotel, "villa", "V1", "V2")
     booking, neighbour = guest_in(hotel, "R1"), guest_in(hotel, "R1", 2, 4)
     for upgraded in (booking, neighbour):
-        move(upgraded, "V1", admin_user, Way.IF_FREE)
+        move(upgraded, "V1", admin_user, MoveMethod.IF_FREE)
     room_moves.set_pinned(seen(booking), True, admin_user)
     assert book(hotel, stay(0, 4, rooms=3)).status == "confirmed"
     booking = amend(booking, stay(1, 3))

@@ -11,7 +11,7 @@ from reservations.core.spreadsheets.writing import FORMATS
 from reservations.exports.queries import export_rows
 from reservations.exports.rows import COLUMNS
 from reservations.imports import planning, running
-from reservations.imports.choices import Choices
+from reservations.imports.choices import ImportOptions
 from tests.builders import day
 
 SAMPLES = Path(__file__).parent / "samples"
@@ -62,7 +62,7 @@ def file_of(*rows, **options):
 
 
 def plan(hotel, data, **choices):
-    return planning.plan(hotel, data, Choices(**choices))
+    return planning.plan(hotel, data, ImportOptions(**choices))
 
 
 def finish(run):
@@ -73,8 +73,8 @@ def finish(run):
 
 def import_file(hotel, data, **choices):
     planned = plan(hotel, data, **choices)
-    assert planned.may_start(Choices(**choices)), planned.reading.questions or planned.findings
-    return finish(running.Run(hotel, planned))
+    assert planned.may_start(ImportOptions(**choices)), planned.reading.questions or planned.findings
+    return finish(running.ImportRun(hotel, planned))
 
 
 def counts(tally):

@@ -16,14 +16,14 @@ from reservations.core.states import Channel
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.exports import queries as exports_queries
 from reservations.folio import services as folio
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.frontdesk import kitchen
 from reservations.guests.queries import matching
 from reservations.imports import running
 from reservations.models import CancellationTier, ImportedBooking, Mail, RoomHold
-from reservations.models.folio import EntryKind, Method
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.monitoring import audit
-from reservations.pricing.quotes import Concessions
+from reservations.pricing.quotes import StaffOverrides
 from tests import builders
 from tests.builders import day, left, make_hotel, stay
 from tests.imports.sheets import cells_of, counts, exported, file_of, finish, import_file, plan, row
@@ -122,7 +122,7 @@ def test_a_room_that_a_guest_takes_after_the_plan_costs_the_row_nothing():
     hotel = make_hotel()
     planned = plan(hotel, file_of(row()))
     builders.book(hotel, stay(room="R1"), channel=Channel.DESK)
-    assert counts(finish(running.Run(hotel, planned))) == (1, 0, 0)
+    assert counts(finish(running.ImportRun(hotel, planned))) == (1, 0, 0)
 
 
 @pytest.mark.parametrize("references", [("007", "7", "A", "B"), ("", "", "", "")])
@@ -160,7 +160,7 @@ def test_a_booking_changed_here_since_is_not_reported_or_brought_back():
 
 def test_a_crash_in_the_middle_of_a_row_leaves_none_of_it(monkeypatch):
     hotel, data = make_hotel(rooms=3), file_of(*[row()] * 3)
-    run = iter(running.Run(hotel, plan(hotel, data)))
+    run = iter(running.ImportRun(hotel, plan(hotel, data)))
     next(run)
     with monkeypatch.context() as patch, pytest.raises(ZeroDivisionError):
         patch.setattr(saga, "confirm", lambda _: 1 / 0)
@@ -181,7 +181,7 @@ def test_two_imports_of_one_file_at_once_book_each_row_once():
             connection.close()
 
     with ThreadPoolExecutor() as pool:
-        tallies = list(pool.map(carry_out, [running.Run(hotel, plan(hotel, data)) for _ in range(2)]))
+        tallies = list(pool.map(carry_out, [running.ImportRun(hotel, plan(hotel, data)) for _ in range(2)]))
     assert [tally.booked + tally.known for tally in tallies] == [12, 12]
     assert hotel.bookings.count() == sum(tally.booked for tally in tallies) == 12
 
@@ -239,12 +239,12 @@ def busy_inn():
         ),
     )
     guest = Guest(name="=SUM(A1)", phone="+81 90 1234", allergies="- nuts\n- 卵", notes='a;=1,"b"\n\tc')
-    agreed = Concessions(agreed_total=Decimal("1234.50"))
-    booking = builders.book(
-        hotel, family, guest=guest, channel=Channel.DESK, language="ja", concessions=agreed
+    agreed = StaffOverrides(agreed_total=Decimal("1234.50"))
+    booking = builders.book(hotel, family, guest=guest, channel=Channel.DESK, language="ja", overrides=agreed)
+    folio.record(
+        booking, FolioEntryKind.PAYMENT, Decimal("99.90"), builders.caller(), method=PaymentMethod.CASH
     )
-    folio.record(booking, EntryKind.PAYMENT, Decimal("99.90"), builders.caller(), method=Method.CASH)
-    folio.record(booking, EntryKind.CHARGE, Decimal(5), builders.caller(), note="Sake")
+    folio.record(booking, FolioEntryKind.CHARGE, Decimal(5), builders.caller(), note="Sake")
     for name in ("'t Hooft", "'=1", "神田\u3000神"):
         guest = Guest(name=name, email="a@example.com", phone="09012345678")
         builders.book(hotel, stay(5, 6, portions=2, cars=1), guest=guest)
@@ -308,7 +308,7 @@ def test_a_stay_that_is_over_is_settled_unless_the_file_says_what_was_paid(colum
     notes = plan(hotel, data).reading.assumptions
     assert [rows for note, rows in notes.items() if "as paid" in note] == ([] if columns else [[2]])
     import_file(hotel, data)
-    assert [account_of(booking).balance for booking in hotel.bookings.order_by("check_in")] == balances
+    assert [folio_totals(booking).balance for booking in hotel.bookings.order_by("check_in")] == balances
     assert plan(hotel, data).known == 3
 
 

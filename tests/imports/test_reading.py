@@ -7,7 +7,7 @@ import pytest
 
 from reservations.core.errors import Invalid
 from reservations.core.spreadsheets.reading import MAX_BYTES, MAX_UNPACKED_BYTES
-from reservations.imports.choices import Choices, Mappable
+from reservations.imports.choices import ImportOptions, Mappable
 from reservations.imports.reading import files, table
 from reservations.imports.reading.names import Vocabulary
 from tests.imports.sheets import as_csv, as_xls, as_xlsx, cells_of, file_of, row, sample
@@ -26,7 +26,7 @@ OWN = cells_of(sample("own.csv"))
 
 
 def read(data, currency="EUR", **choices):
-    return files.read(data, Choices(**choices), VOCABULARY, currency)
+    return files.read(data, ImportOptions(**choices), VOCABULARY, currency)
 
 
 def entries(data, currency="EUR", **choices):

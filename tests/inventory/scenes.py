@@ -32,7 +32,9 @@ def unit(hotel, name, kind=ROOMS):
 
 def seen(booking, kind=ROOMS):
     booking.refresh_from_db()
-    return room_moves.Seen(kind, booking, 1, room_moves.place_of(kind, booking, 1).unit.pk, booking.version)
+    return room_moves.StayAsShown(
+        kind, booking, 1, room_moves.place_of(kind, booking, 1).unit.pk, booking.version
+    )
 
 
 def on_day(offset, hour=12):

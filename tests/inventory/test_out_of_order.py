@@ -12,7 +12,7 @@ from tests.inventory.scenes import guest_in, on_day, seen, unit
 
 
 def take_out(hotel, name, first, last, user, *, kind=ROOMS, key=None, note="Leak", **options):
-    repairs = out_of_order.Repairs(kind, unit(hotel, name, kind), day(first), day(last), note)
+    repairs = out_of_order.OutOfOrderRequest(kind, unit(hotel, name, kind), day(first), day(last), note)
     return out_of_order.take_out(repairs, user, key or uuid.uuid4().hex, **options)
 
 
@@ -56,7 +56,7 @@ def test_putting_back_keeps_past_nights_and_a_form_sent_again_does_not_undo_it(h
         take_out(hotel, "R1", 0, 3, admin_user, key="once")
     with on_day(2):
         for _ in range(2):
-            out_of_order.put_back(hotel.blocks.get(), admin_user)
+            out_of_order.put_back_in_order(hotel.blocks.get(), admin_user)
         take_out(hotel, "R1", 0, 3, admin_user, key="once")
     assert blocked(hotel) == [0, 1] and hotel.blocks.get().ended_by == admin_user
 
@@ -86,6 +86,6 @@ def test_nights_that_a_guest_in_the_way_gives_up_do_not_go_on_sale(hotel, admin_
     cancel(cancelling)
     amend(changing, stay(6, 7))
     assert blocked(hotel) == [0, 1, 2, 3, 4, 5]
-    out_of_order.put_back(hotel.blocks.get(), admin_user)
+    out_of_order.put_back_in_order(hotel.blocks.get(), admin_user)
     cancel(changing)
     assert blocked(hotel) == []

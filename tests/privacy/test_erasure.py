@@ -18,7 +18,7 @@ from reservations.folio import services as folio
 from reservations.imports import uploads
 from reservations.mail.delivery import send_due
 from reservations.models import CountedRequest
-from reservations.models.folio import EntryKind, Method
+from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.monitoring import audit
 from reservations.privacy import erasure
 from reservations.reports.queries import figures_by_day
@@ -101,15 +101,17 @@ def test_nothing_of_the_guest_is_left_anywhere_and_the_sums_stay(hotel, settings
         dead_letters.settle_by_hand(failed.dead_letters.get(), owner.user, f"Rang {MARK}")
         uploads.receive(hotel, owner.user, f"{MARK}.csv", sheets.file_of(row))
         move(booking, "check_out")
-        folio.record(booking, EntryKind.CHARGE, Decimal(800), clerk(), note=f"Cake for {MARK}")
-        folio.record(booking, EntryKind.PAYMENT, Decimal(900), clerk(), method=Method.CASH, note=MARK)
+        folio.record(booking, FolioEntryKind.CHARGE, Decimal(800), clerk(), note=f"Cake for {MARK}")
+        folio.record(
+            booking, FolioEntryKind.PAYMENT, Decimal(900), clerk(), method=PaymentMethod.CASH, note=MARK
+        )
         folio.issue_receipt(booking, MARK, "en", clerk())
         fingerprints = hotel.operations.exclude(booking=bystander).values_list("fingerprint", flat=True)
         words = [MARK, PHONE, booking.token, *fingerprints]
         planted = """booking.name booking.folded_name booking.email booking.phone booking.allergies
             booking.notes booking.search_text booking.old_reference booking.token bookedcar.plate
             bookingevent.details operation.guest operation.stay operation.key operation.fingerprint
-            accountentry.note deadletter.note receipt.recipient receipt.statement mail.recipient mail.error
+            folioentry.note deadletter.note receipt.recipient receipt.statement mail.recipient mail.error
             bookingimport.name bookingimport.content .eml"""
         assert places_with(words, tmp_path) == set(planted.split())
         figures = figures_by_day(hotel, day(-10), day(5))
@@ -158,7 +160,7 @@ def test_erasing_twice_is_recorded_once(hotel, owner):
 
 def test_erasure_is_no_way_to_change_a_receipts_sums(hotel):
     booking = book(hotel)
-    folio.record(booking, EntryKind.PAYMENT, Decimal(900), clerk(), method=Method.CASH)
+    folio.record(booking, FolioEntryKind.PAYMENT, Decimal(900), clerk(), method=PaymentMethod.CASH)
     receipt = folio.issue_receipt(booking, MARK, "en", clerk())
     with pytest.raises(IntegrityError, match="as written"), locks.writing():
         booking.receipts.update(recipient="", statement=receipt.statement | {"charges": []})

@@ -16,7 +16,7 @@ from reservations.bookings.saga import dead_letters
 from reservations.core.background import retries as schedule
 from reservations.core.states import Queue
 from reservations.imports import uploads
-from reservations.imports.choices import Choices
+from reservations.imports.choices import ImportOptions
 from tests.builders import day, make_hotel, request_amendment, request_booking, request_cancellation, stay
 from tests.fixtures import settled
 from tests.imports.sheets import file_of, row
@@ -148,7 +148,7 @@ def test_background_work(hotel, save, workflows, admin_user):
     upload = uploads.receive(
         hotel, admin_user, "bookings.csv", file_of(row(check_in=day(2), check_out=day(3)))
     )
-    uploads.start(upload, Choices())
+    uploads.start(upload, ImportOptions())
     save("import", SimpleNamespace(workflow_id=f"import-{upload.pk}"))
 
     asyncio.run(workflows.client.start_workflow("audit", id="audit", task_queue=Queue.BACKGROUND.value))

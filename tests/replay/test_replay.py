@@ -10,7 +10,7 @@ from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
 from temporal_app.messages import Job, Progress
-from temporal_app.queues import PLANS
+from temporal_app.queues import TASK_QUEUES
 from temporal_app.workflows.saga import Saga
 
 FILES = sorted(Path(__file__).with_name("histories").glob("*.json"))
@@ -28,7 +28,7 @@ def replay(file, workflows, **options):
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_a_recorded_history_replays(file):
-    replay(file, [each for plan in PLANS.values() for each in plan.workflows])
+    replay(file, [each for plan in TASK_QUEUES.values() for each in plan.workflows])
 
 
 def test_every_workflow_has_a_history():
@@ -36,7 +36,9 @@ def test_every_workflow_has_a_history():
         load(file).events[0].workflow_execution_started_event_attributes.workflow_type.name for file in FILES
     }
     assert recorded >= {
-        workflow._Definition.must_from_class(each).name for plan in PLANS.values() for each in plan.workflows
+        workflow._Definition.must_from_class(each).name
+        for plan in TASK_QUEUES.values()
+        for each in plan.workflows
     }
 
 

@@ -13,8 +13,8 @@ from reservations.folio import services as folio
 from reservations.frontdesk import room_moves
 from reservations.inventory import out_of_order
 from reservations.models import ROOMS
-from reservations.models.folio import EntryKind, Method
-from reservations.pricing.quotes import Concessions
+from reservations.models.folio import FolioEntryKind, PaymentMethod
+from reservations.pricing.quotes import StaffOverrides
 from reservations.reports.figures import added_up
 from reservations.reports.queries import figures_by_day
 from reservations.setup import editing
@@ -61,18 +61,18 @@ def inn():
         dan = book(hotel, stay(1, 3), guest=guest("dan"))
         book(hotel, stay(0, 1, cars=1), guest=guest("eve"))
     with at(0, 0, 30):
-        folio.record(ann, EntryKind.PAYMENT, Decimal(20000), clerk(), method=Method.CARD)
-        slip = folio.record(ann, EntryKind.PAYMENT, Decimal(999), clerk(), method=Method.CASH)
+        folio.record(ann, FolioEntryKind.PAYMENT, Decimal(20000), clerk(), method=PaymentMethod.CARD)
+        slip = folio.record(ann, FolioEntryKind.PAYMENT, Decimal(999), clerk(), method=PaymentMethod.CASH)
         folio.reverse(slip, clerk())
         move(ben, "check_in")
     with at(1):
-        folio.record(ben, EntryKind.CHARGE, Decimal(1000), clerk(), note="Sake")
+        folio.record(ben, FolioEntryKind.CHARGE, Decimal(1000), clerk(), note="Sake")
         move(dan, "no_show")
     with at(2, 9):
         move(ben, "check_out")
-        folio.record(ann, EntryKind.REFUND, Decimal(3000), clerk(), method=Method.CARD)
+        folio.record(ann, FolioEntryKind.REFUND, Decimal(3000), clerk(), method=PaymentMethod.CARD)
         out_of_order.take_out(
-            out_of_order.Repairs(ROOMS, unit(hotel, "R3"), day(2), day(5), "Leak"), user, "leak"
+            out_of_order.OutOfOrderRequest(ROOMS, unit(hotel, "R3"), day(2), day(5), "Leak"), user, "leak"
         )
     return hotel
 
@@ -102,8 +102,8 @@ def test_revenue_and_tax_add_up_to_the_bill_to_the_cent():
     hotel.taxes.create(name="VAT", percent=7, included=True)
     hotel.taxes.create(name="City tax", per_adult_night=Decimal("1.35"), included=True)
     hotel.taxes.create(name="Service", percent=Decimal("12.5"))
-    agreed = Concessions(agreed_total=Decimal("23456.71"))
-    book(hotel, stay(0, 3, portions=3, cars=1), channel=Channel.DESK, concessions=agreed)
+    agreed = StaffOverrides(agreed_total=Decimal("23456.71"))
+    book(hotel, stay(0, 3, portions=3, cars=1), channel=Channel.DESK, overrides=agreed)
     figures = total(hotel)
     assert figures.revenue + figures.of("tax") == Decimal("23456.71")
     assert figures.of("dinner") == Decimal("8411.21")  # 9,000 / 1.07

@@ -28,7 +28,7 @@ def test_the_demo_has_a_night_when_only_the_car_park_is_full(db, now):
         statuses = Counter(hotel.bookings.values_list("status", flat=True))
         assert (statuses["rejected"], statuses["cancelled"]) == (1, 1)
         assert statuses["checked_in"] and statuses["checked_out"]
-        assert hotel.bookings.filter(entries__kind="payment").exists()
+        assert hotel.bookings.filter(folio_entries__kind="payment").exists()
         assert hotel.bookings.filter(check_in=hotel.today()).exists()
         assert hotel.bookings.filter(check_out=hotel.today()).exists()
         assert not hotel.bookings.exclude(email="").exclude(email__endswith="@example.com").exists()

@@ -176,11 +176,11 @@ def test_a_key_taken_out_goes_back_to_its_default_but_what_staff_filled_in_stays
 def test_what_staff_added_is_left_alone(load):
     load(INN + stock(30) + SUITE)
     hotel, twin = Hotel.objects.get(), RoomType.objects.get(code="twin")
-    with editing(hotel, Source.ADMIN) as journal:
-        setup.add_units(journal, RoomType.objects.get(code="suite"), ["301"])
-        setup.save(journal, Rate(room_type=twin, first_night=day(0), last_night=day(9), price=Decimal(7)))
-        setup.save(journal, Tax(hotel=hotel, name="City", percent=Decimal(1)))
-        dinner_stock.set_portions(journal, Menu.objects.get(), {day(0): 5})
+    with editing(hotel, Source.ADMIN) as edit:
+        setup.add_units(edit, RoomType.objects.get(code="suite"), ["301"])
+        setup.save(edit, Rate(room_type=twin, first_night=day(0), last_night=day(9), price=Decimal(7)))
+        setup.save(edit, Tax(hotel=hotel, name="City", percent=Decimal(1)))
+        dinner_stock.set_portions(edit, Menu.objects.get(), {day(0): 5})
     assert "Kept the portions of set that staff set" in load(INN + stock(30) + SUITE + rate(8))
     assert (price_on(0), Tax.objects.count(), DinnerStock.objects.get().portions) == (7, 1, 5)
     assert "Staff added 301 to it" in refusal(load, INN)

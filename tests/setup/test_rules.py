@@ -33,18 +33,18 @@ def hotel(db):
 def change(hotel, row, **columns):
     for key, value in columns.items():
         setattr(row, key, value)
-    with editing(hotel, Source.ADMIN) as journal:
-        setup.save(journal, row)
+    with editing(hotel, Source.ADMIN) as edit:
+        setup.save(edit, row)
 
 
 def remove(hotel, row):
-    with editing(hotel, Source.ADMIN) as journal:
-        setup.remove(journal, row)
+    with editing(hotel, Source.ADMIN) as edit:
+        setup.remove(edit, row)
 
 
 def set_portions(hotel, wanted):
-    with editing(hotel, Source.CALENDAR) as journal:
-        dinner_stock.set_portions(journal, hotel.menus.get(), wanted)
+    with editing(hotel, Source.CALENDAR) as edit:
+        dinner_stock.set_portions(edit, hotel.menus.get(), wanted)
 
 
 def add_suite(hotel):

@@ -54,7 +54,10 @@ def test_a_releases_backup_is_whole_and_its_unfinished_work_is_finished(
     night = dt.date.fromisoformat(facts["left"]["date"])
     assert api("availability", **{"from": night, "to": night + dt.timedelta(1)})["nights"] == [facts["left"]]
     paid = Booking.objects.get(reference=facts["paid"]["reference"])
-    assert (paid.entries.get().amount, paid.receipts.get().number) == (Decimal(facts["paid"]["amount"]), 1)
+    assert (paid.folio_entries.get().amount, paid.receipts.get().number) == (
+        Decimal(facts["paid"]["amount"]),
+        1,
+    )
     clerk = User.objects.get(username=facts["clerk"]["username"])
     assert clerk.check_password(facts["clerk"]["password"]) and clerk.has_perm("reservations.view_booking")
     photo = client.get(f"/uploads/{facts['photo']['name']}")

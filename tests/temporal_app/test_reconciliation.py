@@ -21,7 +21,7 @@ from hotel.stack.temporal import Temporal
 from reservations.bookings.saga import dispatch
 from reservations.core.states import Queue
 from temporal_app.messages import CONFIRM, Job
-from temporal_app.queues import PLANS
+from temporal_app.queues import TASK_QUEUES
 from temporal_app.workflows.calls import ONCE, call
 from tests.builders import left, make_hotel, request_amendment, request_booking, stay
 from tests.fixtures import running_worker, settled
@@ -91,7 +91,9 @@ def test_a_workflow_that_a_deploy_broke_is_started_afresh(hotel, faults, workflo
     with running_worker([Queue.BOOKINGS]):
         eventually(lambda: workflows.is_asleep(operation))
     faults.heal()
-    monkeypatch.setitem(PLANS, Queue.BOOKINGS, replace(PLANS[Queue.BOOKINGS], workflows=[ConfirmingAtOnce]))
+    monkeypatch.setitem(
+        TASK_QUEUES, Queue.BOOKINGS, replace(TASK_QUEUES[Queue.BOOKINGS], workflows=[ConfirmingAtOnce])
+    )
     with running_worker([Queue.BOOKINGS]):
         assert (settled(operation).status, left(hotel, 0, 1)) == ("confirmed", SOLD)
 

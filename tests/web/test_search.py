@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from reservations.core.states import Channel
 from reservations.models import Rate, Room, RoomType, Tax
-from reservations.pricing.offers import Search
+from reservations.pricing.offers import AvailabilitySearch
 from tests.builders import book, day, make_hotel, stay
 from tests.web.visitor import new_client, open_form, search, settle, visit
 
@@ -92,7 +92,11 @@ def test_a_party_is_offered_a_mix_of_types_when_no_one_type_has_enough(db):
 @pytest.mark.parametrize("children", range(5))
 def test_a_party_is_spread_evenly_with_the_fullest_room_first(adults, children):
     ages = tuple(range(children))
-    rooms = Search(check_in=day(0), check_out=day(1), adults=adults, child_ages=ages, rooms=3).stay().rooms
+    rooms = (
+        AvailabilitySearch(check_in=day(0), check_out=day(1), adults=adults, child_ages=ages, rooms=3)
+        .stay()
+        .rooms
+    )
     sizes = [room.adults + len(room.child_ages) for room in rooms]
     assert sizes == sorted(sizes, reverse=True) and sizes[0] - sizes[-1] <= 1
     assert (sum(sizes), sorted(age for room in rooms for age in room.child_ages)) == (

@@ -10,7 +10,7 @@ from reservations.admin.forms.days import day_asked_for
 from reservations.admin.forms.desk import whole_number
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
-from reservations.core.states import Status
+from reservations.core.states import BookingStatus
 from reservations.folio.queries import with_account
 from reservations.frontdesk.queries import with_room_name
 from reservations.guests.queries import matching
@@ -20,7 +20,16 @@ PAGE_SIZE = 25
 # Deeper than this, a search is quicker for the clerk and for the database.
 LAST_PAGE = 400
 UPCOMING = "upcoming"
-COLUMNS = ["name", "reference", "check_in", "check_out", "status", "total", "currency", "lookalike_of"]
+COLUMNS = [
+    "name",
+    "reference",
+    "check_in",
+    "check_out",
+    "status",
+    "total",
+    "currency",
+    "possible_duplicate_of",
+]
 
 
 @page(
@@ -61,7 +70,9 @@ def filtered(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
     if last := day_asked_for(request, "last_night"):
         found = found.filter(check_in__lte=last)
     if shown == UPCOMING:
-        return found.filter(status=Status.CONFIRMED, check_in__gte=hotel.today()).order_by("check_in", "id")
+        return found.filter(status=BookingStatus.CONFIRMED, check_in__gte=hotel.today()).order_by(
+            "check_in", "id"
+        )
     if shown in labels.STATUSES:
         return found.filter(status=shown).order_by("-check_in", "-id")
     if first:

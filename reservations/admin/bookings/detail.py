@@ -12,10 +12,10 @@ from reservations.admin.access import own_hotels, switch_to
 from reservations.admin.forms.desk import new_key
 from reservations.admin.pages import page, render
 from reservations.bookings import services as bookings_services
-from reservations.bookings.history import timeline
+from reservations.bookings.history import booking_history
 from reservations.core.db.snapshots import snapshot
-from reservations.core.states import HOLDING, Channel, Kind, State
-from reservations.folio.queries import account_of
+from reservations.core.states import HOLDING, Channel, OperationKind, OperationState
+from reservations.folio.queries import folio_totals
 from reservations.frontdesk import attention, movements
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
@@ -51,13 +51,13 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
     hotel, today = booking.hotel, booking.hotel.today()
     events = list(booking.events.select_related("user"))
-    entries = list(booking.entries.select_related("user", "reversal"))
-    moments = timeline(booking, events, entries)
+    entries = list(booking.folio_entries.select_related("user", "reversal"))
+    moments = booking_history(booking, events, entries)
     operations = [moment.operation for moment in moments if moment.operation]
     for operation in operations:
-        if operation.state == State.FAILED and str(operation.pk) == request.GET.get("sent"):
+        if operation.state == OperationState.FAILED and str(operation.pk) == request.GET.get("sent"):
             return _back_to_the_form(request, operation)
-    running = next((operation for operation in operations if operation.state == State.RUNNING), None)
+    running = next((operation for operation in operations if operation.state == OperationState.RUNNING), None)
     rooms = list(with_room_name(booking.rooms.select_related("type"), today))
     held = hotel.rooms.filter(name__in=[room.room_name for room in rooms]).select_related("type")
     held_types = {unit.name: unit.type for unit in held}
@@ -86,7 +86,7 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         cars=[(name, car, spaces.get(car.slot)) for name, car in summary.parking],
         summary=summary,
         holding=booking.status in HOLDING,
-        account=account_of(booking),
+        account=folio_totals(booking),
         entries=entries,
         receipts=booking.receipts.defer("statement"),
         moments=moments,
@@ -99,7 +99,7 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         mail=booking.mail.exclude(state=Delivery.NOT_NEEDED),
         may_resend=mail.may_resend_confirmation(booking),
         last_asked=next(
-            (op for op in operations if op.stay and (op.kind == Kind.BOOK or not op.reason)), None
+            (op for op in operations if op.stay and (op.kind == OperationKind.BOOK or not op.reason)), None
         ),
     )
 
@@ -107,6 +107,6 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
 def _back_to_the_form(request: HttpRequest, operation: Operation) -> HttpResponse:
     query = request.GET.copy()
     query["again"] = query.pop("sent")[0]
-    if operation.kind == Kind.BOOK:
+    if operation.kind == OperationKind.BOOK:
         return redirect(f"{reverse('admin:reservations_booking_add')}?{query.urlencode()}")
     return redirect(f"{reverse('admin:booking_amend', args=[operation.booking_id])}?{query.urlencode()}")

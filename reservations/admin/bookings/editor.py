@@ -104,7 +104,7 @@ def _screen(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> Http
 
 def _send(request: HttpRequest, form: StayForm, stay: Stay, booking: Booking | None) -> HttpResponse:
     guest, caller = form.guest.guest(), caller_of(request)
-    terms: dict[str, Any] = {"shown_total": form.shown_total, "concessions": form.concessions}
+    terms: dict[str, Any] = {"shown_total": form.shown_total, "concessions": form.overrides}
     if booking:
         bookings_services.amend(booking, guest, stay, caller, version=version_of(request), **terms)
     else:
@@ -123,9 +123,9 @@ def _preview(form: StayForm, stay: Stay | None, booking: Booking | None) -> dict
     if stay is None:
         return {}
     # A stay that only a selling rule stands against is still priced, since the clerk may override it.
-    for concessions in (form.concessions, replace(form.concessions, override_rules=True)):
+    for overrides in (form.overrides, replace(form.overrides, override_rules=True)):
         try:
-            quote = quotes.quote(hotel, stay, Channel.DESK, amending=booking, concessions=concessions)
+            quote = quotes.quote(hotel, stay, Channel.DESK, amending=booking, overrides=overrides)
             break
         except Invalid as error:
             form.show_problems(error)

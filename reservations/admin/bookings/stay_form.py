@@ -12,7 +12,7 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.bookings.stay_rows import CarRow, Dates, DinnerRow, Offers, RoomRow, Row
+from reservations.admin.bookings.stay_rows import CarRow, Dates, DinnerRow, Offers, RoomRow, StayRowForm
 from reservations.admin.forms.days import DayField
 from reservations.admin.forms.desk import AmountField, GuestForm, PricedForm, whole_number
 from reservations.core import formats
@@ -20,11 +20,11 @@ from reservations.core.dates import nights_between
 from reservations.core.errors import Invalid
 from reservations.core.states import Step
 from reservations.core.stay import MAX_CARS, MAX_ROOMS, Claim, Demand, Guest, RoomClaim, Stay
-from reservations.pricing.quotes import Concessions
+from reservations.pricing.quotes import StaffOverrides
 from reservations.pricing.validation import date_problems
 
 # Named as in the services' messages.
-GROUPS: dict[str, type[Row]] = {"rooms": RoomRow, "dinners": DinnerRow, "parking": CarRow}
+GROUPS: dict[str, type[StayRowForm]] = {"rooms": RoomRow, "dinners": DinnerRow, "parking": CarRow}
 MAX_ROWS = max(MAX_ROOMS, MAX_CARS) + 1
 
 
@@ -64,9 +64,9 @@ class StayForm:
         return None if any(date_problems(*dates)) else dates
 
     @property
-    def concessions(self) -> Concessions:
+    def overrides(self) -> StaffOverrides:
         terms = self.terms.cleaned_data
-        return Concessions(agreed_total=terms["total"], override_rules=terms["override_rules"])
+        return StaffOverrides(agreed_total=terms["total"], override_rules=terms["override_rules"])
 
     @property
     def shown_total(self) -> Decimal | None:

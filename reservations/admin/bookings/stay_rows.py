@@ -47,7 +47,7 @@ class Offers:
         return set(holds.values_list("unit__name", "night"))
 
 
-class Row(forms.Form):
+class StayRowForm(forms.Form):
     step: Step
     # The field that names what is sold, as the services' messages spell it.
     code_field: str
@@ -70,7 +70,7 @@ class Row(forms.Form):
         field.widget.choices = list(choices)
 
 
-class UnitRow(Row):
+class UnitRow(StayRowForm):
     slot = forms.IntegerField(required=False, min_value=0, max_value=10**6, widget=forms.HiddenInput)
     check_in = DayField(label=_("Check-in"), required=False)
     check_out = DayField(label=_("Check-out"), required=False)
@@ -156,7 +156,7 @@ class EveningsField(forms.Field):
     widget = forms.CheckboxSelectMultiple
 
 
-class DinnerRow(Row):
+class DinnerRow(StayRowForm):
     step, code_field = Step.DINNER, "menu"
     menu = forms.CharField(label=_("Menu"), widget=forms.Select)
     portions = CountField(label=_("Portions"), min_value=1, max_value=9999)

@@ -16,7 +16,7 @@ from reservations.core.errors import Invalid
 from reservations.core.states import Channel
 from reservations.core.stay import Guest
 from reservations.core.text import narrow
-from reservations.models.folio import METHODS, EntryKind
+from reservations.models.folio import PAYMENT_METHODS, FolioEntryKind
 
 
 def new_key() -> str:
@@ -76,14 +76,14 @@ class GuestForm(forms.Form):
 
 class EntryForm(PricedForm):
     amount = AmountField(label=_("Amount"))
-    method = forms.ChoiceField(label=_("Method"), choices=METHODS, required=False)
+    method = forms.ChoiceField(label=_("Method"), choices=PAYMENT_METHODS, required=False)
     note = forms.CharField(label=_("Note"), required=False, widget=forms.TextInput({"autocomplete": "off"}))
     taxed = forms.BooleanField(label=_("The amount includes the hotel's usual tax"), required=False)
 
-    def __init__(self, *args: Any, kind: EntryKind, **options: Any) -> None:
+    def __init__(self, *args: Any, kind: FolioEntryKind, **options: Any) -> None:
         super().__init__(*args, **options)
-        del self.fields["method" if kind == EntryKind.CHARGE else "taxed"]
-        if kind == EntryKind.CHARGE:
+        del self.fields["method" if kind == FolioEntryKind.CHARGE else "taxed"]
+        if kind == FolioEntryKind.CHARGE:
             self.fields["note"].label = _("What for")
             self.fields["note"].help_text = _("This is printed on the receipt.")
 

@@ -16,7 +16,7 @@ from reservations.admin.pages import page, render
 from reservations.bookings import corrections
 from reservations.bookings.saga import dead_letters
 from reservations.core.errors import Invalid
-from reservations.core.states import LetterState
+from reservations.core.states import DeadLetterState
 from reservations.frontdesk import dead_letter_notices
 from reservations.models import DeadLetter, Hotel
 
@@ -43,7 +43,7 @@ def letter_settle(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         except Invalid as error:
             show_problems(form, error.problems)
         letter.refresh_from_db()
-    if letter.state == LetterState.RESOLVED:
+    if letter.state == DeadLetterState.RESOLVED:
         messages.success(request, _("Settled. The stock is on sale again."))
         return back_to(request, letter.operation.booking)
     return render(
@@ -67,9 +67,9 @@ def error_dismiss(request: HttpRequest, hotel: Hotel, pk: int, operation: int) -
 
 @page("attention/bookings/<int:pk>/lookalike/dismiss/", CHANGE)
 @require_POST
-def lookalike_dismiss(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+def duplicate_dismiss(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
-    corrections.dismiss_lookalike(booking, staff_user(request))
+    corrections.dismiss_possible_duplicate(booking, staff_user(request))
     return back_to(request, booking)
 
 

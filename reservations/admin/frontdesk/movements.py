@@ -19,7 +19,7 @@ from reservations.bookings import services as bookings_services
 from reservations.core import formats, parsing
 from reservations.core.errors import Invalid, StaleBooking
 from reservations.core.states import Channel
-from reservations.folio.queries import account_of
+from reservations.folio.queries import folio_totals
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement, RoomOccupied
 from reservations.frontdesk.queries import with_room_name
@@ -65,7 +65,7 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
     if name not in tuple(Movement):
         raise Http404
     booking, movement, confirmed = own_booking(request, pk), Movement(name), "confirmed" in request.POST
-    choices = frontdesk.Choices(
+    choices = frontdesk.MovementOptions(
         slots=[whole_number(slot) or 0 for slot in request.POST.getlist("slot")],
         cars=[whole_number(slot) or 0 for slot in request.POST.getlist("car")],
         even_if_occupied="even_if_occupied" in request.POST,
@@ -87,12 +87,12 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
 
 
 def _ask_first(
-    request: HttpRequest, booking: Booking, movement: Movement, choices: frontdesk.Choices
+    request: HttpRequest, booking: Booking, movement: Movement, choices: frontdesk.MovementOptions
 ) -> HttpResponse | None:
     if movement == Movement.CHECK_IN:
         return None
     choices = replace(choices, slots=frontdesk.chosen_slots(booking, movement, choices))
-    remaining, account = frontdesk.what_remains(booking, movement, choices), account_of(booking)
+    remaining, account = frontdesk.what_remains(booking, movement, choices), folio_totals(booking)
     if movement == Movement.CHECK_OUT and not remaining and not account.balance:
         return None
     whole_no_show = movement == Movement.NO_SHOW and not remaining
@@ -111,7 +111,11 @@ def _ask_first(
 
 
 def _question(
-    request: HttpRequest, booking: Booking, movement: Movement, choices: frontdesk.Choices, **context: object
+    request: HttpRequest,
+    booking: Booking,
+    movement: Movement,
+    choices: frontdesk.MovementOptions,
+    **context: object,
 ) -> HttpResponse:
     rooms = booking.rooms.filter(slot__in=frontdesk.chosen_slots(booking, movement, choices)).select_related(
         "type"
@@ -157,7 +161,7 @@ def booking_cancel(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
             booking=booking,
             key=new_key(),
             fee=fee_if_cancelled_now(booking),
-            account=account_of(booking),
+            account=folio_totals(booking),
         )
     return back_to(request, booking)
 

@@ -18,15 +18,15 @@ from reservations.admin.pages import page, render
 from reservations.core import formats
 from reservations.core.errors import Invalid
 from reservations.frontdesk import room_moves
-from reservations.frontdesk.room_moves import NeedsAgreement, Place, Seen, Way
+from reservations.frontdesk.room_moves import Assignment, MoveMethod, NeedsAgreement, StayAsShown
 from reservations.inventory import tape_chart
 from reservations.models import UNIT_KINDS, BookingEvent, Hotel, UnitKind
 
 
-class StayForm(forms.Form):
+class MoveForm(forms.Form):
     seen = forms.IntegerField()
     version = forms.IntegerField()
-    do = forms.ChoiceField(choices=[(name, name) for name in (*Way, "pin", "unpin")])
+    do = forms.ChoiceField(choices=[(name, name) for name in (*MoveMethod, "pin", "unpin")])
     unit = forms.IntegerField(required=False)
     agreed = forms.CharField(required=False)
 
@@ -51,11 +51,11 @@ def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, sl
     kind, booking = kind_named(step), own_booking(request, booking_id)
     booking_url = page_of(booking)
     back = f"{chart_url(request, kind)}#stay-{booking.pk}-{slot}" if "date" in request.GET else booking_url
-    form, question = StayForm(request.POST), {}
+    form, question = MoveForm(request.POST), {}
     try:
         if form.is_valid():
             sent = form.cleaned_data
-            question = _act(request, Seen(kind, booking, slot, sent["seen"], sent["version"]), sent)
+            question = _act(request, StayAsShown(kind, booking, slot, sent["seen"], sent["version"]), sent)
             if not question:
                 return redirect(back)
         elif request.method == "POST":
@@ -76,7 +76,7 @@ def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, sl
     )
 
 
-def _act(request: HttpRequest, seen: Seen, sent: dict[str, Any]) -> dict[str, Any]:
+def _act(request: HttpRequest, seen: StayAsShown, sent: dict[str, Any]) -> dict[str, Any]:
     """Returns what to ask the clerk, if the request needs an answer first."""
     user = staff_user(request)
     if sent["do"] in ("pin", "unpin"):
@@ -86,7 +86,7 @@ def _act(request: HttpRequest, seen: Seen, sent: dict[str, Any]) -> dict[str, An
         return {}
     target = get_object_or_404(seen.kind.units, hotel=seen.booking.hotel_id, pk=sent["unit"])
     try:
-        made = room_moves.move(seen, target, user, Way(sent["do"]), sent["agreed"])
+        made = room_moves.move(seen, target, user, MoveMethod(sent["do"]), sent["agreed"])
     except NeedsAgreement as obstacle:
         reasons = [formats.explain(problem) for problem in obstacle.problems]
         return {"target": target, "reasons": reasons, "plans": room_moves.plans(seen, target, user)}
@@ -95,7 +95,7 @@ def _act(request: HttpRequest, seen: Seen, sent: dict[str, Any]) -> dict[str, An
     return {}
 
 
-def _choices(place: Place) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
+def _choices(place: Assignment) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
     """The other units that are large enough, by type: the free ones, then those with who has them."""
     rows = tape_chart.rows(place.kind, place.booking.hotel, place.first, place.line.check_out)
     for unit_type, group in groupby(rows, key=lambda row: row.unit.type):

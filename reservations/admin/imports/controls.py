@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from reservations.admin.imports.field_labels import FIELD_LABELS
 from reservations.core import formats
 from reservations.imports import previews
-from reservations.imports.choices import MAX_SPELLING, NOTHING, Choices, Mappable, spelling
+from reservations.imports.choices import MAX_SPELLING, NOTHING, ImportOptions, Mappable, spelling
 from reservations.imports.reading.columns import FIELDS
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.names import Vocabulary
@@ -59,7 +59,7 @@ def questions(reading: Reading) -> Iterator[Control]:
         yield Control(question.choice, formats.explain(question.problem), options, unsettled=True)
 
 
-def conventions(reading: Reading, choices: Choices) -> Iterator[Control]:
+def conventions(reading: Reading, choices: ImportOptions) -> Iterator[Control]:
     titles = {"date_order": _("Order in dates"), "decimal_mark": _("Decimal mark")}
     options = previews.answer_labels() | {"encoding": ENCODINGS, "sheet": {choices.sheet: choices.sheet}}
     if reading.kind == "csv":
@@ -101,7 +101,7 @@ def words(reading: Reading, vocabulary: Vocabulary) -> Iterator[Control]:
             yield _for_word(kind, word, options, found[word], title)
 
 
-def chosen(sent: QueryDict, before: Choices, vocabulary: Vocabulary) -> Choices:
+def chosen(sent: QueryDict, before: ImportOptions, vocabulary: Vocabulary) -> ImportOptions:
     """Ignores any value that the page did not offer."""
     offered = previews.answer_labels() | {"encoding": ENCODINGS}
     answers = {

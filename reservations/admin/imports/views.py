@@ -20,7 +20,7 @@ from reservations.core.errors import Invalid
 from reservations.core.spreadsheets.reading import MAX_BYTES, MEGABYTE, refuse_if_too_large
 from reservations.core.states import Queue
 from reservations.imports import planning, previews, uploads
-from reservations.imports.choices import Choices, Finding
+from reservations.imports.choices import Finding, ImportOptions
 from reservations.imports.queries import vocabulary_of
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.table import MAX_ROWS
@@ -103,17 +103,17 @@ def _own_import(request: HttpRequest, pk: int) -> BookingImport:
     return upload
 
 
-def _plan(upload: BookingImport, choices: Choices) -> planning.Plan:
+def _plan(upload: BookingImport, choices: ImportOptions) -> planning.ImportPlan:
     """A file that cannot be read at all still gets its page, where an encoding can be named."""
     try:
         return planning.plan(upload.hotel, bytes(upload.content), choices)
     except Invalid as error:
         reading = Reading(upload.hotel.currency, file_problems=list(error.problems))
-        return planning.Plan(reading, vocabulary_of(upload.hotel))
+        return planning.ImportPlan(reading, vocabulary_of(upload.hotel))
 
 
 def _preview(
-    request: HttpRequest, upload: BookingImport, plan: planning.Plan, choices: Choices
+    request: HttpRequest, upload: BookingImport, plan: planning.ImportPlan, choices: ImportOptions
 ) -> HttpResponse:
     reading, hotel = plan.reading, upload.hotel
     fitting = sorted((planned.entry for planned in plan.fitting), key=lambda entry: entry.rows[0])

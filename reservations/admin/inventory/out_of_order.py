@@ -45,7 +45,7 @@ def take_out_of_order(request: HttpRequest, hotel: Hotel, step: str) -> HttpResp
     stuck: list[Bar] = []
     if form.is_valid():
         key = str(form.cleaned_data.pop("key"))
-        repairs = out_of_order.Repairs(kind, **form.cleaned_data)
+        repairs = out_of_order.OutOfOrderRequest(kind, **form.cleaned_data)
         try:
             result = out_of_order.take_out(
                 repairs, staff_user(request), key, around_guests="around" in request.POST
@@ -75,7 +75,7 @@ def block(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     if request.method == "POST":
         if not request.user.has_perm("reservations.add_block"):
             raise PermissionDenied
-        out_of_order.put_back(found, staff_user(request))
+        out_of_order.put_back_in_order(found, staff_user(request))
         messages.success(request, gettext("It is back on sale."))
         return redirect(chart_url(request, kind))
     held = kind.holds.objects.filter(block=found).aggregate(
@@ -92,7 +92,9 @@ def block(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     )
 
 
-def _report(request: HttpRequest, repairs: out_of_order.Repairs, result: out_of_order.Result) -> None:
+def _report(
+    request: HttpRequest, repairs: out_of_order.OutOfOrderRequest, result: out_of_order.OutOfOrderResult
+) -> None:
     done = gettext("%(name)s is out of order.") % {"name": repairs.unit.name}
     messages.success(request, " ".join([done, *map(describe, result.moved)]))
     for booking in (bar.booking for bar in result.stuck if bar.booking):

@@ -18,7 +18,7 @@ from reservations.core import formats
 from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.states import Step
 from reservations.inventory import tape_chart
-from reservations.inventory.tape_chart import Bar, Row
+from reservations.inventory.tape_chart import Bar, ChartRow
 from reservations.models import ROOMS, SPACES, Hotel, UnitKind
 
 WIDTHS = (14, 28)
@@ -75,7 +75,7 @@ class _Cells:
         self.book_label = str(_("Book %(room)s from %(date)s"))
         self.days = {night: formats.day(night) for night in (*nights, self.leaving)}
 
-    def of(self, row: Row) -> Iterator[Cell]:
+    def of(self, row: ChartRow) -> Iterator[Cell]:
         at = self.first
         for bar in row.bars:
             yield from self._gap(row.unit, at, bar.first)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reservations.admin.reports.topics import Column, Unit
+from reservations.admin.reports.topics import ColumnFormat, ReportColumn
 from reservations.core import formats
 from reservations.core.money import ZERO
 from reservations.reports.figures import Figures
@@ -17,7 +17,7 @@ _BAR_SHARE, _WIDEST_BAR = 0.76, 9
 
 
 @dataclass(frozen=True)
-class Bar:
+class ChartBar:
     x: str
     y: str
     width: str
@@ -28,20 +28,20 @@ class Bar:
 
 @dataclass(frozen=True)
 class Chart:
-    bars: list[Bar]
+    bars: list[ChartBar]
     # Positions and their labels.
     levels: list[tuple[str, str]]
     dates: list[tuple[str, str]]
 
 
-def chart(series: Sequence[Column], rows: Sequence[Figures], dates: Sequence[str]) -> Chart | None:
+def chart(series: Sequence[ReportColumn], rows: Sequence[Figures], dates: Sequence[str]) -> Chart | None:
     """None if every value is zero. Values below zero, as on a day of refunds, hang from the axis."""
     stacks = [[column.value(row) or ZERO for column in series] for row in rows]
     if not any(map(any, stacks)):
         return None
     highest = max(sum((value for value in stack if value > 0), ZERO) for stack in stacks)
     lowest = min(sum((value for value in stack if value < 0), ZERO) for stack in stacks)
-    is_percent = series[0].unit == Unit.PERCENT
+    is_percent = series[0].unit == ColumnFormat.PERCENT
     step = Decimal(25) if is_percent else _round_step(highest - lowest)
     top, bottom = max(math.ceil(highest / step), 4 * is_percent), math.floor(lowest / step)
 
@@ -59,7 +59,7 @@ def chart(series: Sequence[Column], rows: Sequence[Figures], dates: Sequence[str
             if value:
                 x, y = _percent(slot * (place + 0.5) - width / 2), _percent(upper)
                 title = f"{dates[place]} · {column.title} · {column.text(row)}"
-                bars.append(Bar(x, y, _percent(width), _percent(lower - upper), number % COLOURS, title))
+                bars.append(ChartBar(x, y, _percent(width), _percent(lower - upper), number % COLOURS, title))
     levels = [step * number for number in range(bottom, top + 1)]
     every = math.ceil(len(rows) / MOST_DATES)
     return Chart(

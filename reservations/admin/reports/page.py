@@ -15,7 +15,7 @@ from reservations.admin.forms.days import DayField
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.admin.reports import charts
-from reservations.admin.reports.topics import Topic, Unit, topics
+from reservations.admin.reports.topics import ColumnFormat, ReportSection, topics
 from reservations.core import formats
 from reservations.core.dates import ONE_DAY, YEARS
 from reservations.models import Hotel
@@ -89,7 +89,7 @@ def _usual_periods(today: dt.date) -> list[tuple[Any, dt.date, dt.date]]:
     ]
 
 
-def _card(topic: Topic, rows: list[Figures], dates: list[str], total: Figures) -> dict[str, Any]:
+def _card(topic: ReportSection, rows: list[Figures], dates: list[str], total: Figures) -> dict[str, Any]:
     series = [column for column in topic.columns if column.charted]
     colours = {column: str(number % charts.COLOURS) for number, column in enumerate(series)}
     return {
@@ -105,7 +105,7 @@ def _card(topic: Topic, rows: list[Figures], dates: list[str], total: Figures) -
 
 def _file(hotel: Hotel, extension: str, rows: list[Figures], total: Figures) -> HttpResponseBase:
     columns = [column for topic in topics(hotel, total) for column in topic.columns]
-    units = {Unit.COUNT: "", Unit.PERCENT: " (%)", Unit.MONEY: f" ({hotel.currency})"}
+    units = {ColumnFormat.COUNT: "", ColumnFormat.PERCENT: " (%)", ColumnFormat.MONEY: f" ({hotel.currency})"}
     header = [str(_("First day")), str(_("Last day")), *(each.title + units[each.unit] for each in columns)]
     table: list[list[Any]] = [
         [row.first, row.last, *(column.value(row) for column in columns)] for row in rows

@@ -11,85 +11,87 @@ from reservations.core import formats
 from reservations.core.money import rounded
 from reservations.core.states import SOLD_OUT
 from reservations.models import Hotel, labels
-from reservations.models.folio import METHODS
+from reservations.models.folio import PAYMENT_METHODS
 from reservations.reports.figures import Figures
 
 
-class Unit(Enum):
+class ColumnFormat(Enum):
     COUNT = 1
     PERCENT = 2
     MONEY = 3
 
 
 @dataclass(frozen=True)
-class Column:
+class ReportColumn:
     title: str
     read: Callable[[Figures], Decimal | None]
-    unit: Unit = Unit.MONEY
+    unit: ColumnFormat = ColumnFormat.MONEY
     charted: bool = False
 
     def value(self, figures: Figures) -> Decimal | None:
         value = self.read(figures)
-        if value is None or self.unit == Unit.PERCENT:
+        if value is None or self.unit == ColumnFormat.PERCENT:
             return value
-        return rounded(value, figures.currency) if self.unit == Unit.MONEY else round(value, 0)
+        return rounded(value, figures.currency) if self.unit == ColumnFormat.MONEY else round(value, 0)
 
     def text(self, figures: Figures) -> str:
         value = self.value(figures)
         if value is None:
             return "–"
-        if self.unit == Unit.MONEY:
+        if self.unit == ColumnFormat.MONEY:
             return formats.money(value, figures.currency)
-        return f"{value}%" if self.unit == Unit.PERCENT else f"{value:,}"
+        return f"{value}%" if self.unit == ColumnFormat.PERCENT else f"{value:,}"
 
 
 @dataclass(frozen=True)
-class Topic:
+class ReportSection:
     title: str
     note: str
     # The first is the headline. Those that are charted are stacked, so they share a unit.
-    columns: list[Column]
+    columns: list[ReportColumn]
 
 
-def topics(hotel: Hotel, total: Figures) -> Iterator[Topic]:
-    yield Topic(
+def topics(hotel: Hotel, total: Figures) -> Iterator[ReportSection]:
+    yield ReportSection(
         _("Occupancy"),
         _("Rooms sold, of those that were in service and not out of order."),
         [
-            Column(_("Occupancy"), lambda figures: figures.occupancy, Unit.PERCENT, charted=True),
+            ReportColumn(
+                _("Occupancy"), lambda figures: figures.occupancy, ColumnFormat.PERCENT, charted=True
+            ),
             _count(_("Rooms sold"), "sold"),
-            Column(_("Rooms available"), lambda figures: figures.available, Unit.COUNT),
+            ReportColumn(_("Rooms available"), lambda figures: figures.available, ColumnFormat.COUNT),
             _count(_("Out of order"), "out_of_order"),
         ],
     )
-    yield Topic(
+    yield ReportSection(
         _("Revenue"),
         _("Without tax, on the night that it is for."),
         [
-            Column(_("Revenue"), lambda figures: figures.revenue),
+            ReportColumn(_("Revenue"), lambda figures: figures.revenue),
             _series(_("Rooms"), "room"),
             _series(_("Dinner"), "dinner"),
             _series(_("Parking"), "parking"),
             _series(_("Extra charges"), "extras"),
-            Column(_("Fees"), lambda f: f.of("cancelled_fees") + f.of("no_show_fees"), charted=True),
+            ReportColumn(_("Fees"), lambda f: f.of("cancelled_fees") + f.of("no_show_fees"), charted=True),
         ],
     )
-    yield Topic(
+    yield ReportSection(
         _("Average daily rate"),
         _("Room revenue for each room sold."),
-        [Column(_("Average daily rate"), lambda figures: figures.average_daily_rate, charted=True)],
+        [ReportColumn(_("Average daily rate"), lambda figures: figures.average_daily_rate, charted=True)],
     )
-    yield Topic(
+    yield ReportSection(
         _("Revenue per available room"),
         _("Room revenue for each room that could have been sold."),
-        [Column(_("Revenue per available room"), lambda f: f.revenue_per_available_room, charted=True)],
+        [ReportColumn(_("Revenue per available room"), lambda f: f.revenue_per_available_room, charted=True)],
     )
     reasons = {reason.value: labels.REASONS[reason] for reason in SOLD_OUT.values()}
-    yield Topic(
+    yield ReportSection(
         _("Demand turned away"),
         _("By day of arrival. Retries count once. If the guest booked after all, only the full part counts."),
         [
-            Column(_("Revenue turned away"), lambda figures: figures.of("lost")),
+            ReportColumn(_("Revenue turned away"), lambda figures: figures.of("lost")),
             *(_series(str(label), "lost", reason) for reason, label in reasons.items()),
             *(
                 _count(_("Requests: %(reason)s") % {"reason": label}, "turned_away", reason)
@@ -97,39 +99,39 @@ def topics(hotel: Hotel, total: Figures) -> Iterator[Topic]:
             ),
         ],
     )
-    yield Topic(
+    yield ReportSection(
         _("Payments"),
         _("Less refunds, on the day that they were recorded."),
         [
-            Column(_("Payments"), lambda figures: figures.of("paid")),
-            *(_series(str(label), "paid", method) for method, label in METHODS.items()),
-            Column(_("Refunds deducted"), lambda figures: figures.of("refunded")),
+            ReportColumn(_("Payments"), lambda figures: figures.of("paid")),
+            *(_series(str(label), "paid", method) for method, label in PAYMENT_METHODS.items()),
+            ReportColumn(_("Refunds deducted"), lambda figures: figures.of("refunded")),
         ],
     )
     tax_names = {tax.name: tax.local_name for tax in hotel.taxes.all()}
-    yield Topic(
+    yield ReportSection(
         _("Tax collected"),
         _("Included in prices or added to them, on the night that it is for."),
         [
-            Column(_("Tax collected"), lambda figures: figures.of("tax")),
+            ReportColumn(_("Tax collected"), lambda figures: figures.of("tax")),
             *(_series(tax_names.get(name, name), "tax", name) for name in total.parts("tax")),
         ],
     )
-    yield Topic(
+    yield ReportSection(
         _("Cancellations and no-shows"),
         _("By the day that they were to arrive."),
         [
             _count(_("Cancellations"), "cancelled", charted=True),
             _count(_("No-shows"), "no_show", charted=True),
-            Column(_("Cancellation fees"), lambda figures: figures.of("cancelled_fees")),
-            Column(_("No-show fees"), lambda figures: figures.of("no_show_fees")),
+            ReportColumn(_("Cancellation fees"), lambda figures: figures.of("cancelled_fees")),
+            ReportColumn(_("No-show fees"), lambda figures: figures.of("no_show_fees")),
         ],
     )
 
 
-def _series(title: str, name: str, part: str | None = None) -> Column:
-    return Column(title, lambda figures: figures.of(name, part), charted=True)
+def _series(title: str, name: str, part: str | None = None) -> ReportColumn:
+    return ReportColumn(title, lambda figures: figures.of(name, part), charted=True)
 
 
-def _count(title: str, name: str, part: str | None = None, *, charted: bool = False) -> Column:
-    return Column(title, lambda figures: figures.of(name, part), Unit.COUNT, charted)
+def _count(title: str, name: str, part: str | None = None, *, charted: bool = False) -> ReportColumn:
+    return ReportColumn(title, lambda figures: figures.of(name, part), ColumnFormat.COUNT, charted)

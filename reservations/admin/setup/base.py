@@ -21,13 +21,13 @@ from reservations.admin.forms import fields
 from reservations.admin.forms.errors import refusals_shown, show_problems
 from reservations.core import formats
 from reservations.core.errors import Invalid
-from reservations.models.inventory import Stock
+from reservations.models.inventory import InventoryItem
 from reservations.setup import protection
 from reservations.setup import services as setup
-from reservations.setup.editing import Journal, Source, editing
+from reservations.setup.editing import SetupEdit, Source, editing
 
 
-def editing_for(request: HttpRequest) -> AbstractContextManager[Journal]:
+def editing_for(request: HttpRequest) -> AbstractContextManager[SetupEdit]:
     hotel = current_hotel(request)
     assert hotel
     return editing(hotel, Source.ADMIN, staff_user(request))
@@ -60,23 +60,23 @@ class SetupAdmin(TypedFields, HotelAdmin):
     # A sentence or two above the list and the form.
     explanation: Any = ""
 
-    def store(self, journal: Journal, row: Any, form: ModelForm) -> None:
-        setup.save(journal, row)
+    def store(self, edit: SetupEdit, row: Any, form: ModelForm) -> None:
+        setup.save(edit, row)
 
-    def discard(self, journal: Journal, row: Any) -> None:
-        setup.remove(journal, row)
+    def discard(self, edit: SetupEdit, row: Any) -> None:
+        setup.remove(edit, row)
 
     def save_model(self, request: HttpRequest, obj: Any, form: Any, change: Any) -> None:
-        with editing_for(request) as journal:
-            self.store(journal, obj, form)
+        with editing_for(request) as edit:
+            self.store(edit, obj, form)
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, [obj])
 
     def delete_queryset(self, request: HttpRequest, queryset: Any) -> None:
-        with editing_for(request) as journal:
+        with editing_for(request) as edit:
             for row in queryset:
-                self.discard(journal, row)
+                self.discard(edit, row)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """What would go, no counts, no further permissions, and why it cannot."""
@@ -144,7 +144,7 @@ class InService(admin.SimpleListFilter):
         in_service, *others = super().choices(changelist)
         return [{**in_service, "display": _("In service")}, *others]
 
-    def queryset(self, request: HttpRequest, queryset: QuerySet[Stock]) -> QuerySet[Stock]:
+    def queryset(self, request: HttpRequest, queryset: QuerySet[InventoryItem]) -> QuerySet[InventoryItem]:
         return queryset.filter(retired=bool(self.value()))
 
 

@@ -72,8 +72,8 @@ def _applied(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
     if not form.is_valid():
         return False
     try:
-        with editing(hotel, Source.CALENDAR, staff_user(request)) as journal:
-            form.apply(journal)
+        with editing(hotel, Source.CALENDAR, staff_user(request)) as edit:
+            form.apply(edit)
     except Invalid as refusal:
         show_problems(form, refusal.problems)
         return False

@@ -13,7 +13,7 @@ from reservations.models import DinnerStock, Hotel, Rate
 from reservations.pricing.catalogue import RateRule
 from reservations.setup import dinner_stock, rate_calendar
 from reservations.setup.checks import RATE_SETTINGS
-from reservations.setup.editing import Journal
+from reservations.setup.editing import SetupEdit
 
 MOST_NIGHTS = 366
 
@@ -73,7 +73,7 @@ class NightsForm(forms.Form):
             return dict.fromkeys(cleared)
         return {key: self.cleaned_data[key] for key in self.settings if self.cleaned_data[key] is not None}
 
-    def apply(self, journal: Journal) -> None:
+    def apply(self, edit: SetupEdit) -> None:
         raise NotImplementedError
 
 
@@ -85,8 +85,8 @@ class RatesForm(NightsForm):
     def __init__(self, hotel: Hotel, *args: Any, **kwargs: Any) -> None:
         super().__init__(hotel, hotel.room_types, *args, **kwargs)
 
-    def apply(self, journal: Journal) -> None:
-        rate_calendar.set_rates(journal, self.cleaned_data["offers"], self.nights(), self.changes())
+    def apply(self, edit: SetupEdit) -> None:
+        rate_calendar.set_rates(edit, self.cleaned_data["offers"], self.nights(), self.changes())
 
 
 class PortionsForm(NightsForm):
@@ -97,9 +97,9 @@ class PortionsForm(NightsForm):
     def __init__(self, hotel: Hotel, *args: Any, **kwargs: Any) -> None:
         super().__init__(hotel, hotel.menus, *args, **kwargs)
 
-    def apply(self, journal: Journal) -> None:
+    def apply(self, edit: SetupEdit) -> None:
         for menu in self.cleaned_data["offers"]:
-            dinner_stock.set_portions(journal, menu, dict.fromkeys(self.nights(), self.changes()["portions"]))
+            dinner_stock.set_portions(edit, menu, dict.fromkeys(self.nights(), self.changes()["portions"]))
 
 
 def _column(model: Any, key: str) -> Any:

@@ -11,7 +11,7 @@ from reservations.admin.setup.base import SetupAdmin, StockAdmin
 from reservations.core import formats
 from reservations.models import DinnerStock, Menu
 from reservations.setup import dinner_stock
-from reservations.setup.editing import Journal
+from reservations.setup.editing import SetupEdit
 
 
 @admin.register(Menu)
@@ -48,9 +48,9 @@ class DinnerStockAdmin(SetupAdmin):
         values = {"name": row.menu, "date": formats.full_day(row.night), "portions": row.menu.portions}
         return gettext("%(name)s on %(date)s: back to the usual %(portions)s portions") % values
 
-    def store(self, journal: Journal, row: DinnerStock, form: ModelForm) -> None:
-        dinner_stock.set_portions(journal, row.menu, {row.night: row.portions})
+    def store(self, edit: SetupEdit, row: DinnerStock, form: ModelForm) -> None:
+        dinner_stock.set_portions(edit, row.menu, {row.night: row.portions})
         row.pk = row.menu.stock.get(night=row.night).pk
 
-    def discard(self, journal: Journal, row: DinnerStock) -> None:
-        dinner_stock.back_to_usual(journal, row.menu, row.night)
+    def discard(self, edit: SetupEdit, row: DinnerStock) -> None:
+        dinner_stock.back_to_usual(edit, row.menu, row.night)

@@ -92,11 +92,11 @@ class RoomTypeAdmin(UnitTypeAdmin):
 
     def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: Any) -> None:
         changed = formset.save(commit=False)
-        with editing_for(request) as journal:
+        with editing_for(request) as edit:
             for row in formset.deleted_objects:
-                setup.remove(journal, row)
+                setup.remove(edit, row)
             for row, row_form in zip(changed, formset.saved_forms, strict=True):
                 if picture := row_form.cleaned_data.get("upload"):
-                    photos.store(journal.hotel, picture)
-                    row.image = picture.name_at(journal.hotel)
-                setup.save(journal, row)
+                    photos.store(edit.hotel, picture)
+                    row.image = picture.name_at(edit.hotel)
+                setup.save(edit, row)

@@ -15,14 +15,14 @@ from reservations.core.errors import Invalid, Problem
 from reservations.models import Room, Space
 from reservations.setup import protection
 from reservations.setup import services as setup
-from reservations.setup.editing import Journal
+from reservations.setup.editing import SetupEdit
 
 NAMES_HELP = _('Names or ranges, such as 201-210, 301, Annex. Put a name like "1-2" in quotes.')
 
 
-def add_named(journal: Journal, unit_type: Any, names: list[str]) -> list[Any]:
+def add_named(edit: SetupEdit, unit_type: Any, names: list[str]) -> list[Any]:
     try:
-        return setup.add_units(journal, unit_type, names)
+        return setup.add_units(edit, unit_type, names)
     except Invalid as refusal:
         raise Invalid(
             *(Problem("names", each.template, **each.values) for each in refusal.problems)
@@ -48,11 +48,11 @@ class UnitAdmin(StockAdmin):
             choice.queryset = choice.queryset.filter(retired=False)
         return form
 
-    def store(self, journal: Journal, row: Any, form: forms.ModelForm) -> None:
+    def store(self, edit: SetupEdit, row: Any, form: forms.ModelForm) -> None:
         if row.pk:
-            super().store(journal, row, form)
+            super().store(edit, row, form)
         else:
-            added = add_named(journal, row.type, form.cleaned_data["names"])
+            added = add_named(edit, row.type, form.cleaned_data["names"])
             # Django reports on one row, so this one stands for them all.
             row.pk, row.name = added[0].pk, protection.listed([unit.name for unit in added])
 
@@ -74,9 +74,9 @@ class UnitTypeAdmin(StockAdmin):
         in_service = Prefetch("units", units, to_attr="in_service")
         return super().get_queryset(request).select_related("hotel").prefetch_related(in_service)
 
-    def store(self, journal: Journal, row: Any, form: forms.ModelForm) -> None:
-        super().store(journal, row, form)
-        add_named(journal, row, form.cleaned_data["names"])
+    def store(self, edit: SetupEdit, row: Any, form: forms.ModelForm) -> None:
+        super().store(edit, row, form)
+        add_named(edit, row, form.cleaned_data["names"])
 
 
 def unit_names(row: Any) -> str:

@@ -13,7 +13,7 @@ from reservations.core.background import retries as schedule
 from reservations.core.background.notify import DEAD_LETTERS, announce
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
-from reservations.core.states import Action, Kind, LetterState, Reason, State, Step
+from reservations.core.states import Action, DeadLetterState, OperationKind, OperationState, Reason, Step
 from reservations.core.text import text_problems
 from reservations.mail import services as mail
 from reservations.models import DeadLetter, Operation
@@ -57,13 +57,13 @@ def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timed
         letter = _letter_if_needed(operation, step)
         if letter is None:
             return None
-        if letter.state == LetterState.RETRYING:
+        if letter.state == DeadLetterState.RETRYING:
             now = timezone.now()
             letter.attempts += 1
             letter.error = error[:100]
             delay = schedule.next_delay(letter.attempts, now - letter.created_at)
             letter.next_attempt_at = None if delay is None else now + delay
-            letter.state = LetterState.WAITING if delay is None else LetterState.RETRYING
+            letter.state = DeadLetterState.WAITING if delay is None else DeadLetterState.RETRYING
             letter.save(update_fields=["attempts", "error", "next_attempt_at", "state"])
             if delay is None:
                 mail.alert_staff(letter, Topic.STOCK_WAITING)
@@ -72,8 +72,8 @@ def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timed
 
 def retry_now(letter: DeadLetter) -> None:
     with locks.hotel_locked(letter.operation.hotel_id):
-        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=LetterState.RESOLVED)
-        still_open.update(state=LetterState.RETRYING, next_attempt_at=timezone.now(), signal_due=True)
+        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=DeadLetterState.RESOLVED)
+        still_open.update(state=DeadLetterState.RETRYING, next_attempt_at=timezone.now(), signal_due=True)
         announce(DEAD_LETTERS)
 
 
@@ -84,14 +84,14 @@ def settle_by_hand(letter: DeadLetter, user: User, note: str) -> None:
     if not note:
         raise Invalid(Problem("note", gettext_noop("Say what you checked or did.")))
     with locks.hotel_locked(letter.operation.hotel_id):
-        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=LetterState.RESOLVED)
+        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=DeadLetterState.RESOLVED)
         if still_open.update(resolved_by=user, note=note, signal_due=True):
             saga.release(letter.operation.uuid, Step(letter.step))
             announce(DEAD_LETTERS)
 
 
 def _letter_if_needed(operation: Operation, step: Step) -> DeadLetter | None:
-    confirmed = operation.kind == Kind.BOOK and operation.state == State.SUCCEEDED
+    confirmed = operation.kind == OperationKind.BOOK and operation.state == OperationState.SUCCEEDED
     if confirmed or ledger.recorded(operation, step, Action.RELEASE):
         return None
     # No release may have got through, and a late confirm must not sell what the letter is to give back.

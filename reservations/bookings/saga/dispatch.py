@@ -6,7 +6,7 @@ from django.db.models.functions import Now
 from reservations.core.background.notify import RECHECK_AFTER
 from reservations.core.db import locks
 from reservations.core.db.prepared import server_cursor
-from reservations.core.states import LetterState, State
+from reservations.core.states import DeadLetterState, OperationState
 from reservations.models import DeadLetter, Operation
 
 BATCH = 50
@@ -18,7 +18,7 @@ UPDATE reservations_operation SET dispatched_at = statement_timestamp()
 FROM {locks.WRITING_UNSYNCED}
 WHERE id = ANY (ARRAY(
     SELECT id FROM reservations_operation
-    WHERE state = '{State.RUNNING}'
+    WHERE state = '{OperationState.RUNNING}'
       AND (dispatched_at IS NULL OR dispatched_at < statement_timestamp() - make_interval(secs => %s))
     ORDER BY dispatched_at NULLS FIRST, id LIMIT {BATCH} FOR NO KEY UPDATE SKIP LOCKED))
 RETURNING id, uuid, kind, steps
@@ -35,7 +35,7 @@ def claim_operations() -> list[Operation]:
 def claim_dead_letters() -> list[DeadLetter]:
     """Those that come back with `signal_due` set have a workflow to wake."""
     due = DeadLetter.objects.filter(
-        Q(signal_due=True) | Q(state=LetterState.RETRYING, dispatched_at__lt=Now() - RECHECK_AFTER)
+        Q(signal_due=True) | Q(state=DeadLetterState.RETRYING, dispatched_at__lt=Now() - RECHECK_AFTER)
     ).order_by("dispatched_at")
     with locks.writing(durable=False):
         locked = due.select_related("operation").select_for_update(of=["self"], skip_locked=True, no_key=True)

@@ -5,7 +5,7 @@ from contextlib import suppress
 from reservations.bookings.saga import services as saga
 from reservations.bookings.saga import settling
 from reservations.core.errors import Refused
-from reservations.core.states import Kind, Step
+from reservations.core.states import OperationKind, Step
 from reservations.models import Booking, Operation
 
 
@@ -19,14 +19,14 @@ def run_saga(operation: Operation) -> Booking:
 
 def take_steps(operation: Operation) -> None:
     """Those that the workflow would take, with no retries."""
-    to_release = [Step(step) for step in operation.steps if operation.kind == Kind.CANCEL]
-    if operation.kind != Kind.CANCEL:
+    to_release = [Step(step) for step in operation.steps if operation.kind == OperationKind.CANCEL]
+    if operation.kind != OperationKind.CANCEL:
         with suppress(Refused):
             for step in map(Step, operation.steps):
                 to_release.append(step)
                 saga.reserve(operation.uuid, step)
             saga.confirm(operation.uuid)
-            if operation.kind == Kind.BOOK:
+            if operation.kind == OperationKind.BOOK:
                 return
     for step in reversed(to_release):
         saga.release(operation.uuid, step)

@@ -7,7 +7,7 @@ from django.utils import timezone
 from reservations.bookings import records
 from reservations.core import booking_log
 from reservations.core.db import writes
-from reservations.core.states import Kind, Phase, Reason, State, Status
+from reservations.core.states import BookingStatus, OperationKind, OperationState, Phase, Reason
 from reservations.mail import services as mail
 from reservations.models import Operation
 
@@ -20,14 +20,14 @@ def begin_undoing(operation: Operation, reason: Reason) -> None:
 
 def finish(operation: Operation) -> None:
     succeeded = operation.phase == Phase.COMMITTED
-    state = State.SUCCEEDED if succeeded else State.FAILED
+    state = OperationState.SUCCEEDED if succeeded else OperationState.FAILED
     writes.update(operation, phase=operation.phase, state=state, settled_at=timezone.now())
     columns: dict[str, Any] = {}
-    if operation.kind == Kind.BOOK:
-        columns = {"status": Status.CONFIRMED if succeeded else Status.REJECTED}
-    elif operation.kind == Kind.CANCEL:
+    if operation.kind == OperationKind.BOOK:
+        columns = {"status": BookingStatus.CONFIRMED if succeeded else BookingStatus.REJECTED}
+    elif operation.kind == OperationKind.CANCEL:
         version = operation.booking.version + 1
-        columns = {"status": Status.CANCELLED, "cancellation_fee": operation.fee, "version": version}
+        columns = {"status": BookingStatus.CANCELLED, "cancellation_fee": operation.fee, "version": version}
     records.update(operation.booking, **columns)
     mail.tell_guest(operation)
     booking_log.log(operation)

@@ -13,7 +13,7 @@ _PROGRESS = ("state", "phase", "reason", "waiting")
 _BOOKING = ("hotel", "reference", "status", "version", "language", "email", "check_in", "check_out")
 
 
-def for_a_step(operation_id: UUID | str) -> Operation | None:
+def operation_for_step(operation_id: UUID | str) -> Operation | None:
     """With its booking, its hotel and its `outcomes`."""
     found, bookings, hotels, ledger = together(
         rows_of(Operation, *_REQUEST, *_PROGRESS, uuid=operation_id),
@@ -31,7 +31,7 @@ def for_a_step(operation_id: UUID | str) -> Operation | None:
 
 
 @prepared
-def sent_under(*, hotel_id: int, channel: str, key: str) -> Any:
+def operations_with_key(*, hotel_id: int, channel: str, key: str) -> Any:
     sent = Operation.objects.filter(hotel_id=hotel_id, channel=channel, key=key)
     return sent.order_by().values_list("booking_id", "fingerprint")
 

@@ -13,7 +13,16 @@ from reservations.bookings.saga import waiting as unsettled
 from reservations.core import stored
 from reservations.core.db import locks, writes
 from reservations.core.errors import Refused, StockBusy
-from reservations.core.states import Action, Kind, LetterState, Outcome, Phase, Reason, State, Step
+from reservations.core.states import (
+    Action,
+    DeadLetterState,
+    OperationKind,
+    OperationState,
+    Outcome,
+    Phase,
+    Reason,
+    Step,
+)
 from reservations.core.stay import Stay
 from reservations.inventory.room_assignment import amendments
 from reservations.inventory.stock import base
@@ -45,7 +54,7 @@ def confirm(operation_id: UUID | str) -> None:
 def release(operation_id: UUID | str, step: Step) -> Outcome:
     """Undoes a reserve, or gives back what a cancellation or an amendment no longer needs."""
     with locks.operation_locked(operation_id) as operation:
-        if operation.kind == Kind.BOOK and operation.state == State.SUCCEEDED:
+        if operation.kind == OperationKind.BOOK and operation.state == OperationState.SUCCEEDED:
             # The confirmation went through, and only its reply was lost.
             return Outcome.NOTHING
         return ledger.recorded(operation, step, Action.RELEASE) or _give_back(operation, step)
@@ -79,7 +88,7 @@ def _mark_waiting(operation: Operation, waiting: bool) -> None:
 def _commit(operation: Operation) -> None:
     booking = operation.booking
     try:
-        with transaction.atomic() if operation.kind == Kind.AMEND else nullcontext():
+        with transaction.atomic() if operation.kind == OperationKind.AMEND else nullcontext():
             _secure(operation, stored.STAY.load(operation.stay))
     except Refused as refusal:
         outcomes.begin_undoing(operation, refusal.reason)
@@ -88,7 +97,7 @@ def _commit(operation: Operation) -> None:
     ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
     operation.phase = Phase.COMMITTED
     _mark_waiting(operation, False)
-    if operation.kind == Kind.BOOK:
+    if operation.kind == OperationKind.BOOK:
         outcomes.finish(operation)
         return
     operation.save(update_fields=["phase"])
@@ -99,10 +108,10 @@ def _commit(operation: Operation) -> None:
 
 def _secure(operation: Operation, stay: Stay) -> None:
     """Raises Refused unless the booking now holds the whole stay."""
-    if operation.kind == Kind.AMEND:
+    if operation.kind == OperationKind.AMEND:
         for step, kind in UNIT_KINDS.items():
             if ledger.recorded(operation, step, Action.RESERVE):
-                amendments.reseat(kind, operation.booking, stay)
+                amendments.reassign(kind, operation.booking, stay)
     if not base.holds_all(operation.booking, stay):
         raise Refused(Reason.SYSTEM_ERROR)
 
@@ -111,6 +120,6 @@ def _give_back(operation: Operation, step: Step) -> Outcome:
     outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
     gave_back = give_back_surplus(step, operation.booking)
     operation.dead_letters.filter(step=step).update(
-        state=LetterState.RESOLVED, resolved_at=timezone.now(), next_attempt_at=None
+        state=DeadLetterState.RESOLVED, resolved_at=timezone.now(), next_attempt_at=None
     )
     return ledger.record(operation, step, Action.RELEASE, Outcome.DONE if gave_back else Outcome.NOTHING)

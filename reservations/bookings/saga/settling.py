@@ -4,20 +4,20 @@ from uuid import UUID
 
 from reservations.bookings.saga import dead_letters, outcomes
 from reservations.core.db import locks
-from reservations.core.states import Action, Outcome, Phase, Reason, State, Step
+from reservations.core.states import Action, OperationState, Outcome, Phase, Reason, Step
 from reservations.models import Operation
 
 
 def settle(operation_id: UUID | str) -> Reason | None:
     """Returns why the operation failed, or None if it succeeded, whatever its workflow believed."""
     with locks.operation_locked(operation_id) as operation:
-        if operation.state == State.RUNNING:
+        if operation.state == OperationState.RUNNING:
             outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
             # Nothing may stay held with only a workflow knowing of it.
             for step in _unreleased(operation):
                 dead_letters.open_letter(operation, step)
             outcomes.finish(operation)
-    return Reason(operation.reason) if operation.state == State.FAILED else None
+    return Reason(operation.reason) if operation.state == OperationState.FAILED else None
 
 
 def _unreleased(operation: Operation) -> list[Step]:

@@ -16,7 +16,7 @@ from django.utils import timezone
 
 from reservations.core import stored
 from reservations.core.dates import nights_between
-from reservations.core.states import HOLDING, Kind, LetterState, Phase, State, Step
+from reservations.core.states import HOLDING, DeadLetterState, OperationKind, OperationState, Phase, Step
 from reservations.core.stay import Demand, Stay, demand
 from reservations.inventory import availability
 from reservations.models import UNIT_KINDS, BookedDinner, DeadLetter, DinnerHold, Operation
@@ -43,9 +43,9 @@ def _unsettled(asking: Operation, step: Step, first: dt.date, leaving: dt.date) 
     others = Operation.objects.filter(hotel_id=asking.hotel_id).exclude(booking_id=asking.booking_id)
     soon = timezone.now() + dt.timedelta(seconds=settings.SAGA_STOCK_WAIT_SECONDS)
     letters = DeadLetter.objects.filter(
-        operation__in=others, step=step, state=LetterState.RETRYING, next_attempt_at__lte=soon
+        operation__in=others, step=step, state=DeadLetterState.RETRYING, next_attempt_at__lte=soon
     )
-    running = others.filter(state=State.RUNNING).defer("lines", "guest")
+    running = others.filter(state=OperationState.RUNNING).defer("lines", "guest")
     in_doubt = {
         *running.values_list("booking_id", flat=True),
         *letters.values_list("operation__booking", flat=True),
@@ -66,7 +66,7 @@ def _unsettled(asking: Operation, step: Step, first: dt.date, leaving: dt.date) 
 
 def _certain(sold: Demand, running: Operation | None, step: Step) -> Demand:
     """What a booking keeps however its running operation ends."""
-    if running and running.kind == Kind.CANCEL:
+    if running and running.kind == OperationKind.CANCEL:
         return Counter()
     if running and running.phase == Phase.TAKING:
         return sold & demand(stored.STAY.load(running.stay), step)
@@ -76,10 +76,14 @@ def _certain(sold: Demand, running: Operation | None, step: Step) -> Demand:
 def _waiting_for(asking: Operation) -> set[int]:
     """The bookings whose operation needs the asker's stock, itself or by way of others who are waiting."""
     waiting = Operation.objects.filter(
-        hotel_id=asking.hotel_id, state=State.RUNNING, phase=Phase.TAKING, waiting=True
+        hotel_id=asking.hotel_id, state=OperationState.RUNNING, phase=Phase.TAKING, waiting=True
     ).exclude(pk=asking.pk)
     # Only one that has been sold something, or has taken a step, holds anything to wait for.
-    waiters = waiting.exclude(kind=Kind.BOOK, ledger=None).defer("lines", "guest").prefetch_related("ledger")
+    waiters = (
+        waiting.exclude(kind=OperationKind.BOOK, ledger=None)
+        .defer("lines", "guest")
+        .prefetch_related("ledger")
+    )
     wanted = {waiter: stored.STAY.load(waiter.stay) for waiter in waiters}
     bookings = [asking.booking_id, *(waiter.booking_id for waiter in wanted)]
 

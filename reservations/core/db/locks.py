@@ -6,13 +6,13 @@ from uuid import UUID
 
 from django.db import transaction
 
-from reservations.bookings.saga.queries import for_a_step
+from reservations.bookings.saga.queries import operation_for_step
 from reservations.core import booking_log
 from reservations.core.db.prepared import server_cursor
 from reservations.core.errors import UnknownWork
 from reservations.models import Booking, Operation
 
-_KEYS, _HOTELS, _ALLOWANCES, _SETUPS, _MAIL = 1, 2, 9, 20, 5
+_KEYS, _HOTELS, _RATE_LIMITS, _SETUPS, _MAIL = 1, 2, 9, 20, 5
 
 # A frozen process loses its locks to the idle timeout before those who wait for it give up.
 _AS_SERVICES = """set_config('yado.writer', 'services', true),
@@ -31,11 +31,11 @@ def writing(*, durable: bool = True) -> Iterator[None]:
 
 
 @contextmanager
-def allowances_locked(visitor: str, recipient: str) -> Iterator[None]:
+def rate_limits_locked(visitor: str, recipient: str) -> Iterator[None]:
     """Requests that count against the same allowance take turns, so none slips past it."""
     # Each kind has a lock space of its own, so colliding hashes cannot reverse the order.
     lock = ", pg_advisory_xact_lock(%s, hashtext(%s))"
-    with _transaction(lock * 2, [_ALLOWANCES, visitor, _ALLOWANCES + 1, recipient]):
+    with _transaction(lock * 2, [_RATE_LIMITS, visitor, _RATE_LIMITS + 1, recipient]):
         yield
 
 
@@ -76,7 +76,7 @@ def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
     table = Operation._meta.db_table
     lock = f", (SELECT pg_advisory_xact_lock(%s, hotel_id::integer) FROM {table} WHERE uuid = %s)"
     with _transaction(lock, [_HOTELS, str(operation_id)]):
-        operation = for_a_step(operation_id)
+        operation = operation_for_step(operation_id)
         if operation is None:
             raise UnknownWork
         with booking_log.about(operation.booking.reference):

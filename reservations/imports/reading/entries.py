@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.money import ZERO
-from reservations.core.states import HOLDING, Reason, RoomState, Status
+from reservations.core.states import HOLDING, BookingStatus, Reason, RoomState
 from reservations.core.stay import Guest, RoomClaim, Stay
 from reservations.core.text import narrow
 from reservations.imports import hashes
@@ -29,7 +29,7 @@ _FIELDS = {"dinners": "dinner_portions", "parking": "cars", "portions": "dinner_
 
 
 @dataclass(frozen=True, slots=True)
-class Entry:
+class FileBooking:
     """One booking as a file describes it."""
 
     reference: str
@@ -38,7 +38,7 @@ class Entry:
     rows: Sequence[int]
     guest: Guest
     stay: Stay
-    stated_status: Status
+    stated_status: BookingStatus
     amounts: dict[str, Decimal]
     fingerprint: str
     likeness: str
@@ -60,16 +60,18 @@ class Entry:
             return [RoomState.EXPECTED] * len(self.parts)
         return [_state(part, room, today) for part, room in zip(self.parts, self.stay.rooms, strict=True)]
 
-    def status(self, today: dt.date) -> Status:
+    def status(self, today: dt.date) -> BookingStatus:
         states = set(self.room_states(today))
         if states == {RoomState.EXPECTED}:
-            return Status.CONFIRMED if self.holds_stock else self.stated_status
-        return Status.CHECKED_OUT if states == {RoomState.DEPARTED} else Status.CHECKED_IN
+            return BookingStatus.CONFIRMED if self.holds_stock else self.stated_status
+        return BookingStatus.CHECKED_OUT if states == {RoomState.DEPARTED} else BookingStatus.CHECKED_IN
 
     def counts_as_paid(self, today: dt.date) -> bool:
         """The file says nothing of payments, and the old system has long since settled this stay."""
         lapsed = not self.holds_stock and self.stay.check_out <= today
-        return (lapsed or self.status(today) == Status.CHECKED_OUT) and not self.lead.record.title("paid")
+        return (lapsed or self.status(today) == BookingStatus.CHECKED_OUT) and not self.lead.record.title(
+            "paid"
+        )
 
     def locate(self, problem: Problem) -> Finding:
         """The row and column of a problem with the guest or the stay."""
@@ -81,8 +83,10 @@ class Entry:
 
     def status_problems(self, today: dt.date) -> Iterable[Problem]:
         for index, (part, room) in enumerate(zip(self.parts, self.stay.rooms, strict=True)):
-            arrived = part.status in (Status.CHECKED_IN, Status.CHECKED_OUT) and not part.room_state
-            left_early = part.status == Status.CHECKED_OUT and room.nights[-1] > today
+            arrived = (
+                part.status in (BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT) and not part.room_state
+            )
+            left_early = part.status == BookingStatus.CHECKED_OUT and room.nights[-1] > today
             if arrived and (room.check_in > today or left_early):
                 message = gettext_noop("This status does not fit a stay with nights still to come.")
                 yield Problem(f"rooms.{index}.status", message)
@@ -131,7 +135,7 @@ def _settle_by(name: str, groups: Sequence[Sequence[Part]]) -> str | Question:
     )
 
 
-def entry_of(group: Sequence[Part], totals: str) -> Entry:
+def entry_of(group: Sequence[Part], totals: str) -> FileBooking:
     parts = _rooms_of(group)
     lead = parts[0]
     rooms = [room for part in parts for room in part.rooms]
@@ -147,7 +151,7 @@ def entry_of(group: Sequence[Part], totals: str) -> Entry:
     for name in MONEY_FIELDS:
         if given := [part.amounts[name] for part in _counted(name, group, parts) if name in part.amounts]:
             amounts[name] = max(given) if once and len(set(given) - {ZERO}) == 1 else sum(given, ZERO)
-    return Entry(
+    return FileBooking(
         reference=reference_of(lead.record),
         parts=[part for part in parts for _ in part.rooms],
         rows=[part.record.number for part in group],
@@ -198,7 +202,7 @@ def _guest_of(parts: Sequence[Part]) -> Guest:
 def _state(part: Part, room: RoomClaim, today: dt.date) -> RoomState:
     if part.room_state:
         return part.room_state
-    if room.check_out < today or part.status == Status.CHECKED_OUT:
+    if room.check_out < today or part.status == BookingStatus.CHECKED_OUT:
         return RoomState.DEPARTED
-    arrived = room.check_in < today or part.status == Status.CHECKED_IN
+    arrived = room.check_in < today or part.status == BookingStatus.CHECKED_IN
     return RoomState.IN_HOUSE if arrived else RoomState.EXPECTED

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.spreadsheets.reading import open_book
-from reservations.imports.choices import Choices, Finding, Mappable, Question
+from reservations.imports.choices import Finding, ImportOptions, Mappable, Question
 from reservations.imports.reading import amounts, dates, entries
 from reservations.imports.reading.cells import Cells, Conventions
-from reservations.imports.reading.entries import Entry
+from reservations.imports.reading.entries import FileBooking
 from reservations.imports.reading.names import Names, Vocabulary
 from reservations.imports.reading.rows import Part, RowUnreadable, read_part
 from reservations.imports.reading.table import Header, Record, find_header, is_furniture, records_under
@@ -35,7 +35,7 @@ class Reading:
     unreadable_bookings: int = 0
     # The rows that each assumption was made for, by its message.
     assumptions: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    entries: list[Entry] = field(default_factory=list)
+    entries: list[FileBooking] = field(default_factory=list)
 
     @property
     def is_stuck(self) -> bool:
@@ -48,7 +48,7 @@ class Reading:
         return answer
 
 
-def read(data: bytes, choices: Choices, vocabulary: Vocabulary, currency: str) -> Reading:
+def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: str) -> Reading:
     """Raises Invalid for a file that cannot be read at all."""
     book = open_book(data, choices.encoding)
     header = find_header(book, choices)

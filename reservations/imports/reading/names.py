@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 
 from reservations.core.errors import gettext_noop
-from reservations.core.states import Status
+from reservations.core.states import BookingStatus
 from reservations.core.text import fold
 from reservations.imports.choices import NOTHING, Mappable, Mappings, Unreadable, spelling
 
@@ -15,17 +15,17 @@ def _spellings(words: str) -> set[str]:
 
 
 _STATUS_WORDS = {
-    Status.CONFIRMED: "ok|new|booked|reserved|accepted|modified|pending|request|not confirmed|"
+    BookingStatus.CONFIRMED: "ok|new|booked|reserved|accepted|modified|pending|request|not confirmed|"
     "confirmation pending|arriving today|arriving tomorrow|予約|変更|確定|確定済み|予約確定|"
     "confirmada|confirmado|confirmée|bestätigt|confermata|"
     # Airbnb's words for a stay that is under way or over. The dates say which.
     "currently hosting|checking out today|past guest|review guest|awaiting guest review|過去のゲスト|"
     "ホスティング中|huésped anterior|estancia en curso|ancien voyageur|früherer gast|ospite precedente",
-    Status.CHECKED_IN: "in house|arrived|チェックイン済|チェックイン済み|滞在中",
-    Status.CHECKED_OUT: "departed|completed|チェックアウト済|チェックアウト済み",
-    Status.CANCELLED: "取消|取り消し",
-    Status.NO_SHOW: "不泊|無断キャンセル|ノーショー",
-    Status.REJECTED: "declined|expired|inquiry",
+    BookingStatus.CHECKED_IN: "in house|arrived|チェックイン済|チェックイン済み|滞在中",
+    BookingStatus.CHECKED_OUT: "departed|completed|チェックアウト済|チェックアウト済み",
+    BookingStatus.CANCELLED: "取消|取り消し",
+    BookingStatus.NO_SHOW: "不泊|無断キャンセル|ノーショー",
+    BookingStatus.REJECTED: "declined|expired|inquiry",
 }
 STATUSES = tuple(status.value for status in _STATUS_WORDS)
 _STATUS_OF = {
@@ -116,7 +116,7 @@ class Names:
             return mapped
         if kind == Mappable.STATUS:
             cancelled = spelt.startswith(_CANCELLED_STEMS) or spelt in ("cancel", "キャンセル")
-            return Status.CANCELLED.value if cancelled else _STATUS_OF.get(spelt)
+            return BookingStatus.CANCELLED.value if cancelled else _STATUS_OF.get(spelt)
         for same, codes in self._indexes[kind]:
             if found := codes.get(same(text)):
                 return next(iter(found)) if len(found) == 1 else None

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from reservations.core.errors import Problem, gettext_noop
-from reservations.core.states import Reason, RoomState, Status
+from reservations.core.states import BookingStatus, Reason, RoomState
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim
 from reservations.exports.rows import NO_NAME
 from reservations.imports.choices import Finding, Mappable, spelling
@@ -27,7 +27,7 @@ class Part:
 
     record: Record
     guest: Guest
-    status: Status
+    status: BookingStatus
     rooms: list[RoomClaim]
     dinners: list[Dinner]
     parking: list[ParkingClaim]
@@ -57,7 +57,7 @@ def read_part(row: Cells) -> Part:
     part = Part(
         record=record,
         guest=guest,
-        status=Status(row.word(Mappable.STATUS) or Status.CONFIRMED),
+        status=BookingStatus(row.word(Mappable.STATUS) or BookingStatus.CONFIRMED),
         rooms=rooms,
         dinners=read_dinners(row, rooms),
         parking=read_parking(row, rooms),

@@ -13,7 +13,7 @@ from itertools import islice
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.spreadsheets.formula_guard import unguarded
 from reservations.core.spreadsheets.reading import Book, Cell, Row, Sheet
-from reservations.imports.choices import NOTHING, Choices, Mappable, Question, spelling
+from reservations.imports.choices import NOTHING, ImportOptions, Mappable, Question, spelling
 from reservations.imports.reading.columns import Layout, layout_of, meaning_of
 
 MAX_ROWS = 100_000
@@ -90,7 +90,7 @@ def as_text(cell: Cell) -> str:
     return f"{cell:f}" if isinstance(cell, Decimal) else str(cell)
 
 
-def find_header(book: Book, choices: Choices) -> Header | Question:
+def find_header(book: Book, choices: ImportOptions) -> Header | Question:
     mapped = choices.mappings.get(Mappable.COLUMN, {})
     sheets = book.sheets
     if choices.sheet and book.kind != "csv":

@@ -25,7 +25,7 @@ Holds = dict[tuple[int, dt.date], Any]
 def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
     """Raises Refused if the new stay would not fit in place of the old. False if it needs no more."""
     with transaction.atomic():
-        reseat(kind, booking, stay)
+        reassign(kind, booking, stay)
         planned = _holds(kind, booking)
         # Not the stay's own demand, since staff may have put a line in a unit of another type.
         needed = availability.held(kind.step, booking.hotel_id, booking=booking)
@@ -58,7 +58,7 @@ def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
     return True
 
 
-def reseat(kind: UnitKind, booking: Booking, stay: Stay) -> None:
+def reassign(kind: UnitKind, booking: Booking, stay: Stay) -> None:
     """Gives each line of the new stay one unit, moving whom it must. Call it inside a savepoint."""
     held, sold = _holds(kind, booking), room_assignment.slot_nights(kind, [stay_of(booking)])
     if all(_is_whole(claim, held, sold) for claim in stay.claims(kind.step)):

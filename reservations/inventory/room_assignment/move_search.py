@@ -22,7 +22,7 @@ WEIGHTS = (2.0, 0.7, 0.0)
 BREADTH = 16
 
 
-class Row(NamedTuple):
+class UnitCalendar(NamedTuple):
     """The calendar of one unit."""
 
     busy: int
@@ -37,7 +37,7 @@ class Row(NamedTuple):
         after = (self.joints + stay + first) & cuts
         return after - (1 << (cuts & (2 * first - 1)).bit_length() - 1)
 
-    def put(self, stay: int, *, lock: bool) -> tuple["Row", list[int]]:
+    def put(self, stay: int, *, lock: bool) -> tuple["UnitCalendar", list[int]]:
         """This row with `stay` in it, and the stays turned out."""
         busy, joints, locked, settled = self
         reach = self.reach(stay)
@@ -46,7 +46,7 @@ class Row(NamedTuple):
             first = nights & -nights
             out.append(((joints + 2 * first) & ~joints) - first)
             nights ^= out[-1]
-        row = Row(
+        row = UnitCalendar(
             busy & ~reach | stay,
             joints & ~reach | stay & (stay - 1),
             locked | stay if lock else locked,
@@ -59,19 +59,19 @@ class Row(NamedTuple):
 Steps = tuple[tuple[int, int], ...]
 
 
-class Plan(NamedTuple):
+class Rearrangement(NamedTuple):
     moves: int
     steps: Steps
 
 
-class Search:
+class MoveSearch:
     """Finds short plans. All its calls share the two allowances."""
 
     def __init__(self) -> None:
         self.finding = FINDING_ALLOWANCE
         self.shortening = SHORTENING_ALLOWANCE
 
-    def shortest(self, rows: Sequence[Row], stay: int, calls_left: int) -> Plan | None:
+    def shortest(self, rows: Sequence[UnitCalendar], stay: int, calls_left: int) -> Rearrangement | None:
         """The shortest plan found for housing `stay`, if any."""
         best, weights = _sweep(rows, stay, _first_night, inf), list(WEIGHTS)
         # Sweeping towards the past is worth its time when the other way is blocked, or to save moves
@@ -103,8 +103,8 @@ def _last_night(stay: int) -> tuple[int, int]:
 
 
 def _sweep(
-    rows: Sequence[Row], stay: int, edge: Callable[[int], tuple[int, int]], to_beat: float
-) -> Plan | None:
+    rows: Sequence[UnitCalendar], stay: int, edge: Callable[[int], tuple[int, int]], to_beat: float
+) -> Rearrangement | None:
     """House the earliest waiting stay in a unit free on its first night, until none waits (or the mirror).
 
     Only later arrivals are ever turned out, so this ends. While no night is over capacity such a
@@ -128,14 +128,14 @@ def _sweep(
         steps.append((stay, index))
         for other in out:
             heappush(waiting, (edge(other), other))
-    return Plan(moves, tuple(steps))
+    return Rearrangement(moves, tuple(steps))
 
 
 def _best_first(
-    rows: Sequence[Row], stay: int, weight: float, to_beat: float, allowance: int
-) -> tuple[Plan | None, int]:
+    rows: Sequence[UnitCalendar], stay: int, weight: float, to_beat: float, allowance: int
+) -> tuple[Rearrangement | None, int]:
     """A plan with fewer moves than `to_beat`, if one is found within the allowance, and the work done."""
-    heap: list[tuple[float, int, int, Sequence[Row], list[int], int, Steps]] = []
+    heap: list[tuple[float, int, int, Sequence[UnitCalendar], list[int], int, Steps]] = []
     tries: Counter[int] = Counter()
     visits: Counter[frozenset[int]] = Counter()
     order = count()
@@ -169,10 +169,10 @@ def _best_first(
         rows[index], out = rows[index].put(stay, lock=True)
         waiting += out
         steps += ((stay, index),)
-    return Plan(moves, steps), work
+    return Rearrangement(moves, steps), work
 
 
-def _choices(rows: Sequence[Row], stay: int) -> list[int]:
+def _choices(rows: Sequence[UnitCalendar], stay: int) -> list[int]:
     """Rows worth trying: those with a night of `stay` free, or a changeover at both its ends."""
     first = stay & -stay
     ends = first | (stay + first)

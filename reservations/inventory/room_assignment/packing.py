@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-from reservations.inventory.room_assignment.move_search import Plan, Row, Search
+from reservations.inventory.room_assignment.move_search import MoveSearch, Rearrangement, UnitCalendar
 
 
 @dataclass(frozen=True)
@@ -40,7 +40,7 @@ def pack(units: Sequence[int], placed: Sequence[Span], wanted: Sequence[Span]) -
         else:
             waiting.append(span)
 
-    search = Search()
+    search = MoveSearch()
     waiting.sort(key=lambda span: (span.start - span.end, span.start))
     for done, span in enumerate(waiting):
         if (free := chart.tightest_gap(span)) is not None:
@@ -74,12 +74,12 @@ class _Chart:
         self.rows = [self._row(arrivals) for arrivals in self.arrivals]
         self.assigned: dict[Span, int] = {}
 
-    def _row(self, arrivals: dict[int, Span]) -> Row:
+    def _row(self, arrivals: dict[int, Span]) -> UnitCalendar:
         bit = self.bit
         starts = sum([bit[day] for day in arrivals])
         busy = sum([bit[span.end] for span in arrivals.values()]) - starts
         locked = sum([self.nights(span) for span in arrivals.values() if span.fixed])
-        return Row(busy, busy ^ starts, locked, starts)
+        return UnitCalendar(busy, busy ^ starts, locked, starts)
 
     def nights(self, span: Span) -> int:
         return self.bit[span.end] - self.bit[span.start]
@@ -121,7 +121,7 @@ class _Chart:
         self.assigned[span] = index
         return out
 
-    def follow(self, plan: Plan, span: Span) -> None:
+    def follow(self, plan: Rearrangement, span: Span) -> None:
         waiting = defaultdict(list, {self.nights(span): [span]})
         for stay, index in plan.steps:
             for other in self.put(waiting[stay].pop(), index):

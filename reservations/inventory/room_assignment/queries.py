@@ -10,7 +10,7 @@ from django.db.models import Count, Exists, OuterRef, QuerySet
 
 from reservations.core.dates import ONE_DAY, runs
 from reservations.core.db.prepared import prepared, rows_of, together
-from reservations.core.states import RoomState, Status
+from reservations.core.states import BookingStatus, RoomState
 from reservations.inventory.room_assignment.packing import Span, pack
 from reservations.models import ROOMS, UnitKind
 
@@ -18,7 +18,7 @@ from reservations.models import ROOMS, UnitKind
 NEARBY = dt.timedelta(days=21)
 
 
-class Placed(NamedTuple):
+class HeldRun(NamedTuple):
     """An unbroken run of one holder's nights in one unit. A block has no booking."""
 
     booking_id: int | None
@@ -82,7 +82,9 @@ def most_that_fit(
 
 def arrived_slots(kind: UnitKind, today: dt.date, **filters: Any) -> set[tuple[int, int]]:
     """(booking, slot) of each guest who has checked in, or of each car that came with them."""
-    lines = kind.lines.objects.filter(booking__status__in=[Status.CHECKED_IN, Status.CHECKED_OUT], **filters)
+    lines = kind.lines.objects.filter(
+        booking__status__in=[BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT], **filters
+    )
     lines = lines.exclude(state=RoomState.EXPECTED) if kind is ROOMS else lines.filter(check_in__lte=today)
     return set(lines.values_list("booking_id", "slot"))
 
@@ -102,7 +104,7 @@ def placed_spans(
         stays_put = pinned or booking_id is None or (booking_id, slot) in arrived
         for first, leaving in runs(nights):
             fixed = stays_put or first < start or leaving > end
-            key = Placed(booking_id, slot, unit_id, first, leaving)
+            key = HeldRun(booking_id, slot, unit_id, first, leaving)
             yield Span(key, first.toordinal(), leaving.toordinal(), unit_id, fixed)
 
 

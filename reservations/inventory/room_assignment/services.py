@@ -12,11 +12,11 @@ from reservations.bookings import records
 from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.db import writes
 from reservations.core.errors import Refused
-from reservations.core.states import HOLDING, SOLD_OUT, Status
+from reservations.core.states import HOLDING, SOLD_OUT, BookingStatus
 from reservations.core.stay import Claim, Stay
 from reservations.inventory.queries import slots_held
 from reservations.inventory.room_assignment.packing import Span
-from reservations.inventory.room_assignment.queries import Placed, arrange, arrived_slots, first_free_unit
+from reservations.inventory.room_assignment.queries import HeldRun, arrange, arrived_slots, first_free_unit
 from reservations.models import Booking, UnitKind
 
 _WANTED = "wanted"
@@ -29,7 +29,9 @@ def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
     """
     held: defaultdict[int, set[dt.date]] = defaultdict(set)
     # A new booking takes each step once, so it has nothing yet.
-    for slot, night in [] if booking.status == Status.PENDING else slots_held(kind, booking=booking).rows():
+    for slot, night in (
+        [] if booking.status == BookingStatus.PENDING else slots_held(kind, booking=booking).rows()
+    ):
         held[slot].add(night)
     short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].issuperset(claim.nights)]
     # One new line, the usual case, fails before it writes and so needs no savepoint.
@@ -152,7 +154,7 @@ def _hold(
 
 
 def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:
-    moves = {run: unit_id for run, unit_id in arrangement.items() if isinstance(run, Placed)}
+    moves = {run: unit_id for run, unit_id in arrangement.items() if isinstance(run, HeldRun)}
     # All leave before any arrives, since two stays may be changing places.
     for run in moves:
         kind.holds.objects.filter(unit_id=run.unit_id, night__gte=run.first, night__lt=run.leaving).delete()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reservations.core.db import writes
 from reservations.core.errors import Refused
-from reservations.core.states import Reason, Status, Step
+from reservations.core.states import BookingStatus, Reason, Step
 from reservations.core.stay import Demand, Stay
 from reservations.inventory import availability
 from reservations.models import Booking, DinnerHold, Menu
@@ -16,7 +16,7 @@ def take(booking: Booking, stay: Stay) -> bool:
     """Adds whatever the stay needs beyond what the booking holds. False if that is nothing."""
     hotel, wanted = booking.hotel, stay.portions()
     # A new booking takes each step once, so it has nothing yet.
-    is_new = booking.status == Status.PENDING
+    is_new = booking.status == BookingStatus.PENDING
     held = Counter() if is_new else availability.held(Step.DINNER, hotel.pk, booking=booking)
     missing = wanted - held
     if not missing:

@@ -8,7 +8,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from reservations.bookings import listing
 from reservations.core.spreadsheets.writing import FORMATS
-from reservations.core.states import Status
+from reservations.core.states import BookingStatus
 from reservations.exports.queries import export_rows
 from reservations.exports.rows import COLUMNS
 from reservations.management.hotels import hotel_named
@@ -22,7 +22,7 @@ class Command(BaseCommand):
         parser.add_argument("--hotel", required=True, metavar="SLUG")
         parser.add_argument("--output", type=Path, metavar="FILE", help="in place of standard output")
         parser.add_argument("--format", choices=FORMATS, help="by default csv, or the extension of FILE")
-        parser.add_argument("--status", choices=[status.value for status in Status])
+        parser.add_argument("--status", choices=[status.value for status in BookingStatus])
         parser.add_argument("--from", dest="first", type=day, metavar="DATE", help="with a night on or after")
         parser.add_argument("--to", dest="leaving", type=day, metavar="DATE", help="with a night before")
 

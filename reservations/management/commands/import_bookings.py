@@ -13,7 +13,15 @@ from reservations.core import formats
 from reservations.core.errors import Invalid
 from reservations.core.spreadsheets.reading import MAX_BYTES
 from reservations.imports import planning, previews, running
-from reservations.imports.choices import MAX_SPELLING, NOTHING, Choices, Finding, Mappable, Mappings, spelling
+from reservations.imports.choices import (
+    MAX_SPELLING,
+    NOTHING,
+    Finding,
+    ImportOptions,
+    Mappable,
+    Mappings,
+    spelling,
+)
 from reservations.imports.queries import vocabulary_of
 from reservations.imports.reading import amounts, dates, entries
 from reservations.imports.reading.columns import FIELDS
@@ -70,7 +78,7 @@ class Command(BaseCommand):
             sys.stdout.reconfigure(errors="replace")
         hotel = hotel_named(options["hotel"])
         names = ("encoding", "sheet", "date_order", "decimal_mark", "totals", "skip_unreadable")
-        choices = Choices(mappings=_mappings(hotel, options), **{name: options[name] for name in names})
+        choices = ImportOptions(mappings=_mappings(hotel, options), **{name: options[name] for name in names})
         try:
             with file.open("rb") as opened:
                 plan = planning.plan(hotel, opened.read(MAX_BYTES + 1), choices)
@@ -89,7 +97,7 @@ class Command(BaseCommand):
         running.remember(hotel, choices.mappings)
         self._book(hotel, plan)
 
-    def _preview(self, hotel: Hotel, plan: planning.Plan) -> None:
+    def _preview(self, hotel: Hotel, plan: planning.ImportPlan) -> None:
         reading, write = plan.reading, self.stdout.write
         for label, text in previews.how_read(reading):
             write(f"{label}: {text}")
@@ -120,7 +128,7 @@ class Command(BaseCommand):
         if len(fitting) > MOST_BOOKINGS_SHOWN:
             write(f"  and {len(fitting) - MOST_BOOKINGS_SHOWN} more")
 
-    def _stop_unless_clear(self, plan: planning.Plan, choices: Choices) -> None:
+    def _stop_unless_clear(self, plan: planning.ImportPlan, choices: ImportOptions) -> None:
         reasons = [f"{formats.explain(problem)} See --column." for problem in plan.reading.file_problems]
         for question in plan.reading.questions:
             reasons.append(formats.explain(question.problem))
@@ -135,8 +143,8 @@ class Command(BaseCommand):
         if reasons:
             raise CommandError("\n".join(["Nothing was booked.", *reasons]))
 
-    def _book(self, hotel: Hotel, plan: planning.Plan) -> None:
-        run, told = running.Run(hotel, plan), time.monotonic()
+    def _book(self, hotel: Hotel, plan: planning.ImportPlan) -> None:
+        run, told = running.ImportRun(hotel, plan), time.monotonic()
         self.stdout.flush()
         try:
             for tally in run:

@@ -28,12 +28,12 @@ from reservations.models import (
     Tax,
 )
 from reservations.models.fields import Described
-from reservations.models.inventory import Stock
+from reservations.models.inventory import InventoryItem
 from reservations.setup import checks, dinner_stock, photos, protection
 from reservations.setup import services as setup
-from reservations.setup.editing import Action, Journal, Source, editing, name_of, spans
+from reservations.setup.editing import Action, SetupEdit, Source, editing, name_of, spans
 from reservations.setup.hotel_file import reading
-from reservations.setup.hotel_file.tables import Entry, Problems, columns_of
+from reservations.setup.hotel_file.tables import FileTable, Problems, columns_of
 
 # The columns by which a row is recognised from one load to the next.
 _IDENTITY: dict[type[Model], tuple[str, ...]] = {
@@ -71,23 +71,23 @@ def load(path: Path) -> Loaded:
     given = file.hotel.values
     with transaction.atomic():
         hotel, is_new = Hotel.objects.get_or_create(slug__iexact=given["slug"], defaults=given)
-        with editing(hotel, Source.FILE) as journal:
+        with editing(hotel, Source.FILE) as edit:
             if is_new:
-                journal.note_row(None, hotel)
-            notes = _Loader(journal, file).run()
-    return Loaded(journal.hotel, is_new, journal.changes, notes)
+                edit.note_row(None, hotel)
+            notes = _Loader(edit, file).run()
+    return Loaded(edit.hotel, is_new, edit.changes, notes)
 
 
 class _Loader:
-    def __init__(self, journal: Journal, file: reading.HotelFile) -> None:
-        self.journal, self.file = journal, file
+    def __init__(self, edit: SetupEdit, file: reading.HotelFile) -> None:
+        self.edit, self.file = edit, file
         self.problems = Problems()
         self.notes: list[str] = []
         self.offers: dict[tuple[type[Model], str], Any] = {}
 
     def run(self) -> list[str]:
-        currency = self.journal.hotel.currency
-        hotel = Hotel.objects.get(pk=self.journal.hotel.pk)
+        currency = self.edit.hotel.currency
+        hotel = Hotel.objects.get(pk=self.edit.hotel.pk)
         self._update(hotel, self.file.hotel, {})
         # Prices would be judged in the wrong currency, and bury the one problem under many.
         raise_if_any(self.problems.found)
@@ -125,7 +125,7 @@ class _Loader:
             if "code" in entry.values:
                 self.offers[model, entry.values["code"]] = row
         if kept_positions != sorted(kept_positions):
-            self.journal.note(Action.REORDERED, model, "")
+            self.edit.note(Action.REORDERED, model, "")
         left = (row for same in candidates.values() for row in same)
         return [row for row in left if row.from_file and not getattr(row, "retired", False)]
 
@@ -133,28 +133,28 @@ class _Loader:
         field, _ = _PARENTS.get(model, ("", None))
         stored = model.objects.select_related(field) if field else model.objects.all()
         if field != "room_type":
-            return list(stored.filter(hotel=self.journal.hotel))
-        stored = stored.filter(room_type__hotel=self.journal.hotel)
+            return list(stored.filter(hotel=self.edit.hotel))
+        stored = stored.filter(room_type__hotel=self.edit.hotel)
         # Staff's own rates may look like the file's without being them.
         return list(stored.filter(from_file=True).order_by("position") if model is Rate else stored)
 
-    def _resolved(self, model: Any, entry: Entry, position: int) -> tuple[Entry, dict[str, Any]]:
+    def _resolved(self, model: Any, entry: FileTable, position: int) -> tuple[FileTable, dict[str, Any]]:
         """Also returns the columns that follow from where the entry stands in the file."""
         fixed: dict[str, Any] = {"from_file": True}
         if model in _PARENTS:
             field, parent = _PARENTS[model]
             fixed[field] = self.offers[parent, entry.parent]
         if hasattr(model, "hotel"):
-            fixed["hotel_id"] = self.journal.hotel.pk
+            fixed["hotel_id"] = self.edit.hotel.pk
         if hasattr(model, "position"):
             fixed["position"] = position
-        if issubclass(model, Stock):
+        if issubclass(model, InventoryItem):
             fixed["retired"] = False
         if model is RoomPhoto:
-            entry = Entry(entry.where, {"image": entry.values["picture"].name_at(self.journal.hotel)})
+            entry = FileTable(entry.where, {"image": entry.values["picture"].name_at(self.edit.hotel)})
         return entry, fixed
 
-    def _update(self, row: Model, entry: Entry, fixed: dict[str, Any]) -> None:
+    def _update(self, row: Model, entry: FileTable, fixed: dict[str, Any]) -> None:
         columns = columns_of(type(row))
         # Staff may fill in a hotel, a type or a menu beyond what its file gives.
         ours: Iterable[str] = row.file_keys if isinstance(row, Described) else columns
@@ -166,9 +166,9 @@ class _Loader:
         for key, value in wanted.items():
             setattr(row, key, value)
         with self.problems.at(entry.where):
-            setup.write(self.journal, row)
+            setup.write(self.edit, row)
 
-    def _update_menu(self, menu: Menu, entry: Entry, fixed: dict[str, Any]) -> None:
+    def _update_menu(self, menu: Menu, entry: FileTable, fixed: dict[str, Any]) -> None:
         """An evening gets its own number before the usual one drops, and loses it only after."""
         if not menu.pk:
             self._update(menu, entry, fixed)
@@ -181,11 +181,11 @@ class _Loader:
         where = f"[[dinner_stock]] ({menu.code!r})"
         with self.problems.at(where):
             ours = {night: portions for night, portions in wanted.items() if night not in by_staff}
-            dinner_stock.set_portions(self.journal, menu, ours)
+            dinner_stock.set_portions(self.edit, menu, ours)
         self._update(menu, entry, fixed)
         with self.problems.at(where):
             gone = [row.night for row in stock if row.from_file and row.night not in wanted]
-            dinner_stock.set_portions(self.journal, menu, dict.fromkeys(gone))
+            dinner_stock.set_portions(self.edit, menu, dict.fromkeys(gone))
 
     def _remove(self, row: Model) -> None:
         if isinstance(row, RoomType | SpaceType) and (
@@ -193,7 +193,7 @@ class _Loader:
         ):
             message = "Staff added %(names)s to it. Move or remove them in the admin first."
             raise Invalid(Problem("", message, names=protection.listed(added)))
-        setup.remove(self.journal, row)
+        setup.remove(self.edit, row)
 
 
 def _identity(row: Model) -> Hashable:

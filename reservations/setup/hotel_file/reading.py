@@ -31,7 +31,7 @@ from reservations.models import (
 from reservations.pricing.catalogue import RateRule
 from reservations.setup import checks, photos
 from reservations.setup.hotel_file import values
-from reservations.setup.hotel_file.tables import Entry, Problems, columns_of, hint, read_entry
+from reservations.setup.hotel_file.tables import FileTable, Problems, columns_of, hint, read_entry
 
 MAX_KILOBYTES = 1024
 MOST_ROWS: dict[type[Model], int] = {Room: 5000, Space: 5000, Rate: 5000, DinnerStock: 20_000}
@@ -64,8 +64,8 @@ _UNIQUE: dict[type[Model], str] = {
 
 @dataclass(frozen=True)
 class HotelFile:
-    hotel: Entry
-    entries: dict[type[Model], list[Entry]]
+    hotel: FileTable
+    entries: dict[type[Model], list[FileTable]]
 
 
 def read(path: Path) -> HotelFile:
@@ -92,11 +92,11 @@ class _Reader:
     def __init__(self, folder: Path) -> None:
         self.folder, self.currency = folder, ""
         self.problems = Problems()
-        self.entries: defaultdict[type[Model], list[Entry]] = defaultdict(list)
+        self.entries: defaultdict[type[Model], list[FileTable]] = defaultdict(list)
 
     def read(self, document: dict[str, Any]) -> HotelFile:
         self.problems.check_keys("", document, ["hotel", *SECTIONS])
-        hotel = Entry("[hotel]", {})
+        hotel = FileTable("[hotel]", {})
         if isinstance(document.get("hotel"), dict):
             hotel = read_entry(self.problems, "[hotel]", document["hotel"], columns_of(Hotel), "")
         else:
@@ -174,7 +174,7 @@ class _Reader:
         for number, raw in enumerate(self._listed(model, where, key, table.get(key, [])), 1):
             place = f"{where}, {key}"
             with self.problems.at(place, f"no. {number}"):
-                self.entries[model].append(Entry(place, {"name": values.read(column, raw, "")}, code))
+                self.entries[model].append(FileTable(place, {"name": values.read(column, raw, "")}, code))
 
     def _read_sharing(self, where: str, sharing: object, code: str) -> None:
         place = f"{where}, sharing"
@@ -190,7 +190,7 @@ class _Reader:
                 seen.add(guests)
                 amount = values.read(columns["amount"], raw, self.currency)
                 self.entries[SharingSupplement].append(
-                    Entry(place, {"guests": guests, "amount": amount}, code)
+                    FileTable(place, {"guests": guests, "amount": amount}, code)
                 )
 
     def _read_photos(self, where: str, paths: object, code: str) -> None:
@@ -204,9 +204,9 @@ class _Reader:
                         picture = photos.prepared(file)
                 except OSError as error:
                     raise values.wrong("The file cannot be read: %(why)s.", why=error.strerror) from None
-                self.entries[RoomPhoto].append(Entry(f"{where}, photos", {"picture": picture}, code))
+                self.entries[RoomPhoto].append(FileTable(f"{where}, photos", {"picture": picture}, code))
 
-    def _read_dinner_stock(self, entry: Entry) -> None:
+    def _read_dinner_stock(self, entry: FileTable) -> None:
         """One entry for each evening."""
         first, last = entry.values["first_night"], entry.values["last_night"]
         if last < first:
@@ -215,7 +215,7 @@ class _Reader:
         self._require_room_for(DinnerStock, (last - first).days + 1)
         rule = RateRule(first_night=first, last_night=last, weekdays=tuple(entry.values.get("weekdays", ())))
         self.entries[DinnerStock] += [
-            Entry(entry.where, {"night": night, "portions": entry.values["portions"]}, entry.parent)
+            FileTable(entry.where, {"night": night, "portions": entry.values["portions"]}, entry.parent)
             for night in rule.nights()
         ]
 
@@ -227,7 +227,7 @@ class _Reader:
 
     def _check_repeats(self) -> None:
         for model, key in _UNIQUE.items():
-            first: dict[str, Entry] = {}
+            first: dict[str, FileTable] = {}
             for entry in self.entries[model]:
                 if key in entry.values:
                     earlier = first.setdefault(fold(str(entry.values[key])), entry)

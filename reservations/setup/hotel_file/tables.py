@@ -15,7 +15,7 @@ _NOT_KEYS = ("id", "position", "retired")
 
 
 @dataclass
-class Entry:
+class FileTable:
     """A row as the file wants it. `values` has only the keys that the file gives."""
 
     where: str
@@ -76,9 +76,9 @@ def read_entry(
     columns: dict[str, models.Field],
     currency: str,
     other_keys: Iterable[str] = (),
-) -> Entry:
+) -> FileTable:
     meant = problems.check_keys(where, table, [*columns, *other_keys])
-    entry = Entry(where, {})
+    entry = FileTable(where, {})
     for key, column in columns.items():
         if key in table:
             with problems.at(where, key):

@@ -10,7 +10,15 @@ from django.utils import timezone
 
 from reservations.bookings import services as bookings_services
 from reservations.bookings.queries import latest_operation
-from reservations.core.states import Action, Channel, Kind, Outcome, Phase, State, Status
+from reservations.core.states import (
+    Action,
+    BookingStatus,
+    Channel,
+    OperationKind,
+    OperationState,
+    Outcome,
+    Phase,
+)
 from reservations.guests.queries import guest_of
 from reservations.inventory.queries import stay_of
 from reservations.mail import services as mail
@@ -37,7 +45,7 @@ def status(request: HttpRequest, booking: Booking) -> HttpResponse:
 
 @private_page
 def calendar(request: HttpRequest, booking: Booking) -> HttpResponse:
-    if booking.status in (Status.PENDING, Status.REJECTED):
+    if booking.status in (BookingStatus.PENDING, BookingStatus.REJECTED):
         raise Http404
     return HttpResponse(
         calendar_file(booking),
@@ -51,11 +59,11 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
     operation, hotel = latest_operation(booking), booking.hotel
     # Read again after the operation, so that a settled one is never shown beside the booking as it was.
     booking.refresh_from_db()
-    running = operation.state == State.RUNNING
+    running = operation.state == OperationState.RUNNING
     is_news = operation.channel == Channel.WEB and timezone.now() - operation.created_at < NEWS_FOR
-    if (is_news or operation.kind == Kind.BOOK) and request.method == "GET":
+    if (is_news or operation.kind == OperationKind.BOOK) and request.method == "GET":
         mail.outcome_seen(operation)
-    if booking.status == Status.REJECTED and not running:
+    if booking.status == BookingStatus.REJECTED and not running:
         return _form_again(request, booking, operation)
     may_change = not running and bookings_services.may_amend(booking, Channel.WEB)
     tiers = FEE_TIERS.load(booking.fee_tiers)
@@ -70,7 +78,9 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
         "running": running,
         "progress": _progress(operation) if running else [],
         "delayed": running and not worker_is_alive(),
-        "changed": is_news and operation.kind == Kind.AMEND and booking.status == Status.CONFIRMED,
+        "changed": is_news
+        and operation.kind == OperationKind.AMEND
+        and booking.status == BookingStatus.CONFIRMED,
         "summary": summarise(hotel, as_sold(booking)),
         "may_change": may_change,
         "periods": periods if may_change else [],

@@ -14,7 +14,7 @@ from reservations.bookings.queries import latest_operation, running_operation
 from reservations.core import formats, stored
 from reservations.core.callers import Caller
 from reservations.core.errors import Invalid, KeyReused
-from reservations.core.states import Channel, Kind, State, Status
+from reservations.core.states import BookingStatus, Channel, OperationKind, OperationState
 from reservations.core.stay import Stay
 from reservations.core.visitors import visitor_of
 from reservations.guests.queries import guest_of
@@ -30,7 +30,7 @@ from reservations.web.pages import private_page
 from reservations.web.views.bookings import status_page
 
 
-class Change(Editor):
+class ChangeBooking(Editor):
     def __init__(self, request: HttpRequest, booking: Booking, draft: Draft) -> None:
         super().__init__(request, booking.hotel, draft, booking)
         self.booking = booking
@@ -75,9 +75,9 @@ class Change(Editor):
 @private_page
 def change(request: HttpRequest, booking: Booking) -> HttpResponse:
     if request.method != "POST":
-        editor = Change(request, booking, _first_draft(booking, retrying="again" in request.GET))
+        editor = ChangeBooking(request, booking, _first_draft(booking, retrying="again" in request.GET))
         return editor.turned_away() or editor.edit()
-    editor = Change(request, booking, request.POST.dict())
+    editor = ChangeBooking(request, booking, request.POST.dict())
     return (editor.action != "confirm" and editor.turned_away()) or editor.answer()
 
 
@@ -92,7 +92,7 @@ def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
         except Invalid as refusal:
             booking.refresh_from_db()
             notice = formats.explain(refusal.problems[0])
-    if booking.status == Status.CANCELLED:
+    if booking.status == BookingStatus.CANCELLED:
         return redirect("guest:booking", booking.token)
     if not bookings_services.may_cancel(booking, Channel.WEB):
         return status_page(request, booking, gettext("This booking can no longer be cancelled."))
@@ -113,6 +113,10 @@ def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
 
 def _first_draft(booking: Booking, retrying: bool) -> Draft:
     latest = latest_operation(booking)
-    if retrying and (latest.kind, latest.state, latest.channel) == (Kind.AMEND, State.FAILED, Channel.WEB):
+    if retrying and (latest.kind, latest.state, latest.channel) == (
+        OperationKind.AMEND,
+        OperationState.FAILED,
+        Channel.WEB,
+    ):
         return draft_of(booking.hotel, stored.STAY.load(latest.stay), stored.GUEST.load(latest.guest))
     return draft_of(booking.hotel, stay_of(booking), guest_of(booking))

@@ -15,7 +15,7 @@ from reservations.core.errors import Invalid
 from reservations.core.visitors import visitor_of
 from reservations.mail.queries import mail_is_sent
 from reservations.models import Hotel, RoomType
-from reservations.pricing.offers import Offer, Shop
+from reservations.pricing.offers import RoomFinder, RoomOption
 from reservations.web.drafts import draft_of
 from reservations.web.forms import LostLinkForm, SearchForm
 from reservations.web.pages import guest_page
@@ -23,7 +23,7 @@ from reservations.web.pages import guest_page
 
 @dataclass(frozen=True)
 class Card:
-    offer: Offer
+    offer: RoomOption
     link: str = ""
     why_not: str = ""
     # The types of all its rooms, if they differ.
@@ -50,7 +50,7 @@ def lost_link(request: HttpRequest, slug: str) -> HttpResponse:
     if form.is_valid():
         try:
             rate_limits.ask_for_links(hotel, visitor_of(request), form.cleaned_data["email"], get_language())
-        except rate_limits.AllowanceUsed as refusal:
+        except rate_limits.RateLimited as refusal:
             form.add_error("email", formats.explain(refusal.problems[0]))
             status = 429
     context = {"hotel": hotel, "form": form, "asked": form.is_valid(), "mail_is_sent": mail_is_sent()}
@@ -65,20 +65,20 @@ def _hotel_page(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     context: dict[str, Any] = {
         "hotel": hotel,
         "form": form,
-        "cards": [Card(Offer(room_type)) for room_type in room_types],
+        "cards": [Card(RoomOption(room_type)) for room_type in room_types],
         "menus": hotel.menus.filter(retired=False),
         "space_types": hotel.space_types.filter(retired=False),
     }
     if searching and form.is_valid():
         try:
-            context |= _results(Shop(hotel, room_types, form.search()))
+            context |= _results(RoomFinder(hotel, room_types, form.search()))
         except Invalid as refusal:
             for problem in refusal.problems:
                 form.add_error(problem.field, formats.explain(problem))
     return render(request, "guest/hotel.html", context)
 
 
-def _results(shop: Shop) -> dict[str, Any]:
+def _results(shop: RoomFinder) -> dict[str, Any]:
     search, offers = shop.search, shop.offers()
     is_full = not any(offer.quote for offer in offers)
     largest = max((room_type.max_guests for room_type in shop.room_types), default=0)
@@ -93,7 +93,7 @@ def _results(shop: Shop) -> dict[str, Any]:
     }
 
 
-def _card(shop: Shop, offer: Offer) -> Card:
+def _card(shop: RoomFinder, offer: RoomOption) -> Card:
     if not offer.quote:
         return Card(offer, why_not=formats.explain(offer.problem) if offer.problem else "")
     stay, types = offer.quote.stay, {room_type.code: room_type for room_type in shop.room_types}

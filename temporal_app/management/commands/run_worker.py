@@ -10,7 +10,7 @@ from django.core.management.base import BaseCommand, CommandParser
 
 from reservations.core.states import Queue
 from temporal_app import worker, workflows
-from temporal_app.queues import PLANS
+from temporal_app.queues import TASK_QUEUES
 
 
 class Command(BaseCommand):
@@ -22,18 +22,18 @@ class Command(BaseCommand):
         parser.add_argument(
             "--queue",
             action="append",
-            choices=[queue.value for queue in PLANS],
+            choices=[queue.value for queue in TASK_QUEUES],
             help="Work on this task queue only; may be repeated. The default is all of them.",
         )
 
     def handle(self, *args: Any, **options: Any) -> None:
-        chosen = options["queue"] or PLANS
+        chosen = options["queue"] or TASK_QUEUES
         # The sandbox imports these for every run, and would compile them each time if bytecode is not kept.
         compileall.compile_dir(Path(workflows.__file__).parent, quiet=2)
         # Each run also leaves a sandbox to collect, which need not mean walking through all of Django.
         gc.freeze()
         gc.set_threshold(20_000)
-        uvloop.run(_serve_until_signalled([queue for queue in PLANS if queue in chosen]))
+        uvloop.run(_serve_until_signalled([queue for queue in TASK_QUEUES if queue in chosen]))
 
 
 async def _serve_until_signalled(queues: list[Queue]) -> None:

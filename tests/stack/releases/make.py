@@ -27,7 +27,7 @@ def live_a_little():
     from reservations.core.states import Channel, Step
     from reservations.core.stay import Guest
     from reservations.folio import services as folio
-    from reservations.models.folio import EntryKind, Method
+    from reservations.models.folio import FolioEntryKind, PaymentMethod
     from reservations.setup import photos
     from reservations.staff import api_keys
     from tests.admin.staff import make_staff
@@ -40,7 +40,7 @@ def live_a_little():
     hotel.room_types.get().photos.create(image=picture.name_at(hotel))
 
     paid = book(hotel, stay(portions=2, cars=1), guest=Guest(name="佐藤 Émile", email="emile@example.com"))
-    folio.record(paid, EntryKind.PAYMENT, paid.total, caller(Channel.DESK), method=Method.CASH)
+    folio.record(paid, FolioEntryKind.PAYMENT, paid.total, caller(Channel.DESK), method=PaymentMethod.CASH)
     folio.issue_receipt(paid, paid.name, "ja", caller(Channel.DESK))
     amended = amend(book(hotel, stay(0, 1)), stay(0, 2))
     cancelled, rejected = cancel(book(hotel)), book(hotel, stay(cars=2))
