@@ -3,7 +3,6 @@
 from typing import Any
 
 from django.contrib import admin, messages
-from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.html import format_html
@@ -20,7 +19,7 @@ from reservations.core.errors import Invalid
 from reservations.mail import services as mail
 from reservations.mail.queries import mail_is_sent, stuck
 from reservations.models import Hotel, Mail
-from reservations.models.mail import Delivery
+from reservations.models.mail import Delivery, MailQuerySet
 
 MAY_ACT = "reservations.change_booking"
 
@@ -66,11 +65,11 @@ class MailAdmin(HotelAdmin):
         return message.due_at if message.state == Delivery.QUEUED else None
 
     @admin.action(description=_("Retry the selected messages"), permissions=["act"])
-    def retry(self, request: HttpRequest, chosen: QuerySet[Mail]) -> None:
+    def retry(self, request: HttpRequest, chosen: MailQuerySet) -> None:
         _retry(request, chosen)
 
     @admin.action(description=_("Dismiss the selected messages"), permissions=["act"])
-    def dismiss(self, request: HttpRequest, chosen: QuerySet[Mail]) -> None:
+    def dismiss(self, request: HttpRequest, chosen: MailQuerySet) -> None:
         _dismiss(request, chosen)
 
 
@@ -105,7 +104,7 @@ def resend_confirmation(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResp
     return redirect(page_of(booking))
 
 
-def _retry(request: HttpRequest, chosen: QuerySet[Mail]) -> None:
+def _retry(request: HttpRequest, chosen: MailQuerySet) -> None:
     count = mail.retry(chosen)
     text = ngettext(
         "%(count)s message will be tried again.", "%(count)s messages will be tried again.", count
@@ -113,7 +112,7 @@ def _retry(request: HttpRequest, chosen: QuerySet[Mail]) -> None:
     messages.success(request, text % {"count": count})
 
 
-def _dismiss(request: HttpRequest, chosen: QuerySet[Mail]) -> None:
+def _dismiss(request: HttpRequest, chosen: MailQuerySet) -> None:
     count = mail.dismiss(chosen, staff_user(request))
     text = ngettext("%(count)s message will not be sent.", "%(count)s messages will not be sent.", count)
     messages.success(request, text % {"count": count})

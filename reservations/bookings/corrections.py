@@ -3,7 +3,6 @@
 from django.contrib.auth.models import User
 
 from reservations.bookings import records
-from reservations.bookings.services import require_idle
 from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.money import ZERO
@@ -20,7 +19,7 @@ def correct_guest(booking: Booking, guest: Guest, caller: Caller, *, version: in
         before = vars(guest_of(booking))
         changed = [field for field, value in vars(guest).items() if value != before[field]]
         if changed and not sent_before(booking, caller):
-            require_idle(booking, version)
+            booking.require_idle(version)
             records.update(booking, version=booking.version + 1, **records.guest_columns(guest))
             # The fields' names only, so that the history keeps nothing that a guest may ask to erase.
             records.add_event(booking, "guest_corrected", caller.user, key=caller.key, fields=changed)

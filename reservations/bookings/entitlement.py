@@ -1,7 +1,6 @@
 """What a booking may keep."""
 
 from reservations.bookings import entitlement
-from reservations.bookings.queries import running_operation
 from reservations.core import stored
 from reservations.core.states import HOLDING, Action, OperationKind, Phase, Step
 from reservations.core.stay import Stay
@@ -14,7 +13,7 @@ from reservations.models import UNIT_KINDS, Booking, Operation
 
 def owed(booking: Booking, step: Step) -> list[Stay]:
     """The stays whose stock the booking keeps: the one it was sold, and one it has reserved for."""
-    running = running_operation(booking)
+    running = booking.running_operation()
     # An operation that stops short of this step never releases it, so nothing is kept for it in advance.
     reserved = running and running.ledger.filter(step=step, action=Action.RESERVE).exists()
     stays = (_sold(booking, running), _being_taken(running) if reserved else None)

@@ -6,18 +6,12 @@ from typing import Any
 from django.db.models import Q
 from django.db.models.functions import Lower
 
-from reservations.core.db.prepared import instance_of, prepared, rows_of
-from reservations.core.states import BookingStatus, OperationState
+from reservations.core.db.prepared import prepared
 from reservations.models import Booking, Operation
 
 
 def latest_operation(booking: Booking) -> Operation:
     return booking.operations.latest("id")
-
-
-def running_operation(booking: Booking) -> Operation | None:
-    rows = rows_of(Operation, "kind", "phase", "stay", booking=booking, state=OperationState.RUNNING).rows()
-    return instance_of(Operation, rows[0]) if rows else None
 
 
 def find_possible_duplicate(booking: Booking) -> int | None:
@@ -41,11 +35,6 @@ def with_reference(*, reference: str) -> Any:
 def _possible_duplicates(
     *, hotel_id: int, name: str, email: str | None, first: dt.date, leaving: dt.date
 ) -> Any:
-    found = Booking.objects.alias(lower_email=Lower("email")).filter(
-        Q(folded_name=name) | Q(lower_email=email),
-        hotel_id=hotel_id,
-        status__in=[BookingStatus.PENDING, BookingStatus.CONFIRMED, BookingStatus.CHECKED_IN],
-        check_in__lt=leaving,
-        check_out__gt=first,
-    )
+    others = Booking.objects.current().overlapping(first, leaving).filter(hotel_id=hotel_id)
+    found = others.alias(lower_email=Lower("email")).filter(Q(folded_name=name) | Q(lower_email=email))
     return found.values_list("pk")[:1]

@@ -115,7 +115,7 @@ def _require_fair_share(hotel: Hotel, operation: Operation, holder: str) -> None
     wanted = stored.STAY.load(operation.stay)
     sold = [] if operation.booking.status == BookingStatus.PENDING else [stay_of(operation.booking)]
     for step, cap in ((Step.ROOM, hotel.online_max_rooms), (Step.PARKING, hotel.online_max_cars)):
-        most = max(cap, UNIT_KINDS[step].units.objects.filter(hotel=hotel, retired=False).count() // SHARES)
+        most = max(cap, UNIT_KINDS[step].units.objects.in_service().filter(hotel=hotel).count() // SHARES)
         held = _by_night([wanted, *others], step)
         if any(held[night] > most for night in _by_night([wanted], step) - _by_night(sold, step)):
             message = gettext_noop(

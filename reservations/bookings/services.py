@@ -7,22 +7,14 @@ from decimal import Decimal
 from typing import Any
 
 from reservations.bookings import carry_over, records
-from reservations.bookings.queries import find_possible_duplicate, running_operation, with_reference
+from reservations.bookings.queries import find_possible_duplicate, with_reference
 from reservations.bookings.saga.queries import operations_with_key
 from reservations.core import booking_log, stored
 from reservations.core.background.notify import OPERATIONS, announce
 from reservations.core.callers import Caller
 from reservations.core.codes import new_code
 from reservations.core.db import locks, writes
-from reservations.core.errors import (
-    BookingBusy,
-    Invalid,
-    KeyReused,
-    PriceChanged,
-    Problem,
-    StaleBooking,
-    gettext_noop,
-)
+from reservations.core.errors import Invalid, KeyReused, PriceChanged, Problem, gettext_noop
 from reservations.core.money import ZERO
 from reservations.core.states import STOCK_STEPS, BookingStatus, Channel, OperationKind, Phase, Step
 from reservations.core.stay import Guest, Stay
@@ -92,7 +84,7 @@ def amend(
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
             return earlier
-        require_idle(booking, version)
+        booking.require_idle(version)
         if not may_amend(booking, caller.channel):
             raise Invalid(Problem("status", gettext_noop("This booking can no longer be changed.")))
         guest = details.checked(guest, caller.channel)
@@ -124,12 +116,12 @@ def cancel(
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
             return earlier
-        running = running_operation(booking)
+        running = booking.running_operation()
         if booking.status in (BookingStatus.CANCELLED, BookingStatus.REJECTED) or (
             running and running.kind == OperationKind.CANCEL
         ):
             return booking
-        require_idle(booking, version)
+        booking.require_idle(version)
         if not may_cancel(booking, caller.channel):
             raise Invalid(Problem("status", gettext_noop("This booking can no longer be cancelled.")))
         fee = fee_if_cancelled_now(booking)
@@ -152,14 +144,6 @@ def may_amend(booking: Booking, channel: Channel) -> bool:
     return may_cancel(booking, channel) or (
         booking.status == BookingStatus.CHECKED_IN and channel != Channel.WEB
     )
-
-
-def require_idle(booking: Booking, version: int | None = None) -> None:
-    """For a locked booking that is about to be changed."""
-    if running_operation(booking):
-        raise BookingBusy
-    if version is not None and version != booking.version:
-        raise StaleBooking
 
 
 def _require_price(shown: Decimal | None, actual: Decimal) -> None:

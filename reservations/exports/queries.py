@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 
 from reservations.core.db.snapshots import snapshot
 from reservations.core.spreadsheets.writing import Value
-from reservations.core.states import BookingStatus, OperationKind, OperationState
+from reservations.core.states import BookingStatus, OperationKind
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
 from reservations.exports.rows import NO_NAME, ExportedBooking, rows_of
 from reservations.folio.queries import with_account
@@ -44,9 +44,7 @@ def standing(ids: Sequence[int]) -> list[ExportedBooking]:
             "booking", "menu__code", "night", "portions", "sitting"
         ):
             dinners[pk].append(Dinner(code=code, date=night, portions=portions, sitting=sitting))
-        refused = Operation.objects.filter(
-            booking__in=ids, kind=OperationKind.BOOK, state=OperationState.FAILED
-        )
+        refused = Operation.objects.failed().filter(booking__in=ids, kind=OperationKind.BOOK)
         reasons = dict(refused.values_list("booking", "reason"))
     return [
         ExportedBooking(

@@ -7,7 +7,6 @@ from decimal import Decimal
 from django.db.models import Max
 from django.utils import translation
 
-from reservations.bookings.services import require_idle
 from reservations.core.callers import Caller
 from reservations.core.dates import ONE_DAY
 from reservations.core.db import locks
@@ -87,7 +86,7 @@ def issue_receipt(booking: Booking, recipient: str, language: str, caller: Calle
     with locks.booking_locked(booking) as booking, translation.override(language):
         if earlier := booking.receipts.filter(key=caller.key).first():
             return earlier
-        require_idle(booking)
+        booking.require_idle()
         statement, last = statement_of(booking), booking.receipts.last()
         if last and (last.recipient, last.language, STATEMENT.load(last.statement)) == (
             recipient,

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from reservations.core import formats
-from reservations.core.states import BookingStatus, OperationKind, OperationState, Reason
+from reservations.core.states import BookingStatus, OperationKind, Reason
 from reservations.frontdesk import dead_letter_notices
 from reservations.mail import queries as mail_queries
 from reservations.models import AuditResult, Booking, Hotel
@@ -86,9 +86,7 @@ def _dead_letters(hotel: Hotel, only: Booking | None = None) -> Iterator[Notice]
 
 
 def _system_errors(hotel: Hotel, only: Booking | None = None) -> Iterator[Notice]:
-    failed = (only or hotel).operations.filter(
-        reason=Reason.SYSTEM_ERROR, dismissed=False, state=OperationState.FAILED
-    )
+    failed = (only or hotel).operations.failed().filter(reason=Reason.SYSTEM_ERROR, dismissed=False)
     for operation in failed.select_related("booking").defer("lines")[:MOST_SHOWN]:
         is_new = operation.kind == OperationKind.BOOK
         yield Notice(

@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator
+from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -10,16 +11,14 @@ from django.utils.translation import gettext as _
 
 from reservations.bookings import entitlement
 from reservations.core import formats
-from reservations.core.states import DeadLetterState, OperationKind, OperationState, Step
+from reservations.core.states import OperationKind, OperationState, Step
 from reservations.core.stay import Demand, demand
 from reservations.inventory import availability
 from reservations.models import UNIT_KINDS, DeadLetter, Hotel, Menu
 
 
 def open_letters(hotel: Hotel) -> QuerySet[DeadLetter]:
-    letters = DeadLetter.objects.filter(
-        operation__hotel=hotel, state__in=[DeadLetterState.RETRYING, DeadLetterState.WAITING]
-    )
+    letters = DeadLetter.objects.open().filter(operation__hotel=hotel)
     return letters.select_related("operation__booking")
 
 
@@ -59,7 +58,7 @@ def _still_held(letter: DeadLetter) -> list[str]:
     for stay in entitlement.owed(booking, step):
         owed |= demand(stay, step)
     held = availability.held(step, booking.hotel_id, booking=booking) - owed
-    table = Menu if step == Step.DINNER else UNIT_KINDS[step].types
+    table: Any = Menu if step == Step.DINNER else UNIT_KINDS[step].types
     lines = []
     for offer in table.objects.filter(hotel_id=booking.hotel_id, code__in={code for code, night in held}):
         nights = sorted(night for code, night in held if code == offer.code)

@@ -59,7 +59,7 @@ class LateChange:
 
 
 def sittings(hotel: Hotel, evening: dt.date) -> list[Sitting]:
-    dinners = BookedDinner.objects.filter(menu__hotel=hotel, night=evening, booking__status__in=HOLDING)
+    dinners = BookedDinner.objects.live().filter(menu__hotel=hotel, night=evening)
     holds = RoomHold.objects.filter(unit__hotel=hotel, night=evening).order_by("unit__position", "unit_id")
     held: defaultdict[int | None, dict[int, str]] = defaultdict(dict)
     for booking_id, slot, name in holds.values_list("booking_id", "slot", "unit__name"):
@@ -88,7 +88,7 @@ def sittings(hotel: Hotel, evening: dt.date) -> list[Sitting]:
 
 def week_ahead(hotel: Hotel, first: dt.date) -> tuple[list[dt.date], dict[Menu, list[int]]]:
     evenings = nights_between(first, first + 7 * ONE_DAY)
-    dinners = BookedDinner.objects.filter(menu__hotel=hotel, night__in=evenings, booking__status__in=HOLDING)
+    dinners = BookedDinner.objects.live().filter(menu__hotel=hotel, night__in=evenings)
     rows = dinners.order_by().values_list("menu_id", "night").annotate(Sum("portions"))
     sold = Counter({(menu_id, night): portions for menu_id, night, portions in rows})
     week = {menu: [sold[menu.pk, evening] for evening in evenings] for menu in hotel.menus.all()}

@@ -17,11 +17,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 
 from reservations.bookings import records
-from reservations.bookings.services import require_idle
 from reservations.core.dates import nights_between
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop
-from reservations.core.states import HOLDING, RoomState
+from reservations.core.states import RoomState
 from reservations.frontdesk import queries as frontdesk_queries
 from reservations.frontdesk.movements import RoomOccupied
 from reservations.inventory import awaited_nights, tape_chart
@@ -91,7 +90,7 @@ class Assignment:
 
 def place_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
     """Raises Invalid if the line has no night left to move."""
-    line = kind.lines.objects.filter(booking=booking, booking__status__in=HOLDING, slot=slot).first()
+    line = kind.lines.objects.live().filter(booking=booking, slot=slot).first()
     first = tape_chart.first_movable_night(line, booking.hotel.today()) if line else None
     if first and (held := list(_holds(kind, line, first).select_related("unit__type").order_by("night"))):
         return Assignment(kind, booking, line, first, held[-1].unit, any(hold.pinned for hold in held))
@@ -210,7 +209,7 @@ def _others_in(unit: Any, place: Assignment) -> list[Bar]:
 
 def _place_of_other(kind: UnitKind, bar: Bar) -> Assignment:
     booking = Booking.objects.select_related("hotel").get(pk=bar.line.booking_id)
-    require_idle(booking)
+    booking.require_idle()
     return place_of(kind, booking, bar.line.slot)
 
 
@@ -224,12 +223,12 @@ def _taken(unit: Any, bar: Bar) -> Problem:
 
 
 def _require_as_seen(place: Assignment, seen: StayAsShown) -> None:
-    require_idle(place.booking, seen.version)
+    place.booking.require_idle(seen.version)
     if place.unit.pk != seen.unit_id:
         message = gettext_noop("This stay has been moved to %(name)s since you opened the page.")
         raise Invalid(Problem("", message, name=place.unit.name))
 
 
 def _holds(kind: UnitKind, line: Any, first: dt.date) -> QuerySet[Any]:
-    holds: QuerySet[Any] = kind.holds.objects.filter(booking=line.booking_id, slot=line.slot)
-    return holds.filter(night__gte=first, night__lt=line.check_out)
+    holds: QuerySet[Any] = kind.holds.objects.between(first, line.check_out)
+    return holds.filter(booking=line.booking_id, slot=line.slot)

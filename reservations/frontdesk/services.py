@@ -10,7 +10,6 @@ from typing import Any
 
 from reservations.bookings import records
 from reservations.bookings.entitlement import give_back_surplus
-from reservations.bookings.services import require_idle
 from reservations.core import stored
 from reservations.core.callers import Caller
 from reservations.core.db import locks
@@ -61,7 +60,7 @@ def record(
     with locks.booking_locked(booking) as booking:
         if sent_before(booking, caller):
             return booking
-        require_idle(booking, version)
+        booking.require_idle(version)
         slots = chosen_slots(booking, movement, choices)
         if movement == Movement.CHECK_IN and not choices.even_if_occupied:
             _require_vacant(booking, slots)
@@ -86,7 +85,7 @@ def undo(event: BookingEvent, caller: Caller, *, version: int | None = None) -> 
     with locks.booking_locked(event.booking) as booking:
         if sent_before(booking, caller):
             return booking
-        require_idle(booking, version)
+        booking.require_idle(version)
         if not may_undo(booking, event, list(booking.events.all())):
             raise Invalid(_changed_since())
         movement, slots = Movement(event.kind), event.details["slots"]

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Prefetch, Q
 
 from reservations.core.dates import ONE_DAY
-from reservations.core.states import HOLDING, RoomState, Step
+from reservations.core.states import RoomState, Step
 from reservations.folio.queries import with_account
 from reservations.frontdesk.queries import with_room_name
 from reservations.inventory import availability
@@ -55,7 +55,7 @@ def movements_on(hotel: Hotel, today: dt.date) -> Movements:
     current = Q(check_out__gte=today, check_in__lte=today) | Q(state=RoomState.IN_HOUSE)
     # PostgreSQL expects far too many rows from two date bounds, and would read every booking to join them.
     ids = list(BookedRoom.objects.filter(current, type__hotel=hotel).order_by().values_list("pk", flat=True))
-    lines = BookedRoom.objects.filter(pk__in=ids, booking__status__in=HOLDING)
+    lines = BookedRoom.objects.live().filter(pk__in=ids)
     bookings = with_account(Booking.objects.defer("search_text", "search_hashes"))
     found = (
         with_room_name(lines, today).select_related("type").prefetch_related(Prefetch("booking", bookings))
@@ -78,6 +78,6 @@ def levels_on(hotel: Hotel, night: dt.date) -> dict[Step, list[StockLevel]]:
         capacity = availability.capacity(step, hotel.pk, night, night + ONE_DAY)
         levels[step] = [
             StockLevel(offer.local_name, taken[offer.code, night], capacity[offer.code, night])
-            for offer in table.objects.filter(hotel=hotel, retired=False)
+            for offer in table.objects.in_service().filter(hotel=hotel)
         ]
     return levels

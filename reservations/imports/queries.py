@@ -24,7 +24,7 @@ def vocabulary_of(hotel: Hotel) -> Vocabulary:
         }
 
     # A room in use may have taken the name of one that is retired.
-    taken_over = Q(retired=True, name__in=hotel.rooms.filter(retired=False).values("name"))
+    taken_over = Q(retired=True, name__in=hotel.rooms.in_service().values("name"))
     rooms = list(hotel.rooms.exclude(taken_over).select_related("type"))
     return Vocabulary(
         names={
@@ -56,8 +56,8 @@ def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> StockSimulation:
     """Good for the nights from `first` up to `leaving`. Stays that have begun stay where they are."""
     today, boards = hotel.today(), {}
     for step, kind in UNIT_KINDS.items():
-        for unit_type in kind.types.objects.filter(hotel=hotel, retired=False):
-            units = dict(unit_type.units.filter(retired=False).values_list("pk", "name"))
+        for unit_type in kind.types.objects.in_service().filter(hotel=hotel):
+            units = dict(unit_type.units.in_service().values_list("pk", "name"))
             placed = placed_spans(kind, list(units), min(first, today), dt.date.max, today)
             boards[step, unit_type.code] = Board(
                 units, (replace(span, fixed=span.fixed or span.start < today.toordinal()) for span in placed)

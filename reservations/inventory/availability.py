@@ -72,8 +72,8 @@ def _held(step: Step, *, hotel_id: int, **filters: Any) -> Any:
 @prepared
 def _usual_sizes(step: Step, *, hotel_id: int) -> Any:
     if step == Step.DINNER:
-        return Menu.objects.filter(hotel_id=hotel_id, retired=False).values_list("code", "portions")
-    types = UNIT_KINDS[step].types.objects.filter(hotel_id=hotel_id, retired=False).order_by("position", "id")
+        return Menu.objects.in_service().filter(hotel_id=hotel_id).values_list("code", "portions")
+    types = UNIT_KINDS[step].types.objects.in_service().filter(hotel_id=hotel_id).order_by("position", "id")
     return types.values_list("code").annotate(size=Count("units", filter=Q(units__retired=False)))
 
 

@@ -103,7 +103,7 @@ def _problems(repairs: OutOfOrderRequest, today: dt.date) -> Iterator[Problem]:
     yield from text_problems("note", repairs.note, MAX_NOTE_LENGTH)
     if not repairs.note.strip():
         yield Problem("note", gettext_noop("Say what is wrong."))
-    if not repairs.kind.units.objects.filter(pk=repairs.unit.pk, retired=False).exists():
+    if not repairs.kind.units.objects.in_service().filter(pk=repairs.unit.pk).exists():
         yield Problem("unit", gettext_noop("%(name)s is no longer in use."), name=repairs.unit.name)
     if not today <= repairs.first <= today + SALE_HORIZON:
         message = gettext_noop("Choose a night from %(first)s to %(last)s.")

@@ -101,6 +101,6 @@ def bars(kind: UnitKind, **filters: Any) -> defaultdict[int, list[Bar]]:
 
 def left(step: Step, hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[Any, list[int]]:
     """For each room type, menu or parking type on sale, what is left on each night."""
-    offers = hotel.menus if step == Step.DINNER else UNIT_KINDS[step].types.objects.filter(hotel=hotel)
+    offers: Any = hotel.menus if step == Step.DINNER else UNIT_KINDS[step].types.objects.filter(hotel=hotel)
     amounts, nights = availability.left(step, hotel.pk, first, leaving), nights_between(first, leaving)
-    return {offer: [amounts[offer.code, night] for night in nights] for offer in offers.filter(retired=False)}
+    return {offer: [amounts[offer.code, night] for night in nights] for offer in offers.in_service()}

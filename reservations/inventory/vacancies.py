@@ -48,7 +48,7 @@ def vacancies(
         nightly[step].update(own)
         if step == Step.DINNER:
             continue
-        types = list(UNIT_KINDS[step].types.objects.filter(hotel=hotel, retired=False))
+        types = list(UNIT_KINDS[step].types.objects.in_service().filter(hotel=hotel))
         counts = on_every_night(nightly[step], types, check_in, check_out)
         # Placement would take the booking's own holds for another's, so for those types the count stands.
         held_codes = {code for code, night in own if check_in <= night < check_out}

@@ -83,7 +83,7 @@ def _record_failure(mail: Mail, error: Exception) -> None:
         exc_info=not isinstance(error, OSError),
         extra={"booking": mail.booking.reference} if mail.booking else None,
     )
-    Mail.objects.filter(pk=mail.pk, state=Delivery.QUEUED).update(
+    Mail.objects.queued().filter(pk=mail.pk).update(
         state=Delivery.WAITING if delay is None else Delivery.QUEUED,
         attempts=mail.attempts + 1,
         error="".join(filter(str.isprintable, reply.replace("\n", " ")))[:300],

@@ -5,13 +5,11 @@ import datetime as dt
 from django.conf import settings
 from django.contrib.auth.backends import ModelBackend
 from django.db.models import Exists, OuterRef, Q, QuerySet
-from django.db.models.functions import Lower
 from django.utils import timezone
 
 from reservations.core.db.prepared import instance_of, rows_of, together
-from reservations.core.states import CURRENT
 from reservations.models import Booking, Hotel, Mail, Operation
-from reservations.models.mail import Delivery
+from reservations.models.mail import Delivery, MailQuerySet
 
 SMTP_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
 # Failures within the first half minute usually pass before anyone could act on them.
@@ -23,9 +21,9 @@ def mail_is_sent() -> bool:
     return bool(settings.EMAIL_BACKEND == SMTP_BACKEND)
 
 
-def due(*, for_at_least: dt.timedelta = dt.timedelta(0)) -> QuerySet[Mail]:
+def due(*, for_at_least: dt.timedelta = dt.timedelta(0)) -> MailQuerySet:
     """A booking's message waits for those queued before it."""
-    queued = Mail.objects.filter(state=Delivery.QUEUED)
+    queued = Mail.objects.queued()
     earlier = queued.filter(booking=OuterRef("booking"), pk__lt=OuterRef("pk"))
     return queued.filter(~Exists(earlier), due_at__lte=timezone.now() - for_at_least).order_by("due_at", "id")
 
@@ -47,16 +45,12 @@ def still_due(pk: int) -> Mail | None:
     return mail
 
 
-def stuck() -> QuerySet[Mail]:
+def stuck() -> MailQuerySet:
     return Mail.objects.filter(Q(state=Delivery.WAITING) | Q(state=Delivery.QUEUED, attempts__gt=QUICK_TRIES))
 
 
 def current_bookings(hotel: Hotel, email: str) -> QuerySet[Booking]:
-    found = hotel.bookings.alias(lower_email=Lower("email")).filter(
-        lower_email=email.lower(),
-        status__in=CURRENT,
-        check_out__gte=hotel.today(),
-    )
+    found = hotel.bookings.current().with_email(email).filter(check_out__gte=hotel.today())
     return found.exclude(email="").order_by("check_in", "id")
 
 

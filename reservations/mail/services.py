@@ -6,7 +6,7 @@ from pathlib import Path
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Q
 from django.utils import timezone
 
 from reservations.core.background.notify import MAIL, announce
@@ -16,7 +16,7 @@ from reservations.core.states import BookingStatus, Channel, OperationKind, Oper
 from reservations.core.text import has_control_characters, narrow
 from reservations.mail.queries import alert_addresses, current_bookings
 from reservations.models import Booking, DeadLetter, Hotel, Mail, Operation
-from reservations.models.mail import UNDELIVERED, Delivery, Topic
+from reservations.models.mail import Delivery, MailQuerySet, Topic
 
 TOPIC_OF_SUCCESS = {
     OperationKind.BOOK: Topic.CONFIRMATION,
@@ -92,20 +92,20 @@ def resend_confirmation(booking: Booking, user: User) -> None:
             announce(MAIL)
 
 
-def retry(messages: QuerySet[Mail]) -> int:
+def retry(messages: MailQuerySet) -> int:
     """Starts the schedule of tries afresh. Returns how many had failed and are now due."""
-    failed = messages.filter(state__in=UNDELIVERED, attempts__gt=0)
+    failed = messages.undelivered().filter(attempts__gt=0)
     count = failed.update(state=Delivery.QUEUED, due_at=timezone.now(), attempts=0, failing_since=None)
     announce(MAIL)
     return count
 
 
-def dismiss(messages: QuerySet[Mail], user: User) -> int:
+def dismiss(messages: MailQuerySet, user: User) -> int:
     return close(messages, Delivery.DISMISSED, user=user)
 
 
-def close(messages: QuerySet[Mail], state: Delivery, **columns: object) -> int:
-    return messages.filter(state__in=UNDELIVERED).update(state=state, closed_at=timezone.now(), **columns)
+def close(messages: MailQuerySet, state: Delivery, **columns: object) -> int:
+    return messages.undelivered().update(state=state, closed_at=timezone.now(), **columns)
 
 
 def forget(booking: Booking) -> None:

@@ -1,6 +1,8 @@
 """A booking as it stands. Only the services may write these tables; a trigger refuses anyone else."""
 
+import datetime as dt
 from decimal import Decimal
+from typing import TYPE_CHECKING, Self, cast
 
 from django.contrib.postgres.fields import ArrayField
 from django.contrib.postgres.indexes import GinIndex
@@ -10,11 +12,36 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from reservations.core.states import BookingStatus, RoomState
+from reservations.core.db.prepared import instance_of, rows_of
+from reservations.core.errors import BookingBusy, StaleBooking
+from reservations.core.states import CURRENT, HOLDING, BookingStatus, OperationState, RoomState
 from reservations.models import labels
-from reservations.models.fields import CHOICE_LENGTH, MONEY, PERCENT
+from reservations.models.fields import CHOICE_LENGTH, MONEY, PERCENT, AnyModel
 from reservations.models.hotels import Hotel
 from reservations.models.inventory import Menu, RoomType, SpaceType
+
+if TYPE_CHECKING:
+    from reservations.models.operations import Operation
+
+
+class BookingQuerySet(models.QuerySet["Booking"]):
+    def current(self) -> Self:
+        """Bookings that are pending, confirmed or checked in."""
+        return self.filter(status__in=CURRENT)
+
+    def overlapping(self, first: dt.date, leaving: dt.date) -> Self:
+        """Bookings with a night from `first` up to `leaving`."""
+        return self.filter(check_in__lt=leaving, check_out__gt=first)
+
+    def with_email(self, address: str) -> Self:
+        """Bookings with this address in any case. Unlike `iexact`, this uses the index."""
+        return self.alias(lower_email=Lower("email")).filter(lower_email=address.lower())
+
+
+class BookedLineQuerySet(models.QuerySet[AnyModel]):
+    def live(self) -> Self:
+        """Rooms, dinners or cars of bookings that are confirmed, checked in or checked out."""
+        return self.filter(booking__status__in=HOLDING)
 
 
 class Booking(models.Model):
@@ -55,6 +82,8 @@ class Booking(models.Model):
     created_at = models.DateTimeField(_("made"), default=timezone.now)
     updated_at = models.DateTimeField(_("changed"), default=timezone.now)
 
+    objects = BookingQuerySet.as_manager()
+
     class Meta:
         verbose_name = _("booking")
         verbose_name_plural = _("bookings")
@@ -76,6 +105,19 @@ class Booking(models.Model):
     def __str__(self) -> str:
         return self.reference
 
+    def running_operation(self) -> "Operation | None":
+        """Return the request that is being carried out for this booking, if there is one."""
+        model = self._meta.get_field("operations").related_model
+        rows = rows_of(model, "kind", "phase", "stay", booking=self, state=OperationState.RUNNING).rows()
+        return instance_of(cast("type[Operation]", model), rows[0]) if rows else None
+
+    def require_idle(self, version: int | None = None) -> None:
+        """Raise if a request is running, or the booking is no longer at `version`. Call under the lock."""
+        if self.running_operation():
+            raise BookingBusy
+        if version is not None and version != self.version:
+            raise StaleBooking
+
 
 class BookedUnit(models.Model):
     """A room or a space as it was sold. Which one it is, its holds say."""
@@ -84,6 +126,8 @@ class BookedUnit(models.Model):
     slot = models.PositiveIntegerField()
     check_in = models.DateField(_("check-in"))
     check_out = models.DateField(_("check-out"))
+
+    objects = BookedLineQuerySet.as_manager()
 
     class Meta:
         abstract = True
@@ -131,6 +175,8 @@ class BookedDinner(models.Model):
     night = models.DateField(_("evening"))
     portions = models.PositiveSmallIntegerField(_("portions"))
     sitting = models.TimeField(_("sitting"), null=True, blank=True)
+
+    objects = BookedLineQuerySet.as_manager()
 
     class Meta:
         ordering = ["night", "id"]

@@ -2,7 +2,7 @@
 
 import zoneinfo
 from decimal import Decimal
-from typing import Any
+from typing import Any, TypeVar
 
 from babel.numbers import is_currency
 from django.core.exceptions import ValidationError
@@ -10,6 +10,8 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import get_language
 from django.utils.translation import gettext_lazy as _
+
+AnyModel = TypeVar("AnyModel", bound=models.Model, covariant=True)
 
 # For a column that holds an enum's value, so that a new member needs no wider column.
 CHOICE_LENGTH = 40

@@ -1,7 +1,8 @@
 """Stock that is taken. A unique constraint and a trigger keep it within what the hotel has."""
 
+import datetime as dt
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, Self
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
@@ -12,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reservations.core.states import Step
 from reservations.models.bookings import BookedCar, BookedRoom, Booking
+from reservations.models.fields import AnyModel
 from reservations.models.hotels import Hotel
 from reservations.models.inventory import Menu, Room, RoomType, Space, SpaceType
 
@@ -34,6 +36,12 @@ class Block(models.Model):
         return self.note
 
 
+class HoldQuerySet(models.QuerySet[AnyModel]):
+    def between(self, first: dt.date, leaving: dt.date) -> Self:
+        """Holds on the nights from `first` up to `leaving`."""
+        return self.filter(night__gte=first, night__lt=leaving)
+
+
 class UnitHold(models.Model):
     night = models.DateField()
     booking = models.ForeignKey(Booking, models.PROTECT, null=True)
@@ -41,6 +49,8 @@ class UnitHold(models.Model):
     block = models.ForeignKey(Block, models.PROTECT, null=True)
     # Staff chose this very room or space, so packing leaves the stay in it.
     pinned = models.BooleanField(default=False)
+
+    objects = HoldQuerySet.as_manager()
 
     class Meta:
         abstract = True
@@ -80,6 +90,8 @@ class DinnerHold(models.Model):
     menu = models.ForeignKey(Menu, models.PROTECT, related_name="holds", db_index=False)
     night = models.DateField()
     portions = models.PositiveIntegerField()
+
+    objects = HoldQuerySet.as_manager()
 
     class Meta:
         constraints = [

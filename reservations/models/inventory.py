@@ -1,13 +1,20 @@
 """What a hotel has to sell. Rooms and spaces share their field names, so one service places both."""
 
+from typing import Self
+
 from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from reservations.models.fields import MONEY, Described, Loadable
+from reservations.models.fields import MONEY, AnyModel, Described, Loadable
 from reservations.models.hotels import Hotel
+
+
+class InventoryQuerySet(models.QuerySet[AnyModel]):
+    def in_service(self) -> Self:
+        return self.filter(retired=False)
 
 
 class InventoryItem(Loadable):
@@ -15,6 +22,8 @@ class InventoryItem(Loadable):
     position = models.PositiveIntegerField(_("order"), default=0)
     # Past bookings still point at it, so it is hidden and not deleted.
     retired = models.BooleanField(_("retired"), default=False)
+
+    objects = InventoryQuerySet.as_manager()
 
     class Meta:
         abstract = True

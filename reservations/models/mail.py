@@ -1,5 +1,6 @@
 import uuid
 from enum import StrEnum
+from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -59,6 +60,15 @@ DELIVERIES = {
 }
 
 
+class MailQuerySet(models.QuerySet["Mail"]):
+    def queued(self) -> Self:
+        return self.filter(state=Delivery.QUEUED)
+
+    def undelivered(self) -> Self:
+        """Messages that are queued, or that failed and wait for staff."""
+        return self.filter(state__in=UNDELIVERED)
+
+
 class Mail(models.Model):
     """What a message is about and how far it has got. Its text is made when it is sent."""
 
@@ -86,6 +96,8 @@ class Mail(models.Model):
     user = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+", db_index=False
     )
+
+    objects = MailQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("e-mail message")

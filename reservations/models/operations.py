@@ -3,6 +3,7 @@
 import uuid
 from decimal import Decimal
 from functools import cached_property
+from typing import Self
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
@@ -16,6 +17,14 @@ from reservations.models import labels
 from reservations.models.bookings import Booking
 from reservations.models.fields import CHOICE_LENGTH, MONEY
 from reservations.models.hotels import Hotel
+
+
+class OperationQuerySet(models.QuerySet["Operation"]):
+    def running(self) -> Self:
+        return self.filter(state=OperationState.RUNNING)
+
+    def failed(self) -> Self:
+        return self.filter(state=OperationState.FAILED)
 
 
 class Operation(models.Model):
@@ -51,6 +60,8 @@ class Operation(models.Model):
     created_at = models.DateTimeField(_("requested"), default=timezone.now)
     dispatched_at = models.DateTimeField(null=True)
     settled_at = models.DateTimeField(_("settled"), null=True)
+
+    objects = OperationQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("operation")
@@ -110,6 +121,12 @@ class LedgerEntry(models.Model):
         return f"{self.action} {self.step}: {self.outcome}"
 
 
+class DeadLetterQuerySet(models.QuerySet["DeadLetter"]):
+    def open(self) -> Self:
+        """Letters whose step is still to be undone: being retried, or waiting for staff."""
+        return self.exclude(state=DeadLetterState.RESOLVED)
+
+
 class DeadLetter(models.Model):
     """A release that used up its quick retries. It stays open until the stock is back."""
 
@@ -129,6 +146,8 @@ class DeadLetter(models.Model):
     resolved_at = models.DateTimeField(_("resolved"), null=True)
     resolved_by = models.ForeignKey(settings.AUTH_USER_MODEL, models.PROTECT, null=True, related_name="+")
     note = models.TextField(_("note"), max_length=1000, blank=True)
+
+    objects = DeadLetterQuerySet.as_manager()
 
     class Meta:
         verbose_name = _("stock not given back")

@@ -6,23 +6,23 @@ from django.db.models import Min
 from django.db.models.functions import Now
 from django.utils import timezone
 
-from reservations.core.states import DeadLetterState, OperationState, Queue
+from reservations.core.states import Queue
 from reservations.models import AuditResult, DeadLetter, Operation, WorkerReport
 
 SILENCE_ALLOWED = dt.timedelta(seconds=15)
 
 
 def running_operations() -> int:
-    return Operation.objects.filter(state=OperationState.RUNNING).count()
+    return Operation.objects.running().count()
 
 
 def oldest_running_age() -> dt.timedelta:
-    oldest = Operation.objects.filter(state=OperationState.RUNNING).aggregate(at=Min("created_at"))["at"]
+    oldest = Operation.objects.running().aggregate(at=Min("created_at"))["at"]
     return timezone.now() - oldest if oldest else dt.timedelta(0)
 
 
 def open_dead_letters() -> int:
-    return DeadLetter.objects.exclude(state=DeadLetterState.RESOLVED).count()
+    return DeadLetter.objects.open().count()
 
 
 def audit_breaches() -> int:

@@ -10,7 +10,6 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext
 
 from reservations.bookings import rate_limits, records
-from reservations.bookings.queries import running_operation
 from reservations.core import stored
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
@@ -46,7 +45,7 @@ def erase(bookings: Collection[Booking], user: User) -> None:
 
 def _problems(bookings: Collection[Booking], importing: bool) -> Iterator[Problem]:
     for booking in bookings:
-        if not is_over(booking) or running_operation(booking):
+        if not is_over(booking) or booking.running_operation():
             message = gettext_noop("%(reference)s is not over yet. Cancel it or check the guest out first.")
             yield Problem("", message, reference=booking.reference)
     if importing:

@@ -76,7 +76,7 @@ def clash_problems(row: models.Model) -> Iterator[Problem]:
                 message = retired if other.retired else gettext_noop("%(name)s is already in use.")
                 yield Problem("code", message, name=other.code)
     elif isinstance(row, Unit) and not row.retired:
-        for name in others.filter(hotel=row.hotel, retired=False).values_list("name", flat=True):
+        for name in others.in_service().filter(hotel=row.hotel).values_list("name", flat=True):
             if fold(name) == fold(row.name):
                 yield Problem("name", gettext_noop("%(name)s is already in use."), name=name)
     elif isinstance(row, Tax) and any(taxes_overlap(row, tax) for tax in others.filter(hotel=row.hotel)):
@@ -103,9 +103,9 @@ def charged_twice(tax: Tax) -> Problem:
 def stored_price_problems(hotel: Hotel) -> Iterator[Problem]:
     """Prices that the hotel's currency cannot express, as after a change of currency."""
     priced: list[Any] = [
-        *RoomType.objects.filter(hotel=hotel, retired=False),
-        *hotel.menus.filter(retired=False),
-        *hotel.space_types.filter(retired=False),
+        *RoomType.objects.in_service().filter(hotel=hotel),
+        *hotel.menus.in_service(),
+        *hotel.space_types.in_service(),
         *hotel.taxes.all(),
         *Rate.objects.filter(room_type__hotel=hotel).select_related("room_type"),
         *SharingSupplement.objects.filter(room_type__hotel=hotel).select_related("room_type"),

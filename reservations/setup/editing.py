@@ -75,7 +75,7 @@ def _date_rooms(hotel: Hotel, rooms_before: list[int]) -> None:
     if hotel.bookings.exists():
         hotel.rooms.exclude(pk__in=rooms_before).update(added_on=hotel.today())
         hotel.rooms.filter(retired=True, retired_on=None).update(retired_on=hotel.today())
-        hotel.rooms.filter(retired=False).exclude(retired_on=None).update(retired_on=None)
+        hotel.rooms.in_service().exclude(retired_on=None).update(retired_on=None)
 
 
 def name_of(row: Model) -> str:

@@ -66,5 +66,5 @@ def menu_rows(hotel: Hotel, first: dt.date, leaving: dt.date) -> list[tuple[Menu
 
     return [
         (menu, [cell(menu.code, night) for night in nights_between(first, leaving)])
-        for menu in hotel.menus.filter(retired=False)
+        for menu in hotel.menus.in_service()
     ]

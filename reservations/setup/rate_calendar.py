@@ -25,7 +25,7 @@ def set_rates(
     columns: Any = Rate._meta
     for key, value in settings.items():
         raise_if_any(checks.value_problems(columns.get_field(key), value, hotel.currency))
-    room_types = list(hotel.room_types.filter(pk__in=[each.pk for each in room_types], retired=False))
+    room_types = list(hotel.room_types.in_service().filter(pk__in=[each.pk for each in room_types]))
     if not room_types:
         raise Invalid(Problem("room_types", gettext_noop("That type has been removed or retired.")))
 

@@ -96,7 +96,7 @@ def is_kept_for_history(row: Model) -> bool:
 def add_units(edit: SetupEdit, unit_type: RoomType | SpaceType, names: Sequence[str]) -> list[AnyUnit]:
     """Rooms or spaces, many at once. One that was retired from this type comes back."""
     model: Any = unit_type.units.model
-    in_use = model.objects.filter(hotel=edit.hotel, retired=False).values_list("name", flat=True)
+    in_use = model.objects.in_service().filter(hotel=edit.hotel).values_list("name", flat=True)
     counts = Counter(map(fold, [*in_use, *names]))
     if taken := [name for name in dict.fromkeys(names) if counts[fold(name)] > 1]:
         message = gettext_noop("%(name)s is already in use.")

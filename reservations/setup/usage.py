@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from reservations.core import stored
-from reservations.core.states import BookingStatus, LineKind, OperationState, Step
+from reservations.core.states import BookingStatus, LineKind, Step
 from reservations.core.stay import demand
 from reservations.models import (
     UNIT_KINDS,
@@ -54,7 +54,7 @@ def asking_for(row: AnyOffer | AnyUnit) -> list[str]:
             return any(claim.unit == row.name for claim in stay.claims(step))
         return any(code == row.code for code, _ in demand(stay, step))
 
-    running = row.hotel.operations.filter(state=OperationState.RUNNING)
+    running = row.hotel.operations.running()
     return [ref for ref, stay in running.values_list("booking__reference", "stay") if stay and wants(stay)]
 
 
@@ -91,5 +91,5 @@ def _open_bookings(row: AnyOffer | AnyUnit) -> QuerySet[Booking]:
     return row.hotel.bookings.filter(
         Q(status=BookingStatus.CHECKED_IN)
         | Q(status=BookingStatus.CONFIRMED, check_out__gte=row.hotel.today())
-        | Q(pk__in=row.hotel.operations.filter(state=OperationState.RUNNING).values("booking"))
+        | Q(pk__in=row.hotel.operations.running().values("booking"))
     )

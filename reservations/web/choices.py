@@ -24,7 +24,7 @@ class MenuLines:
 
 
 def offer_rooms(form: StayForm, vacant: Vacancies | None) -> None:
-    types = {one.code: one for one in form.hotel.room_types.filter(retired=False)}
+    types = {one.code: one for one in form.hotel.room_types.in_service()}
     choices = [(code, _label(one, Step.ROOM, vacant)) for code, one in types.items()]
     largest = max((one.max_guests for one in types.values()), default=1)
     for room in form.rooms:
@@ -36,7 +36,7 @@ def offer_parking(form: StayForm, vacant: Vacancies | None) -> list[tuple[SpaceT
     """Each type of space, and whether it is full."""
     hotel = form.hotel
     may_park = hotel.online_max_cars or any(car["type"].value() for car in form.cars)
-    types = list(hotel.space_types.filter(retired=False)) if may_park else []
+    types = list(hotel.space_types.in_service()) if may_park else []
     choices = [(one.code, _label(one, Step.PARKING, vacant)) for one in types]
     for car in form.cars:
         set_choices(car["type"], [("", gettext("No parking")), *choices])

@@ -7,7 +7,7 @@ form, and the back button would then show an error.
 from django.http import HttpRequest
 from django.utils.crypto import salted_hmac
 
-from reservations.core.states import CURRENT, Channel
+from reservations.core.states import Channel
 from reservations.core.stay import Stay
 from reservations.models import Booking, Hotel
 
@@ -22,10 +22,7 @@ def marked(request: HttpRequest, key: str) -> str:
 
 def booked_already(request: HttpRequest, hotel: Hotel, stay: Stay) -> Booking | None:
     """A live booking from this browser on any of the same nights."""
-    return hotel.bookings.filter(
-        status__in=CURRENT,
-        check_in__lt=stay.check_out,
-        check_out__gt=stay.check_in,
-        operations__channel=Channel.WEB,
-        operations__key__startswith=marked(request, ""),
+    current = hotel.bookings.current().overlapping(stay.check_in, stay.check_out)
+    return current.filter(
+        operations__channel=Channel.WEB, operations__key__startswith=marked(request, "")
     ).first()

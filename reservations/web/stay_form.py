@@ -95,7 +95,7 @@ class StayForm(GuestForm):
         if amending:
             # Staff write in a booking's notes too, so the guest neither sees nor replaces them.
             del self.fields["notes"]
-        self.menus = list(hotel.menus.filter(retired=False))
+        self.menus = list(hotel.menus.in_service())
         self.rooms = [RoomForm(draft, prefix) for prefix in drafts.rows(draft, "room")]
         self.cars = [CarForm(draft, prefix) for prefix in drafts.rows(draft, "car")]
         self.dinners = self._dinner_forms()

@@ -96,7 +96,7 @@ def test_staff_may_override_a_rule_but_never_stock():
         room_type=hotel.room_types.get(), first_night=day(0), last_night=day(0), stop_sell=True
     )
     assert refused_fields(hotel, channel=Channel.DESK) == ["rooms.0.room_type"]
-    override = {"channel": Channel.DESK, "concessions": StaffOverrides(override_rules=True)}
+    override = {"channel": Channel.DESK, "overrides": StaffOverrides(override_rules=True)}
     assert [book(hotel, **override).status for _ in range(2)] == ["confirmed", "rejected"]
 
 

@@ -92,7 +92,7 @@ def test_a_room_that_has_left_is_not_extended_with_the_one_that_stays_on(hotel, 
 
 def test_a_free_stay_is_still_free_when_it_is_cut_short(hotel):
     Tax.objects.create(hotel=hotel, name="Bath tax", per_adult_night=150)
-    free = {"channel": Channel.DESK, "concessions": StaffOverrides(agreed_total=Decimal(0))}
+    free = {"channel": Channel.DESK, "overrides": StaffOverrides(agreed_total=Decimal(0))}
     assert amend(book(hotel, stay(4, 7), **free), stay(5, 7)).total == 0
     booking = book(hotel, stay(0, 3, rooms=2), **free)
     with on_day(1):

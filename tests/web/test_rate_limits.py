@@ -124,7 +124,7 @@ def test_two_requests_at_once_cannot_both_take_the_last_of_an_allowance(
 
     monkeypatch.setattr(rate_limits, "_count", count_once_the_other_has_checked)
     if not guarded:
-        monkeypatch.setattr(locks, "allowances_locked", lambda *subjects: transaction.atomic())
+        monkeypatch.setattr(locks, "rate_limits_locked", lambda *subjects: transaction.atomic())
     with ThreadPoolExecutor(2) as pool:
         list(pool.map(confirm, pages))
     assert Booking.objects.count() == stored

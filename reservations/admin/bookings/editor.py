@@ -104,7 +104,7 @@ def _screen(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> Http
 
 def _send(request: HttpRequest, form: StayForm, stay: Stay, booking: Booking | None) -> HttpResponse:
     guest, caller = form.guest.guest(), caller_of(request)
-    terms: dict[str, Any] = {"shown_total": form.shown_total, "concessions": form.overrides}
+    terms: dict[str, Any] = {"shown_total": form.shown_total, "overrides": form.overrides}
     if booking:
         bookings_services.amend(booking, guest, stay, caller, version=version_of(request), **terms)
     else:

@@ -33,17 +33,16 @@ class Offers:
             Step.PARKING: hotel.space_types,
         }
         self.by_code: dict[Step, dict[str, Any]] = {
-            step: {offer.code: offer for offer in table.filter(retired=False)}
-            for step, table in tables.items()
+            step: {offer.code: offer for offer in table.in_service()} for step, table in tables.items()
         }
 
     @cached_property
     def room_types(self) -> dict[str, str]:
         """The type's code, by the room's name."""
-        return dict(self.hotel.rooms.filter(retired=False).values_list("name", "type__code"))
+        return dict(self.hotel.rooms.in_service().values_list("name", "type__code"))
 
     def taken(self, first: dt.date, leaving: dt.date) -> set[tuple[str, dt.date]]:
-        holds = RoomHold.objects.filter(unit__hotel=self.hotel, night__gte=first, night__lt=leaving)
+        holds = RoomHold.objects.between(first, leaving).filter(unit__hotel=self.hotel)
         return set(holds.values_list("unit__name", "night"))
 
 

@@ -75,7 +75,7 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
     with refusals_shown(request):
         caller, version = caller_of(request), version_of(request)
         if not confirmed and not frontdesk.sent_before(booking, caller):
-            bookings_services.require_idle(booking, version)
+            booking.require_idle(version)
             if question := _ask_first(request, booking, movement, choices):
                 return question
         try:

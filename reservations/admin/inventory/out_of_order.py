@@ -34,7 +34,7 @@ class RepairsForm(forms.Form):
     def __init__(self, kind: UnitKind, hotel: Hotel, data: Any, unit: str | None) -> None:
         super().__init__(data, initial={"unit": unit, "first": hotel.today(), "last_night": hotel.today()})
         choice: Any = self.fields["unit"]
-        choice.queryset = kind.units.objects.filter(hotel=hotel, retired=False)
+        choice.queryset = kind.units.objects.in_service().filter(hotel=hotel)
         choice.label = _("Room") if kind is ROOMS else _("Parking space")
 
 

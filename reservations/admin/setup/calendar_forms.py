@@ -36,7 +36,7 @@ class NightsForm(forms.Form):
     def __init__(self, hotel: Hotel, offers: Any, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         choice: Any = self.fields["offers"]
-        choice.queryset = offers.filter(retired=False)
+        choice.queryset = offers.in_service()
         choice.label = str(offers.model._meta.verbose_name_plural).capitalize()
         for key in ("first_night", "last_night"):
             fields.checked_as(self.fields[key], _column(Rate, key), hotel.currency)

@@ -45,7 +45,7 @@ class UnitAdmin(StockAdmin):
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form = super().get_form(request, obj, change, **options | ({} if obj else {"form": NewUnitsForm}))
         if (choice := form.base_fields.get("type")) and not (obj and obj.retired):
-            choice.queryset = choice.queryset.filter(retired=False)
+            choice.queryset = choice.queryset.in_service()
         return form
 
     def store(self, edit: SetupEdit, row: Any, form: forms.ModelForm) -> None:
@@ -70,7 +70,7 @@ class UnitTypeAdmin(StockAdmin):
     """Its form has a `names` field, which adds rooms or spaces."""
 
     def get_queryset(self, request: HttpRequest) -> Any:
-        units = self.model.units.field.model.objects.filter(retired=False)
+        units = self.model.units.field.model.objects.in_service()
         in_service = Prefetch("units", units, to_attr="in_service")
         return super().get_queryset(request).select_related("hotel").prefetch_related(in_service)
 

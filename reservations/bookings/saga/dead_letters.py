@@ -72,7 +72,7 @@ def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timed
 
 def retry_now(letter: DeadLetter) -> None:
     with locks.hotel_locked(letter.operation.hotel_id):
-        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=DeadLetterState.RESOLVED)
+        still_open = DeadLetter.objects.filter(pk=letter.pk).open()
         still_open.update(state=DeadLetterState.RETRYING, next_attempt_at=timezone.now(), signal_due=True)
         announce(DEAD_LETTERS)
 
@@ -84,7 +84,7 @@ def settle_by_hand(letter: DeadLetter, user: User, note: str) -> None:
     if not note:
         raise Invalid(Problem("note", gettext_noop("Say what you checked or did.")))
     with locks.hotel_locked(letter.operation.hotel_id):
-        still_open = DeadLetter.objects.filter(pk=letter.pk).exclude(state=DeadLetterState.RESOLVED)
+        still_open = DeadLetter.objects.filter(pk=letter.pk).open()
         if still_open.update(resolved_by=user, note=note, signal_due=True):
             saga.release(letter.operation.uuid, Step(letter.step))
             announce(DEAD_LETTERS)

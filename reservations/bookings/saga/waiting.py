@@ -45,7 +45,7 @@ def _unsettled(asking: Operation, step: Step, first: dt.date, leaving: dt.date) 
     letters = DeadLetter.objects.filter(
         operation__in=others, step=step, state=DeadLetterState.RETRYING, next_attempt_at__lte=soon
     )
-    running = others.filter(state=OperationState.RUNNING).defer("lines", "guest")
+    running = others.running().defer("lines", "guest")
     in_doubt = {
         *running.values_list("booking_id", flat=True),
         *letters.values_list("operation__booking", flat=True),

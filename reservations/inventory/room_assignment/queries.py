@@ -39,8 +39,8 @@ def first_free_unit(kind: UnitKind, *, first: dt.date, leaving: dt.date, **filte
 
 
 def _free(kind: UnitKind, first: dt.date, leaving: dt.date) -> QuerySet[Any]:
-    taken = kind.holds.objects.filter(unit=OuterRef("pk"), night__gte=first, night__lt=leaving)
-    units: QuerySet[Any] = kind.units.objects.filter(~Exists(taken), retired=False)
+    taken = kind.holds.objects.between(first, leaving).filter(unit=OuterRef("pk"))
+    units: QuerySet[Any] = kind.units.objects.in_service().filter(~Exists(taken))
     return units
 
 
@@ -111,4 +111,4 @@ def placed_spans(
 @prepared
 def _held_by_night(kind: UnitKind, *, type_id: int, first: dt.date, leaving: dt.date) -> Any:
     holds = kind.holds.objects.filter(unit__type_id=type_id, unit__retired=False)
-    return holds.filter(night__gte=first, night__lt=leaving).values_list("night").annotate(Count("id"))
+    return holds.between(first, leaving).values_list("night").annotate(Count("id"))

@@ -97,7 +97,7 @@ def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
         suitable["name"] = claim.unit
     if free := first_free_unit(kind, first=first, leaving=leaving, **suitable).rows():
         unit_id = free[0].pk
-    elif taken := kind.units.objects.filter(retired=False, **suitable).first():
+    elif taken := kind.units.objects.in_service().filter(**suitable).first():
         unit_id = _find(kind, booking, taken.type_id, first, leaving, taken.pk if named else None, named)
     else:
         raise Refused(SOLD_OUT[kind.step])
@@ -157,7 +157,7 @@ def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:
     moves = {run: unit_id for run, unit_id in arrangement.items() if isinstance(run, HeldRun)}
     # All leave before any arrives, since two stays may be changing places.
     for run in moves:
-        kind.holds.objects.filter(unit_id=run.unit_id, night__gte=run.first, night__lt=run.leaving).delete()
+        kind.holds.objects.between(run.first, run.leaving).filter(unit_id=run.unit_id).delete()
     moved = Booking.objects.in_bulk([run.booking_id for run in moves])
     for run, unit_id in moves.items():
         _hold(kind, moved[run.booking_id], run.slot, unit_id, nights_between(run.first, run.leaving))

@@ -189,7 +189,7 @@ class _Loader:
 
     def _remove(self, row: Model) -> None:
         if isinstance(row, RoomType | SpaceType) and (
-            added := [unit.name for unit in row.units.filter(from_file=False, retired=False)]
+            added := [unit.name for unit in row.units.in_service().filter(from_file=False)]
         ):
             message = "Staff added %(names)s to it. Move or remove them in the admin first."
             raise Invalid(Problem("", message, names=protection.listed(added)))

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 
 from reservations.bookings import rate_limits
 from reservations.bookings import services as bookings_services
-from reservations.bookings.queries import latest_operation, running_operation
+from reservations.bookings.queries import latest_operation
 from reservations.core import formats, stored
 from reservations.core.callers import Caller
 from reservations.core.errors import Invalid, KeyReused
@@ -58,7 +58,7 @@ class ChangeBooking(Editor):
         if not bookings_services.may_amend(booking, Channel.WEB):
             return status_page(self.request, booking, gettext("This booking can no longer be changed."))
         try:
-            bookings_services.require_idle(booking, self.version)
+            booking.require_idle(self.version)
         except Invalid as refusal:
             return status_page(self.request, booking, formats.explain(refusal.problems[0]))
         return None
@@ -96,7 +96,7 @@ def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
         return redirect("guest:booking", booking.token)
     if not bookings_services.may_cancel(booking, Channel.WEB):
         return status_page(request, booking, gettext("This booking can no longer be cancelled."))
-    if running_operation(booking):
+    if booking.running_operation():
         return status_page(request, booking, notice)
     fee = fee_if_cancelled_now(booking)
     context = {

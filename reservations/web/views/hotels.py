@@ -58,7 +58,7 @@ def lost_link(request: HttpRequest, slug: str) -> HttpResponse:
 
 
 def _hotel_page(request: HttpRequest, hotel: Hotel) -> HttpResponse:
-    room_types = list(hotel.room_types.filter(retired=False).prefetch_related("photos"))
+    room_types = list(hotel.room_types.in_service().prefetch_related("photos"))
     searching = "check_in" in request.GET or "check_out" in request.GET
     tonight = {"check_in": str(hotel.today()), "check_out": str(hotel.today() + ONE_DAY)}
     form = SearchForm(hotel, room_types, request.GET.dict() if searching else tonight)
@@ -66,8 +66,8 @@ def _hotel_page(request: HttpRequest, hotel: Hotel) -> HttpResponse:
         "hotel": hotel,
         "form": form,
         "cards": [Card(RoomOption(room_type)) for room_type in room_types],
-        "menus": hotel.menus.filter(retired=False),
-        "space_types": hotel.space_types.filter(retired=False),
+        "menus": hotel.menus.in_service(),
+        "space_types": hotel.space_types.in_service(),
     }
     if searching and form.is_valid():
         try:

@@ -10,7 +10,6 @@ from reservations.bookings.saga import dead_letters, dispatch, settling
 from reservations.bookings.saga import services as saga
 from reservations.core.errors import Invalid, Refused
 from reservations.core.states import Step
-from reservations.inventory.stock import base
 from tests.builders import book, left, make_hotel, request_booking, stay
 
 pytestmark = pytest.mark.django_db
@@ -104,7 +103,7 @@ def test_settling_by_hand_needs_a_proper_note(hotel, letter, clerk, note):
 
 
 def test_a_letter_stays_open_if_settling_it_by_hand_fails_too(letter, clerk, monkeypatch):
-    monkeypatch.setattr(base, "give_back_surplus", lambda *_: 1 / 0)
+    monkeypatch.setattr(saga, "give_back_surplus", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         dead_letters.settle_by_hand(letter, clerk, "Checked")
     letter.refresh_from_db()
