@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from reservations.core.db import writes
+from reservations.core.db.saving import save_fields
 from reservations.core.states import BookingStatus, RoomState
 from reservations.core.stay import Claim, Guest
 from reservations.core.text import fold
@@ -36,7 +36,7 @@ def stay_columns(quote: Quote) -> dict[str, Any]:
 
 
 def update(booking: Booking, **columns: Any) -> None:
-    writes.update(booking, updated_at=timezone.now(), **columns)
+    save_fields(booking, updated_at=timezone.now(), **columns)
 
 
 def add_event(booking: Booking, kind: str, user: User | None = None, **details: Any) -> None:
@@ -89,6 +89,7 @@ def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | No
         for meal in stay.dinners
     )
     cars = (BookedCar(type_id=space_types[car.code], plate=car.plate, **placed(car)) for car in stay.parking)
-    writes.insert(
-        *rooms, *dinners, *cars, *(PriceLine(booking=booking, **vars(line)) for line in quote.lines)
-    )
+    BookedRoom.objects.bulk_create(rooms)
+    BookedDinner.objects.bulk_create(dinners)
+    BookedCar.objects.bulk_create(cars)
+    PriceLine.objects.bulk_create(PriceLine(booking=booking, **vars(line)) for line in quote.lines)

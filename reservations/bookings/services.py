@@ -13,7 +13,7 @@ from reservations.core import booking_log, stored
 from reservations.core.background.notify import OPERATIONS, announce
 from reservations.core.callers import Caller
 from reservations.core.codes import new_code
-from reservations.core.db import locks, writes
+from reservations.core.db import locks
 from reservations.core.errors import Invalid, KeyReused, PriceChanged, Problem, gettext_noop
 from reservations.core.money import ZERO
 from reservations.core.states import STOCK_STEPS, BookingStatus, Channel, OperationKind, Phase, Step
@@ -60,7 +60,7 @@ def book(
         )
         if caller.channel != Channel.IMPORT:
             booking.possible_duplicate_of_id = find_possible_duplicate(booking)
-        writes.insert(booking)
+        booking.save()
         records.write_lines(booking, quote)
         _start(booking, OperationKind.BOOK, caller, fingerprint, quote.stay.steps(), **_target(guest, quote))
         return booking
@@ -187,7 +187,7 @@ def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
 def _start(
     booking: Booking, kind: OperationKind, caller: Caller, fingerprint: str, steps: set[Step], **columns: Any
 ) -> None:
-    operation = Operation(
+    operation = Operation.objects.create(
         hotel_id=booking.hotel_id,
         booking=booking,
         kind=kind,
@@ -198,6 +198,5 @@ def _start(
         steps=[step.value for step in STOCK_STEPS if step in steps],
         **columns,
     )
-    writes.insert(operation)
     announce(OPERATIONS)
     booking_log.log(operation)

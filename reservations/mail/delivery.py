@@ -9,8 +9,9 @@ from django.core.mail import get_connection
 from django.core.mail.backends.base import BaseEmailBackend
 from django.utils import timezone
 
-from reservations.core.background import retries as schedule
-from reservations.core.db import locks, writes
+from reservations.core.background import retries
+from reservations.core.db import locks
+from reservations.core.db.saving import save_fields
 from reservations.core.states import OperationKind
 from reservations.mail import composing
 from reservations.mail.queries import due, mail_is_sent, still_due
@@ -67,13 +68,13 @@ def _try(mail: Mail, server: BaseEmailBackend) -> None:
         # It has overtaken any that waited for a person. Sent after this one, they would mislead.
         close(Mail.objects.filter(booking=mail.booking_id, pk__lt=mail.pk), Delivery.NOT_NEEDED)
     state = Delivery.SENT if mail_is_sent() else Delivery.SAVED
-    writes.update(mail, state=state, recipient=message.to[0], error="", closed_at=timezone.now())
+    save_fields(mail, state=state, recipient=message.to[0], error="", closed_at=timezone.now())
 
 
 def _record_failure(mail: Mail, error: Exception) -> None:
     now, (code, reply) = timezone.now(), _reply(error)
     since = mail.failing_since or now
-    delay = None if code >= 500 else schedule.next_delay(mail.attempts, now - since)
+    delay = None if code >= 500 else retries.next_delay(mail.attempts, now - since)
     # The server's reply may quote the guest's address, so the log has only its code.
     logger.warning(
         "Mail %s was not sent: %s %s",

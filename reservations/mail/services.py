@@ -10,7 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 
 from reservations.core.background.notify import MAIL, announce
-from reservations.core.db import locks, writes
+from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import BookingStatus, Channel, OperationKind, OperationState
 from reservations.core.text import has_control_characters, narrow
@@ -126,4 +126,4 @@ def _delete_files(uuids: Iterable[str]) -> None:
 
 def _queue_for(booking: Booking, topic: Topic, **columns: object) -> None:
     about = {"hotel_id": booking.hotel_id, "booking": booking, "language": booking.language}
-    writes.insert(Mail(topic=topic, recipient=booking.email, **about, **columns))
+    Mail.objects.create(topic=topic, recipient=booking.email, **about, **columns)

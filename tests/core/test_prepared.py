@@ -1,14 +1,10 @@
-import datetime as dt
-from decimal import Decimal
-
 import pytest
 
 from reservations.bookings.queries import with_reference
 from reservations.bookings.saga.queries import operation_for_step
-from reservations.core.db import locks, writes
 from reservations.core.db.prepared import rows_of, together
-from reservations.models import BookedDinner, Booking, BookingEvent, Hotel, Menu, Operation, Room
-from tests.builders import day, make_hotel, request_booking, stay
+from reservations.models import Booking, Hotel, Menu, Operation, Room
+from tests.builders import make_hotel, request_booking, stay
 
 pytestmark = pytest.mark.django_db
 
@@ -36,23 +32,3 @@ def test_reads_that_go_together_keep_their_own_rows_and_order():
     )
     assert [room.name for room in rooms] == [room.name for room in hotel.rooms.all()]
     assert (none, [menu.code for menu in menus]) == ([], ["set"])
-
-
-def test_rows_written_together_are_what_the_orm_reads_back():
-    booking = request_booking(make_hotel()).booking
-    text = 'null "\\u0041\\ %s {1,2} 佐藤 🛏\n'
-    rows = [
-        BookingEvent(booking=booking, kind="moved", details={"to": text, "none": None}),
-        BookedDinner(booking=booking, menu=Menu.objects.get(), night=day(0), portions=2, sitting=dt.time(18)),
-        BookingEvent(booking=booking, kind="null"),
-    ]
-    with locks.writing():
-        writes.insert(*rows)
-        writes.update(
-            booking, notes=text, total=Decimal("1E+3"), search_hashes=[], possible_duplicate_of_id=None
-        )
-    for ours in (*rows, booking):
-        theirs = type(ours).objects.get(pk=ours.pk)
-        for field in ours._meta.concrete_fields:
-            if field.name != "updated_at":
-                assert getattr(ours, field.attname) == getattr(theirs, field.attname), field

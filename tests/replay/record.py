@@ -13,7 +13,7 @@ from types import SimpleNamespace
 import pytest
 
 from reservations.bookings.saga import dead_letters
-from reservations.core.background import retries as schedule
+from reservations.core.background import retries
 from reservations.core.states import Queue
 from reservations.imports import uploads
 from reservations.imports.choices import ImportOptions
@@ -125,7 +125,7 @@ def test_a_wait_for_stock(hotel, save, faults):
 
 
 def test_dead_letters(hotel, save, faults, workflows, monkeypatch):
-    monkeypatch.setattr(schedule, "FIRST_DELAY", dt.timedelta(hours=1))
+    monkeypatch.setattr(retries, "FIRST_DELAY", dt.timedelta(hours=1))
     faults.fail("release room", 4)
     operation = request_booking(hotel, stay(0, 1, portions=3))
     save("book-dead-lettered", operation)
@@ -135,8 +135,8 @@ def test_dead_letters(hotel, save, faults, workflows, monkeypatch):
         dead_letters.retry_now(letter)
     save("dead_letter-signalled", operation, "room")
 
-    monkeypatch.setattr(schedule, "FIRST_DELAY", dt.timedelta(seconds=2))
-    monkeypatch.setattr(schedule, "PATIENCE", dt.timedelta(0))
+    monkeypatch.setattr(retries, "FIRST_DELAY", dt.timedelta(seconds=2))
+    monkeypatch.setattr(retries, "PATIENCE", dt.timedelta(0))
     faults.fail("release room")
     save("dead_letter-left-for-a-person", request_booking(hotel, stay(0, 1, portions=3)), "room")
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from reservations.bookings.saga import ledger, outcomes
 from reservations.bookings.saga import services as saga
-from reservations.core.background import retries as schedule
+from reservations.core.background import retries
 from reservations.core.background.notify import DEAD_LETTERS, announce
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
@@ -38,7 +38,7 @@ def take_over(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta 
 def open_letter(operation: Operation, step: Step) -> DeadLetter:
     """The caller holds the operation's lock."""
     letter, created = DeadLetter.objects.get_or_create(
-        operation=operation, step=step, defaults={"next_attempt_at": timezone.now() + schedule.FIRST_DELAY}
+        operation=operation, step=step, defaults={"next_attempt_at": timezone.now() + retries.FIRST_DELAY}
     )
     if created:
         logger.error(
@@ -61,7 +61,7 @@ def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timed
             now = timezone.now()
             letter.attempts += 1
             letter.error = error[:100]
-            delay = schedule.next_delay(letter.attempts, now - letter.created_at)
+            delay = retries.next_delay(letter.attempts, now - letter.created_at)
             letter.next_attempt_at = None if delay is None else now + delay
             letter.state = DeadLetterState.WAITING if delay is None else DeadLetterState.RETRYING
             letter.save(update_fields=["attempts", "error", "next_attempt_at", "state"])

@@ -1,6 +1,5 @@
 """One row for each (operation, step, action): what makes a step safe to run again."""
 
-from reservations.core.db import writes
 from reservations.core.states import Action, Outcome, Step
 from reservations.models import LedgerEntry, Operation
 
@@ -11,5 +10,5 @@ def recorded(operation: Operation, step: Step, action: Action) -> Outcome | None
 
 def record(operation: Operation, step: Step, action: Action, outcome: Outcome) -> Outcome:
     operation.outcomes[step, action] = outcome
-    writes.insert(LedgerEntry(operation=operation, step=step, action=action, outcome=outcome))
+    LedgerEntry.objects.create(operation=operation, step=step, action=action, outcome=outcome)
     return outcome

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from reservations.bookings import records
 from reservations.core import booking_log
-from reservations.core.db import writes
+from reservations.core.db.saving import save_fields
 from reservations.core.states import BookingStatus, OperationKind, OperationState, Phase, Reason
 from reservations.mail import services as mail
 from reservations.models import Operation
@@ -15,13 +15,13 @@ from reservations.models import Operation
 def begin_undoing(operation: Operation, reason: Reason) -> None:
     """Does nothing once the operation has committed or turned back, so the first reason stands."""
     if operation.phase == Phase.TAKING:
-        writes.update(operation, phase=Phase.UNDOING, reason=reason, waiting=False)
+        save_fields(operation, phase=Phase.UNDOING, reason=reason, waiting=False)
 
 
 def finish(operation: Operation) -> None:
     succeeded = operation.phase == Phase.COMMITTED
     state = OperationState.SUCCEEDED if succeeded else OperationState.FAILED
-    writes.update(operation, phase=operation.phase, state=state, settled_at=timezone.now())
+    save_fields(operation, phase=operation.phase, state=state, settled_at=timezone.now())
     columns: dict[str, Any] = {}
     if operation.kind == OperationKind.BOOK:
         columns = {"status": BookingStatus.CONFIRMED if succeeded else BookingStatus.REJECTED}

@@ -11,7 +11,8 @@ from reservations.bookings.entitlement import give_back_surplus
 from reservations.bookings.saga import ledger, outcomes
 from reservations.bookings.saga import waiting as unsettled
 from reservations.core import stored
-from reservations.core.db import locks, writes
+from reservations.core.db import locks
+from reservations.core.db.saving import save_fields
 from reservations.core.errors import Refused, StockBusy
 from reservations.core.states import (
     Action,
@@ -82,7 +83,7 @@ def _take(operation: Operation, step: Step, may_wait: bool) -> Outcome | None:
 
 def _mark_waiting(operation: Operation, waiting: bool) -> None:
     if operation.waiting != waiting:
-        writes.update(operation, waiting=waiting)
+        save_fields(operation, waiting=waiting)
 
 
 def _commit(operation: Operation) -> None:

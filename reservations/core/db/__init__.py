@@ -1,0 +1,1 @@
+"""How the features use PostgreSQL: locks, snapshots and compiled reads."""

@@ -10,7 +10,6 @@ from django.db import transaction
 
 from reservations.bookings import records
 from reservations.core.dates import ONE_DAY, nights_between
-from reservations.core.db import writes
 from reservations.core.errors import Refused
 from reservations.core.states import HOLDING, SOLD_OUT, BookingStatus
 from reservations.core.stay import Claim, Stay
@@ -150,7 +149,7 @@ def _hold(
     pinned: bool = False,
 ) -> None:
     owner = {"booking": booking, "slot": slot, "unit_id": unit_id, "pinned": pinned}
-    writes.insert(*(kind.holds(night=night, **owner) for night in nights))
+    kind.holds.objects.bulk_create(kind.holds(night=night, **owner) for night in nights)
 
 
 def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:

@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from reservations.core.db import writes
 from reservations.core.errors import Refused
 from reservations.core.states import BookingStatus, Reason, Step
 from reservations.core.stay import Demand, Stay
@@ -26,11 +25,9 @@ def take(booking: Booking, stay: Stay) -> bool:
     (menus,) = ids_by_code(hotel, Menu)
     for code, night in missing.keys() & held.keys():
         booking.dinner_holds.filter(menu=menus[code], night=night).delete()
-    writes.insert(
-        *(
-            DinnerHold(booking=booking, menu_id=menus[code], night=night, portions=wanted[code, night])
-            for code, night in missing
-        )
+    DinnerHold.objects.bulk_create(
+        DinnerHold(booking=booking, menu_id=menus[code], night=night, portions=wanted[code, night])
+        for code, night in missing
     )
     return True
 

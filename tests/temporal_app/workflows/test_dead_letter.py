@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from reservations.bookings.saga import dead_letters
-from reservations.core.background import retries as schedule
+from reservations.core.background import retries
 from reservations.core.background.notify import RECHECK_AFTER
 from reservations.core.db import locks
 from tests.builders import left, request_booking, stay
@@ -23,7 +23,7 @@ def refuse(hotel, faults, settings, monkeypatch):
     """Makes a booking that is refused, and cannot give back its room."""
 
     def refuse(first_delay):
-        monkeypatch.setattr(schedule, "FIRST_DELAY", dt.timedelta(seconds=first_delay))
+        monkeypatch.setattr(retries, "FIRST_DELAY", dt.timedelta(seconds=first_delay))
         return request_booking(hotel, stay(0, 1, portions=3))
 
     settings.SAGA_ATTEMPTS = 1
@@ -62,7 +62,7 @@ def test_the_work_is_held_until_the_row_can_be_written(hotel, refuse, faults, wo
 
 
 def test_slow_retries_end_and_a_person_can_ask_for_more(hotel, refuse, faults, workflows, monkeypatch):
-    monkeypatch.setattr(schedule, "PATIENCE", dt.timedelta(0))
+    monkeypatch.setattr(retries, "PATIENCE", dt.timedelta(0))
     operation = refuse(0)
     workflows.result(operation, "room")
     letter = letter_of(operation)
