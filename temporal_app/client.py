@@ -28,7 +28,7 @@ async def connect() -> Client:
 
 @cache
 def _runtime() -> Runtime:
-    """The SDK's core would otherwise print its warnings itself, in a format of its own."""
+    """Return a runtime that sends the warnings of the SDK's core to Python's logging."""
     to_python = LogForwardingConfig(logging.getLogger("temporalio"), prepend_target_on_message=False)
     return Runtime(telemetry=TelemetryConfig(logging=LoggingConfig(LoggingConfig.default.filter, to_python)))
 

@@ -28,7 +28,7 @@ RPC_TIMEOUT = timedelta(seconds=5)
 
 
 @dataclass(frozen=True)
-class Source:
+class WorkSource:
     """One kind of stored work: where it is announced, how it is claimed, and how it is started."""
 
     name: str
@@ -40,7 +40,7 @@ class Source:
 async def start_workflow(
     client: Client, name: str, argument: object, *, id: str, queue: Queue, **options: Any
 ) -> Any:
-    """Does nothing if a workflow with that id is open."""
+    """Start the workflow, unless one with that id is open."""
     return await client.start_workflow(
         name,
         argument,
@@ -81,15 +81,15 @@ async def start_import(client: Client, pk: int) -> Any:
     return await start_workflow(client, "import", pk, id=f"import-{pk}", queue=Queue.BACKGROUND)
 
 
-IMPORTS = Source("start imports", notify.IMPORTS, uploads.claim, start_import)
-MAIL = Source("start sending mail", notify.MAIL, delivery.senders_wanted, start_mail)
-OPERATIONS = Source("start operations", notify.OPERATIONS, dispatch.claim_operations, start_operation)
-DEAD_LETTERS = Source(
+IMPORTS = WorkSource("start imports", notify.IMPORTS, uploads.claim, start_import)
+MAIL = WorkSource("start sending mail", notify.MAIL, delivery.senders_wanted, start_mail)
+OPERATIONS = WorkSource("start operations", notify.OPERATIONS, dispatch.claim_operations, start_operation)
+DEAD_LETTERS = WorkSource(
     "start dead letters", notify.DEAD_LETTERS, dispatch.claim_dead_letters, start_dead_letter
 )
 
 
-async def run(client: Client, threads: Threads, sources: Sequence[Source]) -> None:
+async def run(client: Client, threads: Threads, sources: Sequence[WorkSource]) -> None:
     wakers = {source.channel: asyncio.Event() for source in sources}
     await asyncio.gather(
         polling.repeat("listen to the database", lambda: polling.listen(wakers), polling.POLL_SECONDS),
@@ -97,7 +97,7 @@ async def run(client: Client, threads: Threads, sources: Sequence[Source]) -> No
     )
 
 
-async def _pump(client: Client, threads: Threads, source: Source, wake: asyncio.Event) -> None:
+async def _pump(client: Client, threads: Threads, source: WorkSource, wake: asyncio.Event) -> None:
     async def start_batch() -> None:
         claimed = await threads.run(source.claim)
         await asyncio.gather(*(source.start(client, work) for work in claimed))

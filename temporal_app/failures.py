@@ -7,11 +7,11 @@ from reservations.core.states import Reason
 
 
 class Fault(Exception):
-    """Something went wrong that is not the hotel's answer. The message is only the error's class."""
+    """A failure that is not a refusal by the hotel. The message is only the error's class."""
 
 
 def to_temporal(error: Exception) -> ApplicationError:
-    """Leaves the message behind: it may quote a guest, and histories are plain text."""
+    """Wrap an error for Temporal without its message, which may quote a guest. Histories are plain text."""
     name = type(error).__name__
     if not isinstance(error, BusinessError):
         return ApplicationError(name, type=name)

@@ -12,21 +12,10 @@ from reservations.core.states import Reason, Step
 
 DEAD_LETTER_WORKFLOW = "dead_letter"
 
-# Activities go by name, so that workflows need not import Django.
-AUDIT = "audit"
-RESERVE = "reserve"
-CONFIRM = "confirm"
-RELEASE = "release"
-SETTLE = "settle"
-OPEN_DEAD_LETTER = "open_dead_letter"
-RECORD_FAILED_RETRY = "record_failed_retry"
-SEND_DUE_MAIL = "send_due_mail"
-CARRY_ON_IMPORT = "carry_on_import"
-
 
 @dataclass(frozen=True)
 class Policy:
-    """The saga's settings travel with it, so that a replay does not depend on the worker's."""
+    """The saga's settings, which travel with a workflow so that its replay does not use the worker's."""
 
     attempts: int
     first_retry_seconds: float
@@ -51,6 +40,8 @@ class Policy:
 
 @dataclass(frozen=True)
 class Job:
+    """The input of a book, amend or cancel workflow."""
+
     operation_id: str
     steps: list[Step]
     policy: Policy

@@ -14,14 +14,14 @@ POLL_SECONDS = 1.0
 
 
 async def repeat(
-    name: str, chore: Callable[[], Awaitable[object]], seconds: float, wake: asyncio.Event | None = None
+    name: str, task: Callable[[], Awaitable[object]], seconds: float, wake: asyncio.Event | None = None
 ) -> None:
-    """Runs the chore every so often, when woken, and soon after a failure. Logs a run of failures once."""
+    """Run the task every so often, when woken, and soon after a failure. Log a run of failures once."""
     wake, failing = wake or asyncio.Event(), False
     while True:
         wake.clear()
         try:
-            await chore()
+            await task()
         except Exception as error:
             if not failing:
                 logger.warning("Cannot %s, and will keep trying: %s", name, first_line(error))
@@ -36,7 +36,7 @@ async def repeat(
 
 
 async def listen(wakers: dict[str, asyncio.Event]) -> None:
-    """Sets a channel's event at each of its PostgreSQL notifications, until the connection is lost."""
+    """Set a channel's event at each of its PostgreSQL notifications, until the connection is lost."""
     params = connection.get_connection_params()
     # Django's cursor class is for blocking connections.
     del params["cursor_factory"]

@@ -24,7 +24,7 @@ from temporal_app.workflows.mail import MailWorkflow
 class TaskQueue:
     workflows: Sequence[type]
     activities: Callable[[Threads], Sequence[Callable[..., Any]]]
-    sources: Sequence[dispatcher.Source]
+    sources: Sequence[dispatcher.WorkSource]
     # Activities that may run at once, of the local kind and again of the ordinary.
     slots: int
 

@@ -37,7 +37,7 @@ ALL = [AUDIT]
 
 
 async def keep(client: Client, queues: Sequence[Queue]) -> None:
-    """Creates these queues' schedules whenever they are missing, as after Temporal's store is lost.
+    """Create these queues' schedules whenever they are missing, as after Temporal's store is lost.
 
     One that exists is left as it is, so an operator may pause it or change its times.
     """

@@ -29,17 +29,17 @@ REPORT_SECONDS = 3
 
 @asynccontextmanager
 async def working(client: Client, queue: Queue) -> AsyncIterator[None]:
-    """Polls one queue. On leaving, running activities get time to finish."""
-    plan = TASK_QUEUES[queue]
-    threads = Threads(queue, 2 * plan.slots)
+    """Poll one task queue. On leaving, running activities get time to finish."""
+    task_queue = TASK_QUEUES[queue]
+    threads = Threads(queue, 2 * task_queue.slots)
     try:
         async with Worker(
             client,
             task_queue=queue.value,
-            workflows=plan.workflows,
-            activities=plan.activities(threads),
-            max_concurrent_activities=plan.slots,
-            max_concurrent_local_activities=plan.slots,
+            workflows=task_queue.workflows,
+            activities=task_queue.activities(threads),
+            max_concurrent_activities=task_queue.slots,
+            max_concurrent_local_activities=task_queue.slots,
             graceful_shutdown_timeout=DRAIN_TIMEOUT,
             # Another worker takes over a dead one's workflows this soon.
             sticky_queue_schedule_to_start_timeout=timedelta(seconds=3),
@@ -83,7 +83,7 @@ async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
 async def _wait_for(
     service: str, reach: Callable[[], Awaitable[Result]], stop: asyncio.Event
 ) -> Result | None:
-    """Says once what is missing, and tries until it is there. None if told to stop first."""
+    """Try until the service answers, and log once that it is missing. Return None if told to stop first."""
     told = False
     while not stop.is_set():
         try:

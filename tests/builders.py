@@ -10,7 +10,7 @@ from reservations.bookings.saga.in_process import run_saga
 from reservations.core.callers import Caller
 from reservations.core.states import STOCK_STEPS, Channel
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
-from reservations.inventory import availability
+from reservations.inventory.stock import STOCK
 from reservations.models import Hotel, Menu, Room, RoomType, Space, SpaceType
 
 GUEST = Guest(name="Aiko Sato", email="aiko@example.com")
@@ -77,7 +77,7 @@ def cancel(booking, **options):
 
 def left(hotel, first=0, leaving=2):
     """(rooms, portions, spaces) left on each night."""
-    stocks = [availability.left(step, hotel.pk, day(first), day(leaving)) for step in STOCK_STEPS]
+    stocks = [STOCK[step].left(hotel.pk, day(first), day(leaving)) for step in STOCK_STEPS]
     codes = ("twin", "set", "standard")
     return [
         tuple(stock[code, day(night)] for stock, code in zip(stocks, codes, strict=True))

@@ -11,6 +11,7 @@ from reservations.core.stay import Claim, Guest
 from reservations.core.text import fold
 from reservations.frontdesk.movements import status_of
 from reservations.guests.search import searchable
+from reservations.inventory.queries import ids_by_code
 from reservations.models import (
     BookedCar,
     BookedDinner,
@@ -23,7 +24,6 @@ from reservations.models import (
     SpaceType,
 )
 from reservations.pricing.lines import Quote
-from reservations.pricing.queries import ids_by_code
 
 
 def guest_columns(guest: Guest) -> dict[str, Any]:

@@ -9,6 +9,7 @@ from typing import Any
 from reservations.bookings import carry_over, records
 from reservations.bookings.queries import find_possible_duplicate, with_reference
 from reservations.bookings.saga.queries import operations_with_key
+from reservations.bookings.saga.steps import steps_for
 from reservations.core import booking_log, stored
 from reservations.core.background.notify import OPERATIONS, announce
 from reservations.core.callers import Caller
@@ -16,7 +17,7 @@ from reservations.core.codes import new_code
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, KeyReused, PriceChanged, Problem, gettext_noop
 from reservations.core.money import ZERO
-from reservations.core.states import STOCK_STEPS, BookingStatus, Channel, OperationKind, Phase, Step
+from reservations.core.states import BookingStatus, Channel, OperationKind, Phase, Step
 from reservations.core.stay import Guest, Stay
 from reservations.guests import details
 from reservations.guests.queries import guest_of
@@ -62,7 +63,9 @@ def book(
             booking.possible_duplicate_of_id = find_possible_duplicate(booking)
         booking.save()
         records.write_lines(booking, quote)
-        _start(booking, OperationKind.BOOK, caller, fingerprint, quote.stay.steps(), **_target(guest, quote))
+        _start(
+            booking, OperationKind.BOOK, caller, fingerprint, steps_for(quote.stay), **_target(guest, quote)
+        )
         return booking
 
 
@@ -95,7 +98,7 @@ def amend(
             guest = carry_over.guest_with(omitted, guest, guest_of(booking))
             served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
             quote = Quote(carry_over.stay_with(omitted, stay, quote.stay, sold, served_at), quote.lines)
-        steps = quote.stay.steps() | sold.steps()
+        steps = steps_for(quote.stay, sold)
         tiers = FEE_TIERS.dump(fee_tiers_if_moved(booking, stay.check_in, caller.channel))
         _start(
             booking, OperationKind.AMEND, caller, fingerprint, steps, fee_tiers=tiers, **_target(guest, quote)
@@ -129,7 +132,7 @@ def cancel(
             records.add_event(booking, "fee_waived", caller.user, amount=str(fee))
             fee = ZERO
         _require_price(shown_fee, fee)
-        steps = stay_of(booking).steps()
+        steps = steps_for(stay_of(booking))
         _start(booking, OperationKind.CANCEL, caller, fingerprint, steps, fee=fee, phase=Phase.COMMITTED)
         return booking
 
@@ -185,7 +188,7 @@ def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
 
 
 def _start(
-    booking: Booking, kind: OperationKind, caller: Caller, fingerprint: str, steps: set[Step], **columns: Any
+    booking: Booking, kind: OperationKind, caller: Caller, fingerprint: str, steps: list[Step], **columns: Any
 ) -> None:
     operation = Operation.objects.create(
         hotel_id=booking.hotel_id,
@@ -195,7 +198,7 @@ def _start(
         user=caller.user,
         key=caller.key,
         fingerprint=fingerprint,
-        steps=[step.value for step in STOCK_STEPS if step in steps],
+        steps=[step.value for step in steps],
         **columns,
     )
     announce(OPERATIONS)

@@ -44,6 +44,10 @@ class Claim:
     def nights(self) -> list[dt.date]:
         return nights_between(self.check_in, self.check_out)
 
+    @property
+    def each_night(self) -> int:
+        return 1
+
 
 @dataclass(frozen=True, kw_only=True)
 class RoomClaim(Claim):
@@ -71,6 +75,14 @@ class Dinner:
     portions: int
     sitting: dt.time | None = None
 
+    @property
+    def nights(self) -> list[dt.date]:
+        return [self.date]
+
+    @property
+    def each_night(self) -> int:
+        return self.portions
+
 
 @dataclass(frozen=True, kw_only=True)
 class Stay:
@@ -80,24 +92,29 @@ class Stay:
     dinners: tuple[Dinner, ...] = ()
     parking: tuple[ParkingClaim, ...] = ()
 
+    def lines(self, step: Step) -> tuple[Claim | Dinner, ...]:
+        """Return the stay's rooms, dinners or cars."""
+        lines: dict[Step, tuple[Claim | Dinner, ...]] = {
+            Step.ROOM: self.rooms,
+            Step.DINNER: self.dinners,
+            Step.PARKING: self.parking,
+        }
+        return lines[step]
+
     def claims(self, step: Step) -> tuple[Claim, ...]:
-        return self.rooms if step == Step.ROOM else self.parking
+        """Return the stay's rooms or cars. Raises KeyError for any other step."""
+        claims: dict[Step, tuple[Claim, ...]] = {Step.ROOM: self.rooms, Step.PARKING: self.parking}
+        return claims[step]
 
     def portions(self) -> Demand:
-        """Portions by menu and evening, whatever the sitting."""
-        portions: Demand = Counter()
-        for dinner in self.dinners:
-            portions[dinner.code, dinner.date] += dinner.portions
-        return portions
-
-    def steps(self) -> set[Step]:
-        parts = {Step.ROOM: self.rooms, Step.DINNER: self.dinners, Step.PARKING: self.parking}
-        return {step for step, lines in parts.items() if lines}
+        """Return the portions by menu and evening, whatever the sitting."""
+        return demand(self, Step.DINNER)
 
 
 def demand(stay: Stay | None, step: Step) -> Demand:
-    if stay is None:
-        return Counter()
-    if step == Step.DINNER:
-        return stay.portions()
-    return Counter((claim.code, night) for claim in stay.claims(step) for night in claim.nights)
+    """Return how much of one kind of stock the stay takes."""
+    amounts: Demand = Counter()
+    for line in stay.lines(step) if stay else ():
+        for night in line.nights:
+            amounts[line.code, night] += line.each_night
+    return amounts

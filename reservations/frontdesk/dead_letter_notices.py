@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from typing import Any
 
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -13,8 +12,8 @@ from reservations.bookings import entitlement
 from reservations.core import formats
 from reservations.core.states import OperationKind, OperationState, Step
 from reservations.core.stay import Demand, demand
-from reservations.inventory import availability
-from reservations.models import UNIT_KINDS, DeadLetter, Hotel, Menu
+from reservations.inventory.stock import STOCK
+from reservations.models import DeadLetter, Hotel
 
 
 def open_letters(hotel: Hotel) -> QuerySet[DeadLetter]:
@@ -54,13 +53,16 @@ def story(letter: DeadLetter) -> Iterator[str]:
 
 def _still_held(letter: DeadLetter) -> list[str]:
     step, booking = Step(letter.step), letter.operation.booking
+    if step not in STOCK:
+        return []
     owed: Demand = Counter()
     for stay in entitlement.owed(booking, step):
         owed |= demand(stay, step)
-    held = availability.held(step, booking.hotel_id, booking=booking) - owed
-    table: Any = Menu if step == Step.DINNER else UNIT_KINDS[step].types
+    held = STOCK[step].held(booking.hotel_id, booking=booking) - owed
     lines = []
-    for offer in table.objects.filter(hotel_id=booking.hotel_id, code__in={code for code, night in held}):
+    for offer in STOCK[step].offers.objects.filter(
+        hotel_id=booking.hotel_id, code__in={code for code, night in held}
+    ):
         nights = sorted(night for code, night in held if code == offer.code)
         first, last = formats.day(nights[0]), formats.day(nights[-1])
         days = first if first == last else formats.span(first, last)

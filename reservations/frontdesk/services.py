@@ -15,15 +15,14 @@ from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, Refused, gettext_noop
 from reservations.core.money import ZERO
-from reservations.core.states import HOLDING, STOCK_STEPS, BookingStatus, Reason
+from reservations.core.states import HOLDING, BookingStatus, Reason
 from reservations.core.stay import Stay
 from reservations.frontdesk import movements
 from reservations.frontdesk.movements import ROOM_CHANGES, Movement, RoomOccupied
 from reservations.frontdesk.queries import UNDONE, occupant, undoable
 from reservations.inventory.queries import stay_of, unit_names
-from reservations.inventory.room_assignment import services as room_assignment
-from reservations.inventory.stock import dinners
-from reservations.models import ROOMS, SPACES, Booking, BookingEvent
+from reservations.inventory.stock import STOCK
+from reservations.models import ROOMS, Booking, BookingEvent
 from reservations.pricing import prices
 from reservations.pricing.lines import LINES, Quote
 from reservations.pricing.queries import as_sold, catalogue_for, fee_if_cancelled_now, lines_of
@@ -165,16 +164,14 @@ def _shorten(booking: Booking, movement: Movement, choices: MovementOptions) -> 
 
 
 def _give_back(booking: Booking) -> None:
-    for step in STOCK_STEPS:
-        give_back_surplus(step, booking)
+    for stock in STOCK.values():
+        give_back_surplus(stock, booking)
 
 
 def _take_back(booking: Booking, stay: Stay) -> None:
     try:
-        # Not `stock.take`, which leaves an amendment's lines to be seated when it commits.
-        room_assignment.take(ROOMS, booking, stay)
-        dinners.take(booking, stay)
-        room_assignment.take(SPACES, booking, stay)
+        for stock in STOCK.values():
+            stock.take(booking, stay)
     except Refused as refusal:
         raise Invalid(Problem("", SOLD_SINCE[refusal.reason])) from None
 

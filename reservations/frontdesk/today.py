@@ -10,8 +10,8 @@ from reservations.core.dates import ONE_DAY
 from reservations.core.states import RoomState, Step
 from reservations.folio.queries import with_account
 from reservations.frontdesk.queries import with_room_name
-from reservations.inventory import availability
-from reservations.models import BookedRoom, Booking, Hotel, Menu, RoomType, SpaceType
+from reservations.inventory.stock import STOCK
+from reservations.models import BookedRoom, Booking, Hotel
 
 
 @dataclass(frozen=True)
@@ -71,13 +71,12 @@ def movements_on(hotel: Hotel, today: dt.date) -> Movements:
 
 
 def levels_on(hotel: Hotel, night: dt.date) -> dict[Step, list[StockLevel]]:
-    tables: dict[Step, Any] = {Step.ROOM: RoomType, Step.DINNER: Menu, Step.PARKING: SpaceType}
     levels = {}
-    for step, table in tables.items():
-        taken = availability.held(step, hotel.pk, night=night)
-        capacity = availability.capacity(step, hotel.pk, night, night + ONE_DAY)
+    for step, stock in STOCK.items():
+        taken = stock.held(hotel.pk, night=night)
+        capacity = stock.capacity(hotel.pk, night, night + ONE_DAY)
         levels[step] = [
             StockLevel(offer.local_name, taken[offer.code, night], capacity[offer.code, night])
-            for offer in table.objects.in_service().filter(hotel=hotel)
+            for offer in stock.on_sale(hotel)
         ]
     return levels

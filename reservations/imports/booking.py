@@ -17,7 +17,7 @@ from reservations.bookings import records
 from reservations.bookings import services as bookings
 from reservations.bookings.queries import latest_operation
 from reservations.bookings.saga import ledger, outcomes
-from reservations.bookings.saga import services as saga
+from reservations.bookings.saga.in_process import InTransactionSaga
 from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.money import ZERO
@@ -84,9 +84,7 @@ def _in_units(entry: FileBooking, units: dict[Step, list[str]]) -> Stay:
 
 
 def _take_stock(operation: Operation, entry: FileBooking, may_wait: bool) -> None:
-    for step in operation.steps:
-        saga.reserve(operation.uuid, Step(step), may_wait=may_wait)
-    saga.confirm(operation.uuid)
+    InTransactionSaga(operation, may_wait=may_wait).run()
     # Naming a unit pins it, which is right only where the file named it. A new booking's slots count from 1.
     for step, kind in UNIT_KINDS.items():
         claims = enumerate(entry.stay.claims(step))

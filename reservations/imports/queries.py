@@ -11,8 +11,8 @@ from reservations.imports.choices import Mappable, Mappings
 from reservations.imports.fitting import Board, StockSimulation
 from reservations.imports.identity import Known
 from reservations.imports.reading.names import Vocabulary
-from reservations.inventory import availability
 from reservations.inventory.room_assignment.queries import placed_spans
+from reservations.inventory.stock import STOCK
 from reservations.models import UNIT_KINDS, Hotel
 
 
@@ -62,4 +62,4 @@ def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> StockSimulation:
             boards[step, unit_type.code] = Board(
                 units, (replace(span, fixed=span.fixed or span.start < today.toordinal()) for span in placed)
             )
-    return StockSimulation(boards, availability.left(Step.DINNER, hotel.pk, first, leaving))
+    return StockSimulation(boards, STOCK[Step.DINNER].left(hotel.pk, first, leaving))

@@ -1,23 +1,13 @@
 """Reads the rooms, dinners and parking that a booking was sold, and what it holds."""
 
-from collections import Counter
 from typing import Any
 
 from django.db.models import Exists, F, Model, OuterRef
 
 from reservations.core.db.prepared import prepared, together
-from reservations.core.states import RoomState, Step
+from reservations.core.states import RoomState
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
-from reservations.models import (
-    ROOMS,
-    SPACES,
-    BookedCar,
-    BookedDinner,
-    BookedRoom,
-    Booking,
-    DinnerHold,
-    UnitKind,
-)
+from reservations.models import BookedCar, BookedDinner, BookedRoom, Booking, Hotel, UnitKind
 
 
 def stay_of(booking: Booking) -> Stay:
@@ -71,18 +61,6 @@ def unit_names(booking: Booking, kind: UnitKind) -> dict[int, str]:
     return dict(holds.values_list("slot", "unit__name"))
 
 
-def holdings(booking: Booking) -> dict[Step, Counter[Any]]:
-    """Rooms and spaces by slot and night, and portions by menu and evening."""
-    rooms, spaces, dinners = together(
-        slots_held(ROOMS, booking=booking), slots_held(SPACES, booking=booking), _portions(booking=booking)
-    )
-    return {
-        Step.ROOM: Counter(rooms),
-        Step.PARKING: Counter(spaces),
-        Step.DINNER: Counter({(code, night): portions for code, night, portions in dinners}),
-    }
-
-
 @prepared
 def slots_held(kind: UnitKind, *, booking: Booking) -> Any:
     return kind.holds.objects.filter(booking=booking).values_list("slot", "night")
@@ -95,6 +73,11 @@ def _sold(table: type[Model], offer: str, *, booking: Booking) -> Any:
     return rows.values_list("code", *(field.attname for field in table._meta.concrete_fields))
 
 
+def ids_by_code(hotel: Hotel, *offers: type[Model]) -> list[dict[str, int]]:
+    """For each of a hotel's room types, menus or parking types, retired or not."""
+    return [dict(rows) for rows in together(*(_codes(model, hotel=hotel) for model in offers))]
+
+
 @prepared
-def _portions(*, booking: Booking) -> Any:
-    return DinnerHold.objects.filter(booking=booking).values_list("menu__code", "night", "portions")
+def _codes(offers: type[Model], *, hotel: Hotel) -> Any:
+    return offers._default_manager.filter(hotel=hotel).order_by().values_list("code", "id")

@@ -9,10 +9,10 @@ from django.utils.translation import gettext as _
 from reservations.core import formats
 from reservations.core.states import STOCK_STEPS, Step
 from reservations.core.stay import Demand, RoomClaim, Stay, demand
-from reservations.inventory import availability
-from reservations.inventory.availability import at_hand
+from reservations.inventory.availability import already_held
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.room_assignment.queries import arrange
+from reservations.inventory.stock import STOCK
 from reservations.models import ROOMS, Booking, Hotel, RoomHold
 
 
@@ -20,9 +20,9 @@ def within_reach(
     hotel: Hotel, first: dt.date, leaving: dt.date, booking: Booking | None
 ) -> dict[Step, Demand]:
     """What is left each night, counting what the booking being changed already holds."""
-    reach = {step: availability.left(step, hotel.pk, first, leaving) for step in STOCK_STEPS}
+    reach = {step: STOCK[step].left(hotel.pk, first, leaving) for step in STOCK_STEPS}
     if booking:
-        for step, own in at_hand(booking).items():
+        for step, own in already_held(booking).items():
             reach[step].update(own)
     return reach
 

@@ -7,8 +7,8 @@ from typing import Any
 
 from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.states import HOLDING, BookingStatus, RoomState, Step
-from reservations.inventory import availability
-from reservations.models import UNIT_KINDS, Block, Booking, Hotel, UnitKind
+from reservations.inventory.stock import STOCK
+from reservations.models import Block, Booking, Hotel, UnitKind
 
 
 @dataclass(slots=True)
@@ -101,6 +101,5 @@ def bars(kind: UnitKind, **filters: Any) -> defaultdict[int, list[Bar]]:
 
 def left(step: Step, hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[Any, list[int]]:
     """For each room type, menu or parking type on sale, what is left on each night."""
-    offers: Any = hotel.menus if step == Step.DINNER else UNIT_KINDS[step].types.objects.filter(hotel=hotel)
-    amounts, nights = availability.left(step, hotel.pk, first, leaving), nights_between(first, leaving)
-    return {offer: [amounts[offer.code, night] for night in nights] for offer in offers.in_service()}
+    amounts, nights = STOCK[step].left(hotel.pk, first, leaving), nights_between(first, leaving)
+    return {offer: [amounts[offer.code, night] for night in nights] for offer in STOCK[step].on_sale(hotel)}

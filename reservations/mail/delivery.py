@@ -10,6 +10,7 @@ from django.core.mail.backends.base import BaseEmailBackend
 from django.utils import timezone
 
 from reservations.core.background import retries
+from reservations.core.background.heartbeat import beating
 from reservations.core.db import locks
 from reservations.core.db.saving import save_fields
 from reservations.core.states import OperationKind
@@ -38,7 +39,7 @@ def send_due() -> int:
     """Takes one batch over one connection. Returns how many messages it tried."""
     server, tried, deadline = get_connection(), 0, timezone.now() + BATCH_TIME
     try:
-        for pk, booking_id in due().values_list("pk", "booking")[:BATCH]:
+        for pk, booking_id in beating(due().values_list("pk", "booking")[:BATCH]):
             with locks.mail_claimed(f"booking {booking_id}" if booking_id else f"mail {pk}") as claimed:
                 if claimed and (mail := still_due(pk)):
                     _try(mail, server)

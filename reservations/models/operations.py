@@ -1,6 +1,7 @@
 """Requests to book, amend or cancel, and the record of carrying them out."""
 
 import uuid
+from collections.abc import Iterable
 from decimal import Decimal
 from functools import cached_property
 from typing import Self
@@ -12,7 +13,9 @@ from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from reservations.core import stored
 from reservations.core.states import DeadLetterState, OperationState, Outcome, Phase, Reason
+from reservations.core.stay import Stay
 from reservations.models import labels
 from reservations.models.bookings import Booking
 from reservations.models.fields import CHOICE_LENGTH, MONEY
@@ -28,7 +31,7 @@ class OperationQuerySet(models.QuerySet["Operation"]):
 
 
 class Operation(models.Model):
-    """Holds all that is needed to finish or undo the request, with or without its workflow."""
+    """A request to book, amend or cancel, with all it takes to finish or undo it without its workflow."""
 
     # What Temporal knows it by. Unlike `id`, it cannot come to mean another row after a restore.
     uuid = models.UUIDField(default=uuid.uuid4, unique=True, editable=False)
@@ -97,13 +100,22 @@ class Operation(models.Model):
         return f"{self.kind}-{self.uuid}"
 
     @cached_property
+    def requested_stay(self) -> Stay:
+        """The stay that a new booking or an amendment asks for."""
+        return stored.STAY.load(self.stay)
+
+    @cached_property
     def outcomes(self) -> dict[tuple[str, str], Outcome]:
         """Its ledger, by step and action."""
-        return {(row.step, row.action): Outcome(row.outcome) for row in self.ledger.all()}
+        return self.outcomes_in(self.ledger.all())
+
+    @staticmethod
+    def outcomes_in(ledger: Iterable["LedgerEntry"]) -> dict[tuple[str, str], Outcome]:
+        return {(row.step, row.action): Outcome(row.outcome) for row in ledger}
 
 
 class LedgerEntry(models.Model):
-    """Written in the transaction of its effect, and never changed."""
+    """The outcome of one step of an operation. It is written in the step's transaction, and never changed."""
 
     operation = models.ForeignKey(Operation, models.PROTECT, related_name="ledger", db_index=False)
     step = models.CharField(_("step"), max_length=CHOICE_LENGTH, choices=labels.STEPS)

@@ -9,8 +9,9 @@ from itertools import islice
 from reservations.core.errors import Invalid, Problem, raise_if_any
 from reservations.core.states import Channel, Step
 from reservations.core.stay import RoomClaim, Stay
-from reservations.inventory import availability, vacancies
-from reservations.models import Hotel, RoomType
+from reservations.inventory.room_assignment.queries import on_every_night, placeable
+from reservations.inventory.stock import STOCK
+from reservations.models import ROOMS, Hotel, RoomType
 from reservations.pricing import quotes, restrictions
 from reservations.pricing.lines import Quote
 from reservations.pricing.queries import catalogue_for
@@ -65,7 +66,7 @@ class RoomFinder:
         window = search.check_in - margin, search.check_out + margin
         self.catalogue = catalogue_for(hotel, *window)
         raise_if_any(self._general_problems(search))
-        self.left = availability.left(Step.ROOM, hotel.pk, *window)
+        self.left = STOCK[Step.ROOM].left(hotel.pk, *window)
 
     def offers(self) -> list[RoomOption]:
         return self._offers(self.search, self._placeable(self.search))
@@ -92,11 +93,11 @@ class RoomFinder:
         yield from restrictions.cap_problems(stay, None, self.catalogue)
 
     def _counted(self, search: AvailabilitySearch) -> Counter[str]:
-        return vacancies.on_every_night(self.left, self.room_types, search.check_in, search.check_out)
+        return on_every_night(self.left, self.room_types, search.check_in, search.check_out)
 
     def _placeable(self, search: AvailabilitySearch) -> Counter[str]:
-        return vacancies.placeable(
-            self.hotel, Step.ROOM, self.room_types, self._counted(search), search.check_in, search.check_out
+        return placeable(
+            self.hotel, ROOMS, self.room_types, self._counted(search), search.check_in, search.check_out
         )
 
     def _cheapest(self, search: AvailabilitySearch, vacant: Counter[str]) -> Quote | None:

@@ -4,12 +4,9 @@ import datetime as dt
 from collections import defaultdict
 from dataclasses import fields
 from decimal import Decimal
-from typing import Any
-
-from django.db.models import Model
 
 from reservations.core import stored
-from reservations.core.db.prepared import prepared, rows_of, together
+from reservations.core.db.prepared import rows_of, together
 from reservations.core.money import ZERO
 from reservations.core.states import Channel, LineKind
 from reservations.inventory.queries import stay_of
@@ -87,16 +84,6 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
 def current_fee_tiers(hotel: Hotel) -> list[FeeTier]:
     tiers = rows_of(CancellationTier, hotel=hotel).rows()
     return [FeeTier(tier.days_before, tier.percent) for tier in tiers]
-
-
-def ids_by_code(hotel: Hotel, *offers: type[Model]) -> list[dict[str, int]]:
-    """For each of a hotel's room types, menus or parking types, retired or not."""
-    return [dict(rows) for rows in together(*(_codes(model, hotel=hotel) for model in offers))]
-
-
-@prepared
-def _codes(offers: type[Model], *, hotel: Hotel) -> Any:
-    return offers._default_manager.filter(hotel=hotel).order_by().values_list("code", "id")
 
 
 def _rate_rule(rate: Rate) -> RateRule:

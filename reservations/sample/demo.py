@@ -23,6 +23,7 @@ from reservations.folio.queries import folio_totals
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
 from reservations.inventory import availability
+from reservations.inventory.stock import STOCK
 from reservations.models import Booking, Hotel
 from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.pricing.queries import catalogue_for
@@ -95,8 +96,7 @@ class _Season:
         self.chance, self.keys = random.Random(7), count(1)
         self.guests = self._guest_list()
         self.left = {
-            step: availability.capacity(step, hotel.pk, self.first, self.last + 3 * ONE_DAY)
-            for step in STOCK_STEPS
+            step: STOCK[step].capacity(hotel.pk, self.first, self.last + 3 * ONE_DAY) for step in STOCK_STEPS
         }
 
     def fill(self) -> None:

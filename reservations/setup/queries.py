@@ -6,7 +6,7 @@ from decimal import Decimal
 
 from reservations.core.dates import nights_between
 from reservations.core.states import Step
-from reservations.inventory import availability
+from reservations.inventory.stock import STOCK
 from reservations.models import DinnerStock, Hotel, Menu, Rate, RoomType
 from reservations.pricing.queries import catalogue_for
 
@@ -33,7 +33,7 @@ class MenuEvening:
 
 def room_rows(hotel: Hotel, first: dt.date, leaving: dt.date) -> list[tuple[RoomType, list[RoomNight]]]:
     offers = catalogue_for(hotel, first, leaving).room_types
-    left = availability.left(Step.ROOM, hotel.pk, first, leaving)
+    left = STOCK[Step.ROOM].left(hotel.pk, first, leaving)
     rates = Rate.objects.filter(room_type__hotel=hotel, on_calendar=True, first_night__range=(first, leaving))
     own = set(rates.values_list("room_type__code", "first_night"))
 
@@ -56,8 +56,8 @@ def room_rows(hotel: Hotel, first: dt.date, leaving: dt.date) -> list[tuple[Room
 
 
 def menu_rows(hotel: Hotel, first: dt.date, leaving: dt.date) -> list[tuple[Menu, list[MenuEvening]]]:
-    portions = availability.capacity(Step.DINNER, hotel.pk, first, leaving)
-    sold = availability.held(Step.DINNER, hotel.pk, night__gte=first, night__lt=leaving)
+    portions = STOCK[Step.DINNER].capacity(hotel.pk, first, leaving)
+    sold = STOCK[Step.DINNER].held(hotel.pk, night__gte=first, night__lt=leaving)
     stock = DinnerStock.objects.filter(menu__hotel=hotel, night__range=(first, leaving))
     own = set(stock.values_list("menu__code", "night"))
 

@@ -1,4 +1,4 @@
-"""Which bookings depend on a room, a space, a type or a menu."""
+"""Finds the bookings that depend on a room, a space, a type or a menu."""
 
 import datetime as dt
 from collections.abc import Iterable
@@ -6,34 +6,17 @@ from collections.abc import Iterable
 from django.db.models import Q, QuerySet
 
 from reservations.core import stored
-from reservations.core.states import BookingStatus, LineKind, Step
+from reservations.core.states import BookingStatus, LineKind
 from reservations.core.stay import demand
-from reservations.models import (
-    UNIT_KINDS,
-    Booking,
-    DinnerHold,
-    Menu,
-    PriceLine,
-    Room,
-    RoomType,
-    Space,
-    SpaceType,
-)
+from reservations.inventory.stock import STOCK, Stock
+from reservations.models import Booking, Menu, PriceLine, Room, RoomType, Space, SpaceType
 
 AnyOffer = RoomType | Menu | SpaceType
 AnyUnit = Room | Space
 
-_STEPS = {
-    RoomType: Step.ROOM,
-    Room: Step.ROOM,
-    Menu: Step.DINNER,
-    SpaceType: Step.PARKING,
-    Space: Step.PARKING,
-}
-
 
 def current_users(row: AnyOffer | AnyUnit) -> list[str]:
-    """The references of bookings that have it now or later, or are in the middle of taking it."""
+    """Return the references of bookings that have it now or later, or are in the middle of taking it."""
     still_open = _open_bookings(row)
     holds = _holds(row).filter(Q(night__gte=row.hotel.today()) | Q(booking__in=still_open))
     references = {*holds.values_list("booking__reference", flat=True), *asking_for(row)}
@@ -45,8 +28,8 @@ def current_users(row: AnyOffer | AnyUnit) -> list[str]:
 
 
 def asking_for(row: AnyOffer | AnyUnit) -> list[str]:
-    """The references of running operations that name it, whether or not they hold it yet."""
-    step = _STEPS[type(row)]
+    """Return the references of bookings whose running operation names it, whether or not they hold it yet."""
+    step = _stock_of(row).step
 
     def wants(stay_json: object) -> bool:
         stay = stored.STAY.load(stay_json)
@@ -62,13 +45,13 @@ def ever_used(row: AnyOffer | AnyUnit) -> bool:
     if isinstance(row, AnyUnit):
         return _holds(row).exists()
     lines = PriceLine.objects.filter(
-        booking__hotel=row.hotel, kind=LineKind(_STEPS[type(row)]), code=row.code
+        booking__hotel=row.hotel, kind=LineKind(_stock_of(row).step), code=row.code
     )
     return row.booked.exists() or _holds(row).exists() or lines.exists() or bool(asking_for(row))
 
 
 def blocked_until(row: AnyOffer | AnyUnit) -> dt.date | None:
-    """The last night to come on which it, or one of its rooms or spaces, is out of order."""
+    """Return the last night to come on which it, or one of its rooms or spaces, is out of order."""
     if isinstance(row, Menu):
         return None
     blocked = _holds(row).filter(block__isnull=False, night__gte=row.hotel.today())
@@ -81,10 +64,16 @@ def diners(menu: Menu, evenings: Iterable[dt.date]) -> list[str]:
 
 
 def _holds(row: AnyOffer | AnyUnit) -> QuerySet:
-    if isinstance(row, Menu):
-        return DinnerHold.objects.filter(menu=row)
-    holds: QuerySet = UNIT_KINDS[_STEPS[type(row)]].holds.objects
-    return holds.filter(unit=row) if isinstance(row, AnyUnit) else holds.filter(unit__type=row)
+    stock = _stock_of(row)
+    holds: QuerySet = stock.holds.objects.filter(
+        **{"unit" if isinstance(row, AnyUnit) else stock.offer_lookup: row}
+    )
+    return holds
+
+
+def _stock_of(row: AnyOffer | AnyUnit) -> Stock:
+    offers = row._meta.get_field("type").related_model if isinstance(row, AnyUnit) else type(row)
+    return next(stock for stock in STOCK.values() if stock.offers is offers)
 
 
 def _open_bookings(row: AnyOffer | AnyUnit) -> QuerySet[Booking]:

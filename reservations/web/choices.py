@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from django.utils.translation import gettext, ngettext
 
 from reservations.core.states import Step
-from reservations.inventory import availability
-from reservations.inventory.vacancies import Vacancies
+from reservations.inventory.availability import Vacancies
+from reservations.inventory.stock import STOCK
 from reservations.models import Menu, RoomType, SpaceType
 from reservations.pricing.queries import catalogue_for
 from reservations.web.fields import set_choices, set_range
@@ -67,7 +67,7 @@ def offer_dinners(form: StayForm, vacant: Vacancies | None) -> list[MenuLines]:
 def _limit_dinners(form: StayForm, vacant: Vacancies) -> None:
     hotel = form.hotel
     catalogue = catalogue_for(hotel, vacant.check_in, vacant.check_out)
-    own = availability.held(Step.DINNER, hotel.pk, booking=form.amending) if form.amending else {}
+    own = STOCK[Step.DINNER].held(hotel.pk, booking=form.amending) if form.amending else {}
     rooms = [room.cleaned_data for room in form.rooms if room.is_valid() or room.cleaned_data]
     party = sum(room.get("adults", 1) + len(room.get("child_ages", ())) for room in rooms)
     for line in form.dinners:

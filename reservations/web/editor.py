@@ -15,7 +15,7 @@ from reservations.core.errors import Invalid, PriceChanged
 from reservations.core.states import SOLD_OUT, Channel
 from reservations.core.stay import Stay
 from reservations.guests import details
-from reservations.inventory.vacancies import Vacancies, vacancies
+from reservations.inventory.availability import Vacancies, vacancies
 from reservations.models import Booking, Hotel
 from reservations.pricing import quotes
 from reservations.pricing.cancellation_fees import FeeTier, periods

@@ -1,20 +1,10 @@
-from collections.abc import Callable
-from typing import Any
-
 from temporalio import activity
 
 from reservations.mail import delivery
-from temporal_app import messages
-from temporal_app.database import Threads
+from temporal_app.activities.base import Activities
 
 
-class MailActivities:
-    def __init__(self, threads: Threads) -> None:
-        self._run = threads.run_as_activity
-
-    def all(self) -> list[Callable[..., Any]]:
-        return [self.send_due]
-
-    @activity.defn(name=messages.SEND_DUE_MAIL)
-    async def send_due(self, sender: int) -> int:
-        return await self._run(delivery.send_due)
+class MailActivities(Activities):
+    @activity.defn(name="send_due_mail")
+    async def send_due_mail(self, sender: int) -> int:
+        return await self.run(delivery.send_due)

@@ -1,21 +1,16 @@
-import contextlib
-
 from temporalio import workflow
 
-from temporal_app.workflows.saga import COMPENSATED_ERRORS, Saga
+from temporal_app.workflows.saga import SagaWorkflow
 
 with workflow.unsafe.imports_passed_through():
+    from reservations.core.states import OperationKind
     from temporal_app.messages import Job, Progress
 
 
 @workflow.defn(name="amend")
-class AmendWorkflow(Saga):
-    """Take what is new, switch, then give back what is not needed: the old part, or else the new."""
+class AmendWorkflow(SagaWorkflow):
+    """Takes what is new, switches, then gives back what is not needed: the old part, or else the new."""
 
     @workflow.run
     async def run(self, job: Job) -> Progress:
-        with contextlib.suppress(*COMPENSATED_ERRORS):
-            for step in job.steps:
-                await self.reserve(step)
-            await self.confirm()
-        return await self.release_and_settle()
+        return await self.run_as(OperationKind.AMEND)

@@ -1,21 +1,16 @@
 from temporalio import workflow
 
-from temporal_app.workflows.saga import COMPENSATED_ERRORS, Saga
+from temporal_app.workflows.saga import SagaWorkflow
 
 with workflow.unsafe.imports_passed_through():
+    from reservations.core.states import OperationKind
     from temporal_app.messages import Job, Progress
 
 
 @workflow.defn(name="book")
-class BookWorkflow(Saga):
-    """Room, dinner, parking, confirm; or else give them back in reverse."""
+class BookWorkflow(SagaWorkflow):
+    """Makes a new booking, or gives back all that it took."""
 
     @workflow.run
     async def run(self, job: Job) -> Progress:
-        try:
-            for step in job.steps:
-                await self.reserve(step)
-            await self.confirm()
-        except COMPENSATED_ERRORS:
-            return await self.release_and_settle()
-        return self.end()
+        return await self.run_as(OperationKind.BOOK)

@@ -1,8 +1,8 @@
-"""How workflows call activities. Each raises our own errors, by way of `from_temporal`."""
+"""Calls activities by typed reference, and raises their failures as our own errors."""
 
-from collections.abc import Awaitable
+from collections.abc import Awaitable, Callable
 from datetime import timedelta
-from typing import Any
+from typing import Any, TypeVar
 
 from temporalio import workflow
 from temporalio.common import RetryPolicy
@@ -11,35 +11,49 @@ from temporalio.exceptions import FailureError
 with workflow.unsafe.imports_passed_through():
     from temporal_app.failures import from_temporal
 
+Argument = TypeVar("Argument")
+Result = TypeVar("Result")
+
 ONCE = RetryPolicy(maximum_attempts=1)
 # For bookkeeping that must not be dropped. The short ceiling ends it soon after an outage does.
 UNTIL_DONE = RetryPolicy(initial_interval=timedelta(seconds=1), maximum_interval=timedelta(seconds=5))
 ATTEMPT_TIMEOUT = timedelta(seconds=30)
-# Notices a dead worker without waiting out the whole attempt.
-HEARTBEAT_TIMEOUT = timedelta(seconds=8)
+# One transaction sends no heartbeat. If it takes longer than this, its worker is probably dead.
+SHORT_SILENCE = timedelta(seconds=8)
 # Longer waits between attempts become timers, so that queries and cancellation get through.
 LOCAL_RETRY_THRESHOLD = timedelta(milliseconds=500)
 
 
 async def call(
-    name: str, argument: object, retries: RetryPolicy, timeout: timedelta = ATTEMPT_TIMEOUT
-) -> Any:
+    activity: Callable[[Any, Argument], Awaitable[Result]],
+    argument: Argument,
+    retries: RetryPolicy,
+    timeout: timedelta = ATTEMPT_TIMEOUT,
+    *,
+    silence: timedelta = SHORT_SILENCE,
+) -> Result:
+    """Run an ordinary activity. An attempt fails after `timeout`, or after `silence` with no heartbeat."""
     return await _translated(
-        workflow.execute_activity(
-            name,
+        workflow.execute_activity_method(
+            activity,
             argument,
             start_to_close_timeout=timeout,
-            heartbeat_timeout=HEARTBEAT_TIMEOUT,
+            heartbeat_timeout=silence,
             retry_policy=retries,
         )
     )
 
 
-async def call_locally(name: str, argument: object, retries: RetryPolicy, timeout: timedelta) -> Any:
-    """Saves the round trips to the server, but runs again if the worker dies before it reports."""
+async def call_locally(
+    activity: Callable[[Any, Argument], Awaitable[Result]],
+    argument: Argument,
+    retries: RetryPolicy,
+    timeout: timedelta,
+) -> Result:
+    """Run a local activity. That saves the trips to the server, but it runs again if the worker dies."""
     return await _translated(
-        workflow.execute_local_activity(
-            name,
+        workflow.execute_local_activity_method(
+            activity,
             argument,
             start_to_close_timeout=timeout,
             retry_policy=retries,
@@ -48,7 +62,7 @@ async def call_locally(name: str, argument: object, retries: RetryPolicy, timeou
     )
 
 
-async def _translated(activity: Awaitable[Any]) -> Any:
+async def _translated(activity: Awaitable[Result]) -> Result:
     try:
         return await activity
     except FailureError as failure:

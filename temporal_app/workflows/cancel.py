@@ -1,14 +1,16 @@
 from temporalio import workflow
 
-from temporal_app.workflows.saga import Saga
+from temporal_app.workflows.saga import SagaWorkflow
 
 with workflow.unsafe.imports_passed_through():
+    from reservations.core.states import OperationKind
     from temporal_app.messages import Job, Progress
 
 
 @workflow.defn(name="cancel")
-class CancelWorkflow(Saga):
+class CancelWorkflow(SagaWorkflow):
+    """Gives back all that a booking holds."""
+
     @workflow.run
     async def run(self, job: Job) -> Progress:
-        self.to_release = list(job.steps)
-        return await self.release_and_settle()
+        return await self.run_as(OperationKind.CANCEL)

@@ -8,14 +8,14 @@ from temporal_app.workflows.calls import ONCE, UNTIL_DONE, call
 
 with workflow.unsafe.imports_passed_through():
     from reservations.core.errors import UnknownWork
-    from temporal_app import messages
+    from temporal_app.activities.saga import SagaActivities
     from temporal_app.failures import Fault
-    from temporal_app.messages import FailedRelease
+    from temporal_app.messages import DEAD_LETTER_WORKFLOW, FailedRelease
 
 
-@workflow.defn(name=messages.DEAD_LETTER_WORKFLOW)
+@workflow.defn(name=DEAD_LETTER_WORKFLOW)
 class DeadLetterWorkflow:
-    """Ends when the stock is back, or when the letter is left for a person.
+    """Retries a release until the stock is back, or until the letter is left for a person.
 
     The schedule is in the letter's row, so a new run carries on where a lost one stopped.
     """
@@ -30,15 +30,15 @@ class DeadLetterWorkflow:
     @workflow.run
     async def run(self, failed: FailedRelease) -> None:
         with contextlib.suppress(UnknownWork):
-            wait = await call(messages.OPEN_DEAD_LETTER, failed, UNTIL_DONE)
+            wait = await call(SagaActivities.open_dead_letter, failed, UNTIL_DONE)
             while wait is not None:
                 await self._pause(wait)
                 try:
-                    await call(messages.RELEASE, failed.release, ONCE)
+                    await call(SagaActivities.release, failed.release, ONCE)
                     return
                 except Fault as fault:
                     again = FailedRelease(failed.release, str(fault))
-                    wait = await call(messages.RECORD_FAILED_RETRY, again, UNTIL_DONE)
+                    wait = await call(SagaActivities.record_failed_retry, again, UNTIL_DONE)
 
     async def _pause(self, seconds: float) -> None:
         if seconds > 0:

@@ -7,14 +7,15 @@ from temporalio import workflow
 from temporal_app.workflows.calls import UNTIL_DONE, call
 
 with workflow.unsafe.imports_passed_through():
-    from temporal_app import messages
+    from temporal_app.activities.imports import ImportActivities
 
-# Heartbeats notice a dead worker long before this.
 LONGEST_IMPORT = timedelta(hours=12)
+# An import beats at each row. Opening the largest workbook, or waiting for the hotel's lock, takes less.
+SILENCE = timedelta(seconds=60)
 
 
 @workflow.defn(name="import")
 class ImportWorkflow:
     @workflow.run
     async def run(self, import_id: int) -> None:
-        await call(messages.CARRY_ON_IMPORT, import_id, UNTIL_DONE, LONGEST_IMPORT)
+        await call(ImportActivities.carry_on_import, import_id, UNTIL_DONE, LONGEST_IMPORT, silence=SILENCE)

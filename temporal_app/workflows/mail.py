@@ -8,12 +8,14 @@ from temporalio.common import RetryPolicy
 from temporal_app.workflows.calls import call
 
 with workflow.unsafe.imports_passed_through():
-    from temporal_app import messages
+    from temporal_app.activities.mail import MailActivities
 
 # Keeps the history short. The dispatcher starts a new run while anything is due.
 MOST_BATCHES = 50
 # Longer than a batch whose last message waits out the timeout at every step of SMTP.
 BATCH_TIMEOUT = timedelta(minutes=5)
+# A sender beats before each message, and gives up on a silent mail server sooner than this.
+SILENCE = timedelta(seconds=30)
 # Each message's own schedule is in its row. These retries are for a lost worker or database.
 RETRIES = RetryPolicy(maximum_attempts=3)
 
@@ -24,7 +26,7 @@ class MailWorkflow:
     async def run(self, sender: int) -> int:
         tried = 0
         for _ in range(MOST_BATCHES):
-            batch = await call(messages.SEND_DUE_MAIL, sender, RETRIES, BATCH_TIMEOUT)
+            batch = await call(MailActivities.send_due_mail, sender, RETRIES, BATCH_TIMEOUT, silence=SILENCE)
             if not batch:
                 break
             tried += batch

@@ -13,7 +13,7 @@ from temporalio.worker import Worker
 
 from reservations.bookings.saga import services as saga
 from reservations.bookings.saga import settling
-from reservations.bookings.saga.in_process import take_steps
+from reservations.bookings.saga.in_process import InProcessSaga
 from reservations.core.errors import Refused
 from reservations.core.states import Queue, Step
 from temporal_app import dispatcher, worker
@@ -82,7 +82,7 @@ async def services():
     threads = Threads("services", TASK_QUEUES[Queue.BOOKINGS].slots)
 
     async def start(_, operation):
-        threads.run(take_steps, operation)
+        threads.run(InProcessSaga(operation).run)
 
     await _dispatch(None, start)
 

@@ -5,6 +5,10 @@ from datetime import timedelta
 from temporalio import workflow
 from temporalio.exceptions import ActivityError
 
+with workflow.unsafe.imports_passed_through():
+    from reservations.bookings.saga.flow import Saga
+    from reservations.core.states import OperationKind
+
 
 @workflow.defn
 class Empty:
@@ -14,23 +18,29 @@ class Empty:
 
 
 @workflow.defn
-class Textbook:
-    """One ordinary activity for each step, and the undos in reverse."""
+class Textbook(Saga):
+    """One ordinary activity for each call."""
+
+    compensated_errors = (ActivityError,)
 
     @workflow.run
     async def run(self, operation: str, steps: list[str]) -> None:
-        def call(name, *more):
-            return workflow.execute_activity(
-                name, args=[operation, *more], start_to_close_timeout=timedelta(seconds=30)
-            )
+        self.operation = operation
+        await self.carry_out(OperationKind.BOOK, steps)
 
-        to_undo = []
-        try:
-            for step in steps:
-                to_undo.append(step)
-                await call("reserve", step)
-            await call("confirm")
-        except ActivityError:
-            for step in reversed(to_undo):
-                await call("release", step)
-            await call("settle")
+    async def reserve(self, step):
+        await self._call("reserve", step)
+
+    async def confirm(self):
+        await self._call("confirm")
+
+    async def release(self, step):
+        await self._call("release", step)
+
+    async def settle(self):
+        await self._call("settle")
+
+    def _call(self, name, *more):
+        return workflow.execute_activity(
+            name, args=[self.operation, *more], start_to_close_timeout=timedelta(seconds=30)
+        )

@@ -35,7 +35,9 @@ class Operation:
 
     def __post_init__(self):
         self.before, self.booking.latest = self.booking.sold, self
-        present = {step for stay in (self.wanted, self.before) if stay for step in stay.steps()}
+        present = {
+            step for stay in (self.wanted, self.before) if stay for step in STOCK_STEPS if stay.lines(step)
+        }
         self.steps = [step for step in STOCK_STEPS if step in present]
         if self.kind == OperationKind.CANCEL:
             self.phase, self.booking.sold = "committed", None

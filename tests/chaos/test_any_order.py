@@ -23,8 +23,8 @@ from reservations.bookings.saga import settling
 from reservations.core.errors import Refused
 from reservations.core.states import STOCK_STEPS, DeadLetterState, OperationKind, Step
 from reservations.core.stay import demand
-from reservations.inventory import availability
 from reservations.inventory.queries import stay_of
+from reservations.inventory.stock import STOCK
 from reservations.models import DeadLetter
 from reservations.monitoring import audit
 from tests.builders import GUEST, caller, make_hotel, stay
@@ -128,7 +128,7 @@ class Hotel(RuleBasedStateMachine):
         for letter in DeadLetter.objects.exclude(state=DeadLetterState.RESOLVED):
             self._release(by_row[letter.operation_id], Step(letter.step))
         for step in STOCK_STEPS:
-            assert availability.held(step, self.hotel.pk) == model.least_held(self.bookings, step)
+            assert STOCK[step].held(self.hotel.pk) == model.least_held(self.bookings, step)
 
     @invariant()
     def the_audit_passes(self):
@@ -143,7 +143,7 @@ class Hotel(RuleBasedStateMachine):
                 sold = stay_of(rows[booking.row.pk])
                 assert all(demand(sold, step) == demand(booking.sold, step) for step in STOCK_STEPS)
         for step in STOCK_STEPS:
-            held = availability.held(step, self.hotel.pk)
+            held = STOCK[step].held(self.hotel.pk)
             assert model.least_held(self.bookings, step) <= held <= self._most_held(step)
 
     def _idle(self):

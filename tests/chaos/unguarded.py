@@ -11,8 +11,6 @@ def remove_guard(patch=setattr):
     from reservations.core.db import locks
     from reservations.core.errors import Refused
     from reservations.core.states import Phase
-    from reservations.core.stored import STAY
-    from reservations.inventory.stock import base
 
     guarded_take = saga._take
 
@@ -23,7 +21,7 @@ def remove_guard(patch=setattr):
     def take(operation, step, *more):
         if operation.phase != Phase.TAKING and operation.stay:
             with suppress(Refused), locks.writing():
-                base.take(step, operation.booking, STAY.load(operation.stay))
+                saga.STEPS[step].reserve(operation)
         return guarded_take(operation, step, *more)
 
     patch(ledger, "recorded", lambda *_: None)

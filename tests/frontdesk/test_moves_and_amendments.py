@@ -15,8 +15,8 @@ from reservations.frontdesk.room_moves import MoveMethod
 from reservations.guests.queries import matching
 from reservations.imports.queries import vocabulary_of
 from reservations.inventory import shortages
+from reservations.inventory.availability import vacancies
 from reservations.inventory.queries import stay_of, unit_names
-from reservations.inventory.vacancies import vacancies
 from reservations.models import ROOMS, Room, Tax
 from reservations.pricing.quotes import StaffOverrides
 from reservations.setup import services as setup

@@ -9,9 +9,10 @@ from temporalio import workflow
 from temporalio.client import WorkflowHistory
 from temporalio.worker import Replayer, UnsandboxedWorkflowRunner
 
+from reservations.core.states import OperationKind
 from temporal_app.messages import Job, Progress
 from temporal_app.queues import TASK_QUEUES
-from temporal_app.workflows.saga import Saga
+from temporal_app.workflows.saga import SagaWorkflow
 
 FILES = sorted(Path(__file__).with_name("histories").glob("*.json"))
 
@@ -43,14 +44,14 @@ def test_every_workflow_has_a_history():
 
 
 @workflow.defn(name="book")
-class WithANewStep(Saga):
+class WithANewStep(SagaWorkflow):
     @workflow.run
     async def run(self, job: Job) -> Progress:
-        for step in job.steps:
-            await self.reserve(step)
+        return await self.run_as(OperationKind.BOOK)
+
+    async def confirm(self):
         await self.new_step()
-        await self.confirm()
-        return self.end()
+        await super().confirm()
 
     async def new_step(self):
         await workflow.sleep(1)

@@ -56,11 +56,11 @@ def test_a_booking_is_logged_when_it_is_stored_and_when_it_settles(transactional
 
 
 def test_a_step_that_fails_in_a_worker_names_the_booking_and_not_the_guest(worker, lines, monkeypatch):
-    def fail_once(step, booking, wanted):
+    def fail_once(stock, booking, wanted):
         monkeypatch.undo()
         raise ValueError(booking.name)
 
-    monkeypatch.setattr(base, "take", fail_once)
+    monkeypatch.setattr(base.Stock, "take", fail_once)
     booking = settled(request_booking(make_hotel(), stay()))
     (line,) = (line for line in lines() if line.get("error") == "ValueError")
     assert line["booking"] == booking.reference and "fail_once" in line["traceback"]

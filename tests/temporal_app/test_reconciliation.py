@@ -20,7 +20,8 @@ from hotel.stack.folder import DataFolder
 from hotel.stack.temporal import Temporal
 from reservations.bookings.saga import dispatch
 from reservations.core.states import Queue
-from temporal_app.messages import CONFIRM, Job
+from temporal_app.activities.saga import SagaActivities
+from temporal_app.messages import Job
 from temporal_app.queues import TASK_QUEUES
 from temporal_app.workflows.calls import ONCE, call
 from tests.builders import left, make_hotel, request_amendment, request_booking, stay
@@ -38,7 +39,7 @@ class ConfirmingAtOnce:
 
     @workflow.run
     async def run(self, job: Job) -> None:
-        await call(CONFIRM, job.operation_id, ONCE)
+        await call(SagaActivities.confirm, job.operation_id, ONCE)
 
 
 @pytest.fixture

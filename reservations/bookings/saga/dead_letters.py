@@ -9,6 +9,7 @@ from django.utils import timezone
 
 from reservations.bookings.saga import ledger, outcomes
 from reservations.bookings.saga import services as saga
+from reservations.bookings.saga.queries import operation_locked
 from reservations.core.background import retries
 from reservations.core.background.notify import DEAD_LETTERS, announce
 from reservations.core.db import locks
@@ -25,7 +26,7 @@ MAX_NOTE_LENGTH = 1000
 
 def take_over(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
     """Makes sure the letter exists. Returns the wait before its next try, or None if there is none."""
-    with locks.operation_locked(operation_id) as operation:
+    with operation_locked(operation_id) as operation:
         letter = _letter_if_needed(operation, step)
         if letter is None:
             return None
@@ -53,7 +54,7 @@ def open_letter(operation: Operation, step: Step) -> DeadLetter:
 
 def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
     """Returns the wait before the next try, or None once the letter waits for a person."""
-    with locks.operation_locked(operation_id) as operation:
+    with operation_locked(operation_id) as operation:
         letter = _letter_if_needed(operation, step)
         if letter is None:
             return None

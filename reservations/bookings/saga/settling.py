@@ -3,14 +3,14 @@
 from uuid import UUID
 
 from reservations.bookings.saga import dead_letters, outcomes
-from reservations.core.db import locks
+from reservations.bookings.saga.queries import operation_locked
 from reservations.core.states import Action, OperationState, Outcome, Phase, Reason, Step
 from reservations.models import Operation
 
 
 def settle(operation_id: UUID | str) -> Reason | None:
     """Returns why the operation failed, or None if it succeeded, whatever its workflow believed."""
-    with locks.operation_locked(operation_id) as operation:
+    with operation_locked(operation_id) as operation:
         if operation.state == OperationState.RUNNING:
             outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
             # Nothing may stay held with only a workflow knowing of it.

@@ -1,16 +1,18 @@
-"""Every lock, and the only way into the guarded tables. Order: allowances, key, set-up, hotel."""
+"""Every lock, and the only way into the guarded tables. Order: rate limits, key, set-up, hotel."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db import transaction
+from django.db.models import Model
 
-from reservations.bookings.saga.queries import operation_for_step
 from reservations.core import booking_log
 from reservations.core.db.prepared import server_cursor
-from reservations.core.errors import UnknownWork
-from reservations.models import Booking, Operation
+
+if TYPE_CHECKING:
+    from reservations.models import Booking
 
 _KEYS, _HOTELS, _RATE_LIMITS, _SETUPS, _MAIL = 1, 2, 9, 20, 5
 
@@ -25,14 +27,14 @@ WRITING_UNSYNCED = f"(SELECT {_AS_SERVICES}{_UNSYNCED}) AS services"
 
 @contextmanager
 def writing(*, durable: bool = True) -> Iterator[None]:
-    """A transaction that changes no stock. One that is not durable may be lost in a crash."""
+    """Open a transaction that may write guarded rows but no stock. Unless durable, a crash may lose it."""
     with _transaction("" if durable else _UNSYNCED, []):
         yield
 
 
 @contextmanager
 def rate_limits_locked(visitor: str, recipient: str) -> Iterator[None]:
-    """Requests that count against the same allowance take turns, so none slips past it."""
+    """Make requests that count against the same rate limit take turns, so that none slips past it."""
     # Each kind has a lock space of its own, so colliding hashes cannot reverse the order.
     lock = ", pg_advisory_xact_lock(%s, hashtext(%s))"
     with _transaction(lock * 2, [_RATE_LIMITS, visitor, _RATE_LIMITS + 1, recipient]):
@@ -41,7 +43,7 @@ def rate_limits_locked(visitor: str, recipient: str) -> Iterator[None]:
 
 @contextmanager
 def key_locked(hotel_id: int, key: str) -> Iterator[None]:
-    """Twins of one request take turns, so the second finds what the first stored."""
+    """Make requests with the same key take turns, so that the second finds what the first stored."""
     both = ", pg_advisory_xact_lock(%s, hashtext(%s)), pg_advisory_xact_lock_shared(%s, %s::integer)"
     with _transaction(both, [_KEYS, f"{hotel_id} {key}", _SETUPS, hotel_id]):
         yield
@@ -49,7 +51,7 @@ def key_locked(hotel_id: int, key: str) -> Iterator[None]:
 
 @contextmanager
 def setup_locked(hotel_id: int) -> Iterator[None]:
-    """Also waits for requests that are being stored, which name the hotel's types but hold nothing yet."""
+    """Take the hotel's lock, after any requests being stored, which name its types but hold nothing yet."""
     with (
         _transaction(", pg_advisory_xact_lock(%s, %s::integer)", [_SETUPS, hotel_id]),
         hotel_locked(hotel_id),
@@ -59,33 +61,31 @@ def setup_locked(hotel_id: int) -> Iterator[None]:
 
 @contextmanager
 def hotel_locked(hotel_id: int) -> Iterator[None]:
-    """Whatever changes a hotel's stock, holds or bookings runs alone."""
+    """Take the hotel's lock, under which every change to its stock, holds or bookings runs alone."""
     with _transaction(", pg_advisory_xact_lock(%s, %s::integer)", [_HOTELS, hotel_id]):
         yield
 
 
 @contextmanager
-def booking_locked(booking: Booking) -> Iterator[Booking]:
-    """Yields the booking as it is now, which the caller's copy may not be."""
+def booking_locked(booking: "Booking") -> Iterator["Booking"]:
+    """Take the hotel's lock, and yield the booking as it is now, which the caller's copy may not be."""
     with booking_log.about(booking.reference), hotel_locked(booking.hotel_id):
-        yield Booking.objects.select_related("hotel").get(pk=booking.pk)
+        yield type(booking).objects.select_related("hotel").get(pk=booking.pk)
 
 
 @contextmanager
-def operation_locked(operation_id: UUID | str) -> Iterator[Operation]:
-    table = Operation._meta.db_table
-    lock = f", (SELECT pg_advisory_xact_lock(%s, hotel_id::integer) FROM {table} WHERE uuid = %s)"
-    with _transaction(lock, [_HOTELS, str(operation_id)]):
-        operation = operation_for_step(operation_id)
-        if operation is None:
-            raise UnknownWork
-        with booking_log.about(operation.booking.reference):
-            yield operation
+def owner_locked(model: type[Model], uuid: UUID | str) -> Iterator[None]:
+    """Take the lock of the hotel that owns the row with this uuid, if there is one, in one trip."""
+    lock = (
+        f", (SELECT pg_advisory_xact_lock(%s, hotel_id::integer) FROM {model._meta.db_table} WHERE uuid = %s)"
+    )
+    with _transaction(lock, [_HOTELS, str(uuid)]):
+        yield
 
 
 @contextmanager
 def mail_claimed(name: str) -> Iterator[bool]:
-    """Yields False if another sender has it. It needs no transaction, and ends with a sender that dies."""
+    """Claim mail to send, or yield False if another sender has it. A sender that dies loses its claim."""
     with server_cursor() as cursor:
         cursor.execute("SELECT pg_try_advisory_lock(%s, hashtext(%s))", [_MAIL, name])
         (claimed,) = cursor.fetchone()

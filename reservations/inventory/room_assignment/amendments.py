@@ -5,15 +5,16 @@ are free. So a refused change leaves no trace, and the old stay and the new need
 """
 
 import datetime as dt
+from collections import Counter
 from itertools import pairwise
 from typing import Any
 
 from django.db import transaction
 
 from reservations.core.errors import Refused
-from reservations.core.stay import Claim, Stay
-from reservations.inventory import availability, awaited_nights
-from reservations.inventory.queries import stay_of
+from reservations.core.stay import Claim, Demand, Stay
+from reservations.inventory import awaited_nights
+from reservations.inventory.queries import slots_held, stay_of
 from reservations.inventory.room_assignment import services as room_assignment
 from reservations.inventory.room_assignment.queries import arrived_slots
 from reservations.models import Booking, UnitKind
@@ -28,9 +29,9 @@ def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
         reassign(kind, booking, stay)
         planned = _holds(kind, booking)
         # Not the stay's own demand, since staff may have put a line in a unit of another type.
-        needed = availability.held(kind.step, booking.hotel_id, booking=booking)
+        needed = _held_by_type(kind, booking)
         transaction.set_rollback(True)
-    missing = needed - availability.held(kind.step, booking.hotel_id, booking=booking)
+    missing = needed - _held_by_type(kind, booking)
     if not missing:
         return False
     held, added = _holds(kind, booking), []
@@ -66,13 +67,13 @@ def reassign(kind: UnitKind, booking: Booking, stay: Stay) -> None:
     kept = sold & room_assignment.slot_nights(kind, [stay])
     kind.holds.objects.filter(pk__in=[hold.pk for key, hold in held.items() if key not in kept]).delete()
     try:
-        room_assignment.take(kind, booking, stay)
+        room_assignment.take(kind, booking, stay, slots_held(kind, booking=booking).rows())
     except Refused:
         upgrades = _upgrades_to_give_up(kind, booking, stay)
         if not upgrades:
             raise
         kind.holds.objects.filter(booking=booking, slot__in=upgrades).delete()
-        room_assignment.take(kind, booking, stay)
+        room_assignment.take(kind, booking, stay, slots_held(kind, booking=booking).rows())
         seats = {slot: hold.unit_id for (slot, _), hold in _holds(kind, booking).items()}
         for slot, unit_id in upgrades.items():
             room_assignment.record_move(kind, booking, slot, unit_id, seats[slot], "amendment")
@@ -95,6 +96,10 @@ def _upgrades_to_give_up(kind: UnitKind, booking: Booking, stay: Stay) -> dict[i
 
 def _holds(kind: UnitKind, booking: Booking) -> Holds:
     return {(hold.slot, hold.night): hold for hold in kind.holds.objects.filter(booking=booking)}
+
+
+def _held_by_type(kind: UnitKind, booking: Booking) -> Demand:
+    return Counter(kind.holds.objects.filter(booking=booking).values_list("unit__type__code", "night"))
 
 
 def _is_whole(claim: Claim, held: Holds, sold: set[tuple[int, dt.date]]) -> bool:

@@ -2,17 +2,18 @@
 
 import datetime as dt
 from collections import Counter
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 from django.contrib.postgres.aggregates import ArrayAgg, BoolOr
 from django.db.models import Count, Exists, OuterRef, QuerySet
 
-from reservations.core.dates import ONE_DAY, runs
+from reservations.core.dates import ONE_DAY, nights_between, runs
 from reservations.core.db.prepared import prepared, rows_of, together
 from reservations.core.states import BookingStatus, RoomState
+from reservations.core.stay import Demand
 from reservations.inventory.room_assignment.packing import Span, pack
-from reservations.models import ROOMS, UnitKind
+from reservations.models import ROOMS, Hotel, RoomType, SpaceType, UnitKind
 
 # Most gaps close with a move or two nearby, so look there before reading the whole future.
 NEARBY = dt.timedelta(days=21)
@@ -112,3 +113,28 @@ def placed_spans(
 def _held_by_night(kind: UnitKind, *, type_id: int, first: dt.date, leaving: dt.date) -> Any:
     holds = kind.holds.objects.filter(unit__type_id=type_id, unit__retired=False)
     return holds.between(first, leaving).values_list("night").annotate(Count("id"))
+
+
+def on_every_night(
+    left: Demand, types: Iterable[RoomType | SpaceType], check_in: dt.date, check_out: dt.date
+) -> Counter[str]:
+    """An upper bound: the same room may not be free throughout."""
+    nights = nights_between(check_in, check_out)
+    return Counter({one.code: min(left[one.code, night] for night in nights) for one in types})
+
+
+def placeable(
+    hotel: Hotel,
+    kind: UnitKind,
+    types: Iterable[RoomType | SpaceType],
+    bounds: Counter[str],
+    check_in: dt.date,
+    check_out: dt.date,
+) -> Counter[str]:
+    """How many of each a booking would really get, up to its bound and the cap on an online booking."""
+    cap = hotel.online_max_rooms if kind is ROOMS else hotel.online_max_cars
+    found: Counter[str] = Counter()
+    for one in types:
+        most = min(cap, bounds[one.code])
+        found[one.code] = most and most_that_fit(kind, one.pk, check_in, check_out, most, hotel.today())
+    return found

@@ -2,7 +2,7 @@
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping
 from contextlib import nullcontext
 from typing import Any
 
@@ -11,9 +11,8 @@ from django.db import transaction
 from reservations.bookings import records
 from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.errors import Refused
-from reservations.core.states import HOLDING, SOLD_OUT, BookingStatus
+from reservations.core.states import HOLDING, SOLD_OUT
 from reservations.core.stay import Claim, Stay
-from reservations.inventory.queries import slots_held
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.room_assignment.queries import HeldRun, arrange, arrived_slots, first_free_unit
 from reservations.models import Booking, UnitKind
@@ -21,16 +20,13 @@ from reservations.models import Booking, UnitKind
 _WANTED = "wanted"
 
 
-def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
-    """Adds whatever the stay needs beyond what the booking holds. False if that is nothing.
+def take(kind: UnitKind, booking: Booking, stay: Stay, holdings: Iterable[tuple[int, dt.date]]) -> bool:
+    """Hold what the stay needs beyond `holdings`, which are (slot, night). Return False if that is nothing.
 
     Raises Refused with nothing taken.
     """
     held: defaultdict[int, set[dt.date]] = defaultdict(set)
-    # A new booking takes each step once, so it has nothing yet.
-    for slot, night in (
-        [] if booking.status == BookingStatus.PENDING else slots_held(kind, booking=booking).rows()
-    ):
+    for slot, night in holdings:
         held[slot].add(night)
     short = [claim for claim in stay.claims(kind.step) if not held[claim.slot].issuperset(claim.nights)]
     # One new line, the usual case, fails before it writes and so needs no savepoint.
@@ -42,15 +38,6 @@ def take(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
             else:
                 _place_new(kind, booking, claim)
     return bool(short)
-
-
-def keep_only(kind: UnitKind, booking: Booking, stays: Sequence[Stay]) -> bool:
-    """Gives back all that none of the stays needs. False if that is nothing."""
-    needed = slot_nights(kind, stays)
-    holds = kind.holds.objects.filter(booking=booking).values_list("pk", "slot", "night")
-    surplus = [pk for pk, slot, night in holds if (slot, night) not in needed]
-    kind.holds.objects.filter(pk__in=surplus).delete()
-    return bool(surplus)
 
 
 def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int | None:
@@ -80,7 +67,7 @@ def record_move(
             "cause": cause,
         }
         records.add_event(booking, "moved", user, **details)
-        records.update(booking)
+        booking.save(update_fields=["updated_at"])
 
 
 def slot_nights(kind: UnitKind, stays: Iterable[Stay]) -> set[tuple[int, dt.date]]:

@@ -1,46 +1,77 @@
-"""Takes and gives back dinner portions. The caller holds the hotel's lock."""
+"""Dinners, which are counted in portions of a menu for each evening."""
 
+import datetime as dt
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any
 
+from django.db.models import Sum
+
+from reservations.core.db.prepared import Read, prepared
 from reservations.core.errors import Refused
-from reservations.core.states import BookingStatus, Reason, Step
+from reservations.core.states import SOLD_OUT, Step
 from reservations.core.stay import Demand, Stay
-from reservations.inventory import availability
-from reservations.models import Booking, DinnerHold, Menu
-from reservations.pricing.queries import ids_by_code
+from reservations.inventory.queries import ids_by_code
+from reservations.inventory.stock.base import Holdings, Stock
+from reservations.models import BookedDinner, Booking, DinnerHold, DinnerStock, Menu
 
 
-def take(booking: Booking, stay: Stay) -> bool:
-    """Adds whatever the stay needs beyond what the booking holds. False if that is nothing."""
-    hotel, wanted = booking.hotel, stay.portions()
-    # A new booking takes each step once, so it has nothing yet.
-    is_new = booking.status == BookingStatus.PENDING
-    held = Counter() if is_new else availability.held(Step.DINNER, hotel.pk, booking=booking)
-    missing = wanted - held
-    if not missing:
-        return False
-    if not missing <= availability.left(Step.DINNER, hotel.pk, stay.check_in, stay.check_out):
-        raise Refused(Reason.DINNER_SOLD_OUT)
-    (menus,) = ids_by_code(hotel, Menu)
-    for code, night in missing.keys() & held.keys():
-        booking.dinner_holds.filter(menu=menus[code], night=night).delete()
-    DinnerHold.objects.bulk_create(
-        DinnerHold(booking=booking, menu_id=menus[code], night=night, portions=wanted[code, night])
-        for code, night in missing
-    )
-    return True
+class MenuStock(Stock):
+    step = Step.DINNER
+    offers, holds = Menu, DinnerHold
+    offer_lookup, hotel_lookup, amount = "menu", "menu__hotel_id", Sum("portions")
+
+    def keep_only(self, booking: Booking, stays: Sequence[Stay]) -> set[dt.date]:
+        needed: Demand = Counter()
+        for stay in stays:
+            needed |= stay.portions()
+        holds = booking.dinner_holds.select_related("menu")
+        surplus = [hold for hold in holds if hold.portions > needed[hold.menu.code, hold.night]]
+        for hold in surplus:
+            hold.portions = needed[hold.menu.code, hold.night]
+        DinnerHold.objects.filter(pk__in=[hold.pk for hold in surplus if not hold.portions]).delete()
+        DinnerHold.objects.bulk_update([hold for hold in surplus if hold.portions], ["portions"])
+        return {hold.night for hold in surplus}
+
+    def _take(self, booking: Booking, stay: Stay, held: Holdings) -> bool:
+        wanted = stay.portions()
+        missing = wanted - held
+        if not missing:
+            return False
+        if not missing <= self.left(booking.hotel_id, stay.check_in, stay.check_out):
+            raise Refused(SOLD_OUT[self.step])
+        (menus,) = ids_by_code(booking.hotel, Menu)
+        for code, night in missing.keys() & held.keys():
+            booking.dinner_holds.filter(menu=menus[code], night=night).delete()
+        DinnerHold.objects.bulk_create(
+            DinnerHold(booking=booking, menu_id=menus[code], night=night, portions=wanted[code, night])
+            for code, night in missing
+        )
+        return True
+
+    def _needed(self, stay: Stay) -> Holdings:
+        return stay.portions()
+
+    def _holdings(self, booking: Booking) -> Holdings:
+        return self.held(booking.hotel_id, booking=booking)
+
+    def _sizes(self, hotel_id: int, first: dt.date, leaving: dt.date) -> list[Read]:
+        return [
+            _usual_portions(hotel_id=hotel_id),
+            _special_evenings(hotel_id=hotel_id, first=first, leaving=leaving),
+        ]
+
+    def _sold(self, bookings: Collection[int]) -> Iterable[tuple[int, str, dt.date, int]]:
+        dinners = BookedDinner.objects.live().filter(booking_id__in=bookings)
+        return dinners.values_list("booking_id", "menu__code", "night", "portions")
 
 
-def keep_only(booking: Booking, stays: Sequence[Stay]) -> bool:
-    """Gives back all that none of the stays needs. False if that is nothing."""
-    needed: Demand = Counter()
-    for stay in stays:
-        needed |= stay.portions()
-    holds = booking.dinner_holds.select_related("menu")
-    surplus = [hold for hold in holds if hold.portions > needed[hold.menu.code, hold.night]]
-    for hold in surplus:
-        hold.portions = needed[hold.menu.code, hold.night]
-    DinnerHold.objects.filter(pk__in=[hold.pk for hold in surplus if not hold.portions]).delete()
-    DinnerHold.objects.bulk_update([hold for hold in surplus if hold.portions], ["portions"])
-    return bool(surplus)
+@prepared
+def _usual_portions(*, hotel_id: int) -> Any:
+    return Menu.objects.in_service().filter(hotel_id=hotel_id).values_list("code", "portions")
+
+
+@prepared
+def _special_evenings(*, hotel_id: int, first: dt.date, leaving: dt.date) -> Any:
+    stock = DinnerStock.objects.filter(menu__hotel_id=hotel_id, night__gte=first, night__lt=leaving)
+    return stock.values_list("menu__code", "night", "portions")

@@ -6,7 +6,7 @@ import pytest
 import time_machine
 from django.contrib.auth.models import User
 
-from reservations.bookings.saga import dead_letters, dispatch, settling
+from reservations.bookings.saga import dead_letters, dispatch, settling, steps
 from reservations.bookings.saga import services as saga
 from reservations.core.errors import Invalid, Refused
 from reservations.core.states import Step
@@ -103,7 +103,7 @@ def test_settling_by_hand_needs_a_proper_note(hotel, letter, clerk, note):
 
 
 def test_a_letter_stays_open_if_settling_it_by_hand_fails_too(letter, clerk, monkeypatch):
-    monkeypatch.setattr(saga, "give_back_surplus", lambda *_: 1 / 0)
+    monkeypatch.setattr(steps, "give_back_surplus", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         dead_letters.settle_by_hand(letter, clerk, "Checked")
     letter.refresh_from_db()

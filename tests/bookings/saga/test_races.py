@@ -14,7 +14,7 @@ from reservations.bookings.saga import services as saga
 from reservations.core.db import locks
 from reservations.core.errors import BookingBusy, Refused
 from reservations.core.states import STOCK_STEPS, Outcome, Step
-from reservations.inventory import availability
+from reservations.inventory.stock import STOCK
 from reservations.models import Booking, DinnerHold, LedgerEntry, Operation, RoomHold, SpaceHold
 from tests.builders import (
     GUEST,
@@ -114,7 +114,7 @@ def race_for_the_last(step):
     hotel = make_hotel(rooms=1, portions=1, spaces=1)
     operations = [request_booking(hotel, EVERYTHING) for _ in range(4)]
     answers = meet_before_writing(HOLDS[step], [partial(saga.reserve, op.uuid, step) for op in operations])
-    return Counter(answers), availability.held(step, hotel.pk).total()
+    return Counter(answers), STOCK[step].held(hotel.pk).total()
 
 
 @pytest.mark.parametrize("step", STOCK_STEPS)

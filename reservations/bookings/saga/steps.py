@@ -1,0 +1,68 @@
+"""The steps that an operation can have, in their order. A new one is a `Step`, and a line in `STEPS`."""
+
+import datetime as dt
+from dataclasses import dataclass
+from typing import Protocol
+
+from reservations.bookings.entitlement import give_back_surplus
+from reservations.bookings.saga import ledger, waiting
+from reservations.core.errors import Refused
+from reservations.core.states import Action, OperationKind, Reason, Step
+from reservations.core.stay import Stay
+from reservations.inventory.stock import STOCK, Stock
+from reservations.models import Operation
+
+
+class SagaStep(Protocol):
+    """What a step does. The saga calls it under the hotel's lock, and keeps the ledger and the phase."""
+
+    def is_needed_for(self, stay: Stay) -> bool: ...
+
+    def reserve(self, operation: Operation) -> bool:
+        """Take what the operation needs, and return whether that was anything. May raise Refused."""
+
+    def is_worth_waiting(self, operation: Operation, *, untried: bool) -> bool:
+        """Say whether a refusal might turn into a yes. If `untried`, also whether to put off trying."""
+
+    def confirm(self, operation: Operation) -> None:
+        """Make final what was reserved. Raises Refused if the operation must not commit."""
+
+    def release(self, operation: Operation) -> set[dt.date]:
+        """Give back what the booking is not owed now, and return the nights that this touched."""
+
+
+@dataclass(frozen=True)
+class StockStep:
+    """The step that takes rooms, dinners or parking."""
+
+    stock: Stock
+
+    def is_needed_for(self, stay: Stay) -> bool:
+        return bool(stay.lines(self.stock.step))
+
+    def reserve(self, operation: Operation) -> bool:
+        return self.stock.reserve(operation.booking, operation.requested_stay)
+
+    def is_worth_waiting(self, operation: Operation, *, untried: bool) -> bool:
+        return waiting.may_fit_later(operation, self.stock, untried=untried)
+
+    def confirm(self, operation: Operation) -> None:
+        booking, stay = operation.booking, operation.requested_stay
+        if operation.kind == OperationKind.AMEND and ledger.recorded(
+            operation, self.stock.step, Action.RESERVE
+        ):
+            self.stock.assign(booking, stay)
+        if not self.stock.holds_all(booking, stay):
+            raise Refused(Reason.SYSTEM_ERROR)
+
+    def release(self, operation: Operation) -> set[dt.date]:
+        return give_back_surplus(self.stock, operation.booking)
+
+
+# Every operation takes them in this order, so new bookings cannot wait for one another in a circle.
+STEPS: dict[Step, SagaStep] = {step: StockStep(stock) for step, stock in STOCK.items()}
+
+
+def steps_for(*stays: Stay) -> list[Step]:
+    """Return the steps that any of the stays needs, in order."""
+    return [name for name, step in STEPS.items() if any(map(step.is_needed_for, stays))]
