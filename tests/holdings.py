@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from reservations.core.db import locks
 from reservations.inventory.queries import stay_of
-from reservations.models import ROOMS, Block, BookingEvent
+from reservations.models import ROOMS, Block
 from reservations.pricing.queries import lines_of
 from tests.builders import day, stay
 
@@ -25,10 +25,15 @@ def seats(booking, kind=ROOMS):
     return list(by_slot.values())
 
 
+def desk_events(booking):
+    """The booking's events other than the saga's own: moves, pins, check-ins and so on."""
+    return booking.events.filter(operation=None)
+
+
 def snapshot(booking):
     """All that a guest or a clerk could see of a booking."""
     booking.refresh_from_db()
-    events = list(BookingEvent.objects.filter(booking=booking).values_list("kind", "details"))
+    events = list(desk_events(booking).values_list("kind", "details"))
     return booking.status, booking.version, booking.total, stay_of(booking), lines_of(booking), events
 
 

@@ -1,4 +1,4 @@
-"""What staff put right on a booking without touching its stock. Each is safe to send twice."""
+"""Staff's corrections to a booking that touch no stock. Each is safe to send twice."""
 
 from django.contrib.auth.models import User
 
@@ -7,10 +7,11 @@ from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.money import ZERO
 from reservations.core.stay import Guest
-from reservations.frontdesk.services import sent_before
+from reservations.events import services as events
+from reservations.events.queries import sent_before
 from reservations.guests import details
 from reservations.guests.queries import guest_of
-from reservations.models import Booking, Operation
+from reservations.models import Booking, EventKind, Operation
 
 
 def correct_guest(booking: Booking, guest: Guest, caller: Caller, *, version: int | None = None) -> Booking:
@@ -21,28 +22,30 @@ def correct_guest(booking: Booking, guest: Guest, caller: Caller, *, version: in
         if changed and not sent_before(booking, caller):
             booking.require_idle(version)
             records.update(booking, version=booking.version + 1, **records.guest_columns(guest))
-            # The fields' names only, so that the history keeps nothing that a guest may ask to erase.
-            records.add_event(booking, "guest_corrected", caller.user, key=caller.key, fields=changed)
+            # The fields' names only, so that the log has no old name or address to erase.
+            records.log_change(
+                EventKind.GUEST_CORRECTED, booking, caller.user, {"key": caller.key, "fields": changed}
+            )
         return booking
 
 
 def waive_fee(booking: Booking, user: User) -> None:
     with locks.booking_locked(booking) as booking:
         if booking.cancellation_fee:
-            records.add_event(booking, "fee_waived", user, amount=str(booking.cancellation_fee))
+            events.record(
+                EventKind.FEE_WAIVED, booking, user=user, details={"amount": str(booking.cancellation_fee)}
+            )
             records.update(booking, cancellation_fee=ZERO)
 
 
 def dismiss_possible_duplicate(booking: Booking, user: User) -> None:
     with locks.booking_locked(booking) as booking:
-        if booking.possible_duplicate_of:
-            records.add_event(
-                booking, "lookalike_dismissed", user, of=booking.possible_duplicate_of.reference
-            )
-            records.update(booking, possible_duplicate_of_id=None)
+        if other := booking.possible_duplicate_of:
+            events.record(EventKind.DUPLICATE_DISMISSED, booking, user=user, details={"of": other.reference})
+            records.update(booking, possible_duplicate_of=None)
 
 
 def dismiss_error(operation: Operation, user: User) -> None:
     with locks.hotel_locked(operation.hotel_id):
         if Operation.objects.filter(pk=operation.pk, dismissed=False).update(dismissed=True):
-            records.add_event(operation.booking, "error_dismissed", user)
+            events.record(EventKind.ERROR_DISMISSED, operation.booking, user=user)

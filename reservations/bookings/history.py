@@ -1,6 +1,5 @@
-"""Everything that happened to a booking, in a clerk's words. A new kind of event gets a line in TELLERS."""
+"""A booking's history: its rows of the event log, in a clerk's words."""
 
-import datetime as dt
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
@@ -10,7 +9,7 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reservations.core import formats, stored
+from reservations.core import formats
 from reservations.core.states import (
     Action,
     Channel,
@@ -20,23 +19,20 @@ from reservations.core.states import (
     Outcome,
     Step,
 )
-from reservations.frontdesk.movements import Movement
-from reservations.frontdesk.queries import UNDONE
-from reservations.models import Booking, BookingEvent, FolioEntry, Operation
+from reservations.models import Booking, Event, EventKind, Receipt
+from reservations.models.folio import ENTRY_KINDS
 
 
 @dataclass(frozen=True, kw_only=True)
 class HistoryItem:
-    at: dt.datetime
+    event: Event
     who: str
     what: str
     details: Sequence[str] = ()
-    operation: Operation | None = None
     workflow_url: str = ""
-    event: BookingEvent | None = None
 
 
-STEPS = {
+LEDGER_ROWS = {
     (Step.ROOM, Action.RESERVE, Outcome.DONE): gettext_lazy("Room reserved"),
     (Step.ROOM, Action.RESERVE, Outcome.REFUSED): gettext_lazy("No room left"),
     (Step.ROOM, Action.RELEASE, Outcome.DONE): gettext_lazy("Room given back"),
@@ -64,47 +60,33 @@ HEADLINES = {
 }
 
 
-def booking_history(
-    booking: Booking, events: Sequence[BookingEvent], entries: Sequence[FolioEntry]
-) -> list[HistoryItem]:
-    """Newest first. The events and entries come with their users."""
-    operations = booking.operations.select_related("user").prefetch_related(
-        "ledger", "dead_letters__resolved_by"
-    )
-    moments = [_operation(operation, booking) for operation in operations]
-    for event in events:
-        what, *details = TELLERS[event.kind](event)
-        moments.append(
-            HistoryItem(at=event.created_at, who=_name(event.user), what=what, details=details, event=event)
+def booking_history(booking: Booking) -> list[HistoryItem]:
+    """Return the booking's events in a clerk's words, newest first."""
+    events = booking.events.filter(kind__in=DESCRIBERS).select_related("user", "operation")
+    with_steps = events.prefetch_related("operation__ledger", "operation__dead_letters__resolved_by")
+    return [_item(event, booking) for event in with_steps.order_by("-created_at", "-id")]
+
+
+def _item(event: Event, booking: Booking) -> HistoryItem:
+    what, *details = DESCRIBERS[EventKind(event.kind)](event, booking)
+    operation, who, url = event.operation, _name(event.user), ""
+    if operation:
+        who = who or (
+            _("Guest, online") if operation.channel == Channel.WEB else operation.get_channel_display()
         )
-    for entry in entries:
-        values = {"kind": entry.get_kind_display(), "amount": _money(abs(entry.amount), booking)}
-        what = _("Reversed: %(kind)s, %(amount)s") if entry.reverses_id else _("%(kind)s, %(amount)s")
-        moments.append(HistoryItem(at=entry.created_at, who=_name(entry.user), what=what % values))
-    for receipt in booking.receipts.select_related("user").defer("statement"):
-        what = _("Receipt %(number)s issued") % {"number": receipt}
-        moments.append(HistoryItem(at=receipt.created_at, who=_name(receipt.user), what=what))
-    return sorted(moments, key=lambda moment: moment.at)[::-1]
+        if settings.TEMPORAL_UI_URL and operation.dispatched_at:
+            namespace = f"{settings.TEMPORAL_UI_URL}/namespaces/{settings.TEMPORAL_NAMESPACE}"
+            url = f"{namespace}/workflows/{operation.workflow_id}"
+    return HistoryItem(event=event, who=who, what=what, details=details, workflow_url=url)
 
 
-def _operation(operation: Operation, booking: Booking) -> HistoryItem:
-    by_guest = operation.channel == Channel.WEB
-    workflows = f"{settings.TEMPORAL_UI_URL}/namespaces/{settings.TEMPORAL_NAMESPACE}/workflows"
-    return HistoryItem(
-        at=operation.created_at,
-        who=_name(operation.user) or (_("Guest, online") if by_guest else operation.get_channel_display()),
-        what=str(HEADLINES[OperationKind(operation.kind), OperationState(operation.state)]),
-        details=list(_steps(operation, booking)),
-        operation=operation,
-        workflow_url=f"{workflows}/{operation.workflow_id}"
-        if settings.TEMPORAL_UI_URL and operation.dispatched_at
-        else "",
-    )
-
-
-def _steps(operation: Operation, booking: Booking) -> Iterator[str]:
+def _requested(event: Event, booking: Booking) -> Iterator[str]:
+    """Tell the whole of an operation as it stands now, so that its later events need no items."""
+    operation = event.operation
+    assert operation
+    yield str(HEADLINES[OperationKind(operation.kind), OperationState(operation.state)])
     if operation.stay and operation.lines:
-        stay = stored.STAY.load(operation.stay)
+        stay = operation.requested_stay
         total = sum(Decimal(line.get("amount", 0)) for line in operation.lines)
         yield _("Asked for %(first)s – %(leaving)s at %(total)s") % {
             "first": formats.day(stay.check_in),
@@ -114,7 +96,7 @@ def _steps(operation: Operation, booking: Booking) -> Iterator[str]:
     if operation.fee:
         yield _("Fee: %(amount)s") % {"amount": _money(operation.fee, booking)}
     for row in operation.ledger.all():
-        if told := STEPS.get((Step(row.step), Action(row.action), Outcome(row.outcome))):
+        if told := LEDGER_ROWS.get((Step(row.step), Action(row.action), Outcome(row.outcome))):
             yield str(told)
     if operation.waiting and operation.state == OperationState.RUNNING:
         yield _("Waiting for stock that another booking may give back")
@@ -126,7 +108,7 @@ def _steps(operation: Operation, booking: Booking) -> Iterator[str]:
             yield _("%(step)s: not given back yet") % values
 
 
-def _moved(event: BookingEvent) -> Iterator[str]:
+def _moved(event: Event, booking: Booking) -> Iterator[str]:
     is_room = event.details["step"] == Step.ROOM
     what = (
         _("Moved from room %(from)s to %(to)s") if is_room else _("Car moved from space %(from)s to %(to)s")
@@ -142,72 +124,89 @@ def _moved(event: BookingEvent) -> Iterator[str]:
         yield _("Another type, at the price that was sold")
 
 
-def _pinned(event: BookingEvent) -> Iterator[str]:
-    yield (_("Pinned in %(unit)s") if event.kind == "pinned" else _("Unpinned in %(unit)s")) % event.details
+def _pinned(event: Event, booking: Booking) -> Iterator[str]:
+    yield (
+        _("Pinned in %(unit)s") if event.kind == EventKind.PINNED else _("Unpinned in %(unit)s")
+    ) % event.details
 
 
-def _movement(event: BookingEvent) -> Iterator[str]:
+def _movement(event: Event, booking: Booking) -> Iterator[str]:
     details, shortened = event.details, "totals" in event.details
     what = {
-        Movement.CHECK_IN: _("Checked in: room %(rooms)s"),
-        Movement.CHECK_OUT: _("Left early: room %(rooms)s")
+        EventKind.CHECK_IN: _("Checked in: room %(rooms)s"),
+        EventKind.CHECK_OUT: _("Left early: room %(rooms)s")
         if shortened
         else _("Checked out: room %(rooms)s"),
-        Movement.NO_SHOW: _("No-show: room %(rooms)s"),
+        EventKind.NO_SHOW: _("No-show: room %(rooms)s"),
     }
-    yield what[Movement(event.kind)] % {"rooms": formats.listed(details["rooms"])}
+    yield what[EventKind(event.kind)] % {"rooms": formats.listed(details["rooms"])}
     if shortened:
-        before, after = (_money(total, event.booking) for total in details["totals"])
+        before, after = (_money(total, booking) for total in details["totals"])
         yield _("Unused nights are on sale again. The total was %(before)s and is %(after)s.") % {
             "before": before,
             "after": after,
         }
     if Decimal(details.get("fee", 0)):
-        yield _("Fee: %(amount)s") % {"amount": _money(details["fee"], event.booking)}
+        yield _("Fee: %(amount)s") % {"amount": _money(details["fee"], booking)}
 
 
-def _undone(event: BookingEvent) -> Iterator[str]:
+def _undone(event: Event, booking: Booking) -> Iterator[str]:
     yield {
-        Movement.CHECK_IN: _("Check-in undone"),
-        Movement.CHECK_OUT: _("Check-out undone"),
-        Movement.NO_SHOW: _("No-show undone"),
+        EventKind.CHECK_IN: _("Check-in undone"),
+        EventKind.CHECK_OUT: _("Check-out undone"),
+        EventKind.NO_SHOW: _("No-show undone"),
     }[event.details["of"]]
 
 
-def _guest_corrected(event: BookingEvent) -> Iterator[str]:
+def _guest_corrected(event: Event, booking: Booking) -> Iterator[str]:
     yield _("Guest's details corrected")
     labels = {field.name: str(field.verbose_name) for field in Booking._meta.fields}
     yield formats.listed(labels[name] for name in event.details["fields"])
 
 
-def _fee_waived(event: BookingEvent) -> Iterator[str]:
-    yield _("Fee of %(amount)s waived") % {"amount": _money(event.details["amount"], event.booking)}
+def _fee_waived(event: Event, booking: Booking) -> Iterator[str]:
+    yield _("Fee of %(amount)s waived") % {"amount": _money(event.details["amount"], booking)}
 
 
-def _duplicate_dismissed(event: BookingEvent) -> Iterator[str]:
+def _duplicate_dismissed(event: Event, booking: Booking) -> Iterator[str]:
     yield _("Checked: not a duplicate of %(reference)s") % {"reference": event.details["of"]}
 
 
-def _error_dismissed(event: BookingEvent) -> Iterator[str]:
+def _error_dismissed(event: Event, booking: Booking) -> Iterator[str]:
     yield _("System error noted")
 
 
-def _erased(event: BookingEvent) -> Iterator[str]:
+def _erased(event: Event, booking: Booking) -> Iterator[str]:
     yield _("Guest's personal data erased")
 
 
-# Each yields a headline, then any details.
-TELLERS: dict[str, Callable[[BookingEvent], Iterator[str]]] = {
-    "moved": _moved,
-    "pinned": _pinned,
-    "unpinned": _pinned,
-    **dict.fromkeys(Movement, _movement),
-    UNDONE: _undone,
-    "guest_corrected": _guest_corrected,
-    "fee_waived": _fee_waived,
-    "lookalike_dismissed": _duplicate_dismissed,
-    "error_dismissed": _error_dismissed,
-    "erased": _erased,
+def _folio_entry(event: Event, booking: Booking) -> Iterator[str]:
+    amount = Decimal(event.details["amount"])
+    what = _("Reversed: %(kind)s, %(amount)s") if amount < 0 else _("%(kind)s, %(amount)s")
+    yield what % {"kind": ENTRY_KINDS[event.details["kind"]], "amount": _money(abs(amount), booking)}
+
+
+def _receipt_issued(event: Event, booking: Booking) -> Iterator[str]:
+    yield _("Receipt %(number)s issued") % {"number": Receipt(number=event.details["number"])}
+
+
+# Each yields a headline, then any details. A kind that is not here is left out of the history.
+DESCRIBERS: dict[EventKind, Callable[[Event, Booking], Iterator[str]]] = {
+    EventKind.REQUESTED: _requested,
+    EventKind.MOVED: _moved,
+    EventKind.PINNED: _pinned,
+    EventKind.UNPINNED: _pinned,
+    EventKind.CHECK_IN: _movement,
+    EventKind.CHECK_OUT: _movement,
+    EventKind.NO_SHOW: _movement,
+    EventKind.UNDONE: _undone,
+    EventKind.GUEST_CORRECTED: _guest_corrected,
+    EventKind.FEE_WAIVED: _fee_waived,
+    EventKind.DUPLICATE_DISMISSED: _duplicate_dismissed,
+    EventKind.ERROR_DISMISSED: _error_dismissed,
+    EventKind.ERASED: _erased,
+    EventKind.FOLIO_ENTRY: _folio_entry,
+    EventKind.RECEIPT_ISSUED: _receipt_issued,
 }
 
 

@@ -20,7 +20,6 @@ from reservations.core.states import BookingStatus, Channel, OperationState, Ste
 from reservations.core.stay import Stay
 from reservations.core.text import fold
 from reservations.inventory.queries import stay_of
-from reservations.mail import services as mail
 from reservations.models import UNIT_KINDS, Booking, CountedRequest, Hotel, Operation
 
 # Stored counts are found by hashes made with this, so it never changes.
@@ -36,7 +35,7 @@ class RateLimited(Invalid):
 
 @contextmanager
 def counted(hotel: Hotel, purpose: str, key: str, visitor: str, email: str) -> Iterator[None]:
-    """Wraps the storing of a booking or an amendment, and takes it back if it is one too many."""
+    """Count the booking or amendment that the block stores, and roll it back if it is one too many."""
     with _subjects_locked(hotel, purpose, visitor, email) as limits:
         sent = hotel.operations.filter(channel=Channel.WEB, key=key)
         is_repeat = sent.exists()
@@ -48,16 +47,17 @@ def counted(hotel: Hotel, purpose: str, key: str, visitor: str, email: str) -> I
             _count([*limits, holder], operation)
 
 
-def ask_for_links(hotel: Hotel, visitor: str, email: str, language: str) -> None:
-    """Counts the same whether or not the address has a booking, so a refusal reveals nothing."""
+@contextmanager
+def counted_as_lost_link(hotel: Hotel, visitor: str, email: str) -> Iterator[None]:
+    """Count a request for lost links, whether or not the address has a booking, or raise RateLimited."""
     with _subjects_locked(hotel, "links", visitor, email) as limits:
         _require_within(limits)
         _count(limits)
-        mail.send_links(hotel, email, language)
+        yield
 
 
 def forget(booking: Booking) -> None:
-    """Drops what was counted for the booking's requests, and against its address."""
+    """Delete what was counted for the booking's requests, and against its address."""
     CountedRequest.objects.filter(operation__booking=booking).delete()
     _counts(_subject(booking.hotel, "links to", _mailbox(booking.email))).delete()
 
@@ -74,7 +74,7 @@ def _subjects_locked(hotel: Hotel, purpose: str, visitor: str, email: str) -> It
 
 
 def _mailbox(email: str) -> str:
-    """Large providers deliver A.Sato+1@ and asato+2@ to one person."""
+    """Reduce an address to its mailbox: large providers deliver A.Sato+1@ and asato+2@ to one person."""
     local, _, domain = fold(email).rpartition("@")
     spelling = local.strip('"').partition("+")[0].replace(".", "")
     return f"{spelling}@{domain}".encode("unicode_escape").decode()

@@ -1,24 +1,29 @@
-"""Writes a booking's own rows. The caller holds the lock."""
+"""Writes a booking's own rows. The caller holds the hotel's lock."""
 
+import datetime as dt
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from reservations.core import stored
 from reservations.core.db.saving import save_fields
-from reservations.core.states import BookingStatus, RoomState
-from reservations.core.stay import Claim, Guest
+from reservations.core.states import HOLDING, BookingStatus, RoomState
+from reservations.core.stay import Claim, Guest, Stay
 from reservations.core.text import fold
+from reservations.events import services as events
 from reservations.frontdesk.movements import status_of
 from reservations.guests.search import searchable
-from reservations.inventory.queries import ids_by_code
+from reservations.inventory.queries import ids_by_code, stay_of
 from reservations.models import (
     BookedCar,
     BookedDinner,
     BookedRoom,
     Booking,
-    BookingEvent,
+    EventKind,
     Menu,
+    Operation,
     PriceLine,
     RoomType,
     SpaceType,
@@ -36,15 +41,32 @@ def stay_columns(quote: Quote) -> dict[str, Any]:
 
 
 def update(booking: Booking, **columns: Any) -> None:
+    """Save these columns, and mark the booking as changed."""
     save_fields(booking, updated_at=timezone.now(), **columns)
 
 
-def add_event(booking: Booking, kind: str, user: User | None = None, **details: Any) -> None:
-    BookingEvent.objects.create(booking=booking, kind=kind, user=user, details=details)
+def log_change(
+    kind: EventKind,
+    booking: Booking,
+    user: User | None = None,
+    details: Mapping[str, Any] | None = None,
+    *,
+    stay: Stay | None = None,
+    held_before: Collection[dt.date] = (),
+    operation: Operation | None = None,
+) -> None:
+    """Log a change to the booking's stay, status or guest, with the dinners and allergies that it leaves.
+
+    Pass the booking's `stay` if it is at hand, and `held_before` if the change may have given up nights.
+    """
+    dinners = (stay or stay_of(booking)).dinners if booking.status in HOLDING else ()
+    order = {"dinners": stored.DINNERS.dump(dinners), "allergies": booking.allergies if dinners else ""}
+    nights = [*booking.nights, *held_before]
+    events.record(kind, booking, nights, user, {**(details or {}), **order}, operation=operation)
 
 
 def replace_stay(booking: Booking, quote: Quote) -> None:
-    """Rooms that keep their slot keep their state."""
+    """Replace the booking's rooms, dinners, cars and price. A room that keeps its slot keeps its state."""
     states = dict(booking.rooms.values_list("slot", "state"))
     for rows in (booking.rooms, booking.dinners, booking.cars, booking.lines):
         rows.all().delete()

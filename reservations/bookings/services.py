@@ -19,10 +19,11 @@ from reservations.core.errors import Invalid, KeyReused, PriceChanged, Problem, 
 from reservations.core.money import ZERO
 from reservations.core.states import BookingStatus, Channel, OperationKind, Phase, Step
 from reservations.core.stay import Guest, Stay
+from reservations.events import services as events
 from reservations.guests import details
 from reservations.guests.queries import guest_of
 from reservations.inventory.queries import stay_of
-from reservations.models import Booking, Hotel, Operation
+from reservations.models import Booking, EventKind, Hotel, Operation
 from reservations.pricing import quotes
 from reservations.pricing.cancellation_fees import FEE_TIERS
 from reservations.pricing.lines import LINES, Quote
@@ -40,7 +41,7 @@ def book(
     shown_total: Decimal | None = None,
     overrides: StaffOverrides = NO_OVERRIDES,
 ) -> Booking:
-    """Returns the booking as soon as it is stored; the saga settles it, sold out or not."""
+    """Store a request for a new booking, and return it still pending. The saga confirms or refuses it."""
     fingerprint = _fingerprint(OperationKind.BOOK, caller.said, guest, stay, overrides.agreed_total)
     with locks.key_locked(hotel.pk, caller.key):
         if earlier := _sent_before(hotel.pk, caller, fingerprint):
@@ -80,7 +81,10 @@ def amend(
     overrides: StaffOverrides = NO_OVERRIDES,
     omitted: carry_over.OmittedFields | None = None,
 ) -> Booking:
-    """`stay` is the whole stay as it should be. `version` is the one that the caller looked at."""
+    """Store a request to change the booking.
+
+    `stay` is the whole stay as it should be, and `version` the one that the caller looked at.
+    """
     fingerprint = _fingerprint(
         OperationKind.AMEND, caller.said, booking.reference, guest, stay, overrides.agreed_total
     )
@@ -114,7 +118,7 @@ def cancel(
     shown_fee: Decimal | None = None,
     waive_fee: bool = False,
 ) -> Booking:
-    """A booking that is already cancelled, or was never made, comes back unchanged."""
+    """Store a request to cancel. A booking that is already cancelled or was refused comes back unchanged."""
     fingerprint = _fingerprint(OperationKind.CANCEL, caller.said, booking.reference)
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
@@ -129,7 +133,7 @@ def cancel(
             raise Invalid(Problem("status", gettext_noop("This booking can no longer be cancelled.")))
         fee = fee_if_cancelled_now(booking)
         if waive_fee and fee:
-            records.add_event(booking, "fee_waived", caller.user, amount=str(fee))
+            events.record(EventKind.FEE_WAIVED, booking, user=caller.user, details={"amount": str(fee)})
             fee = ZERO
         _require_price(shown_fee, fee)
         steps = steps_for(stay_of(booking))
@@ -138,7 +142,7 @@ def cancel(
 
 
 def may_cancel(booking: Booking, channel: Channel) -> bool:
-    """From the day after arrival, a guest has to speak to the hotel."""
+    """Say whether the channel may cancel. From the day after arrival, a guest has to speak to the hotel."""
     too_late = channel == Channel.WEB and booking.check_in < booking.hotel.today()
     return booking.status == BookingStatus.CONFIRMED and not too_late
 
@@ -200,6 +204,15 @@ def _start(
         fingerprint=fingerprint,
         steps=[step.value for step in steps],
         **columns,
+    )
+    nights = (operation.requested_stay if operation.stay else booking).nights
+    events.record(
+        EventKind.REQUESTED,
+        booking,
+        nights,
+        caller.user,
+        operation=operation,
+        created_at=operation.created_at,
     )
     announce(OPERATIONS)
     booking_log.log(operation)

@@ -92,6 +92,10 @@ class Stay:
     dinners: tuple[Dinner, ...] = ()
     parking: tuple[ParkingClaim, ...] = ()
 
+    @property
+    def nights(self) -> list[dt.date]:
+        return nights_between(self.check_in, self.check_out)
+
     def lines(self, step: Step) -> tuple[Claim | Dinner, ...]:
         """Return the stay's rooms, dinners or cars."""
         lines: dict[Step, tuple[Claim | Dinner, ...]] = {

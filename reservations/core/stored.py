@@ -4,7 +4,7 @@ from typing import Any, Generic, TypeVar
 
 from pydantic import TypeAdapter
 
-from reservations.core.stay import Guest, Stay
+from reservations.core.stay import Dinner, Guest, Stay
 
 Value = TypeVar("Value")
 
@@ -23,3 +23,4 @@ class Codec(Generic[Value]):
 
 GUEST = Codec(Guest)
 STAY = Codec(Stay)
+DINNERS = Codec(tuple[Dinner, ...])

@@ -1,0 +1,1 @@
+"""A booking's bill: charges, payments, the balance and receipts."""

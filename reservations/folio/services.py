@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from decimal import Decimal
+from typing import Any
 
 from django.db.models import Max
 from django.utils import translation
@@ -15,9 +16,10 @@ from reservations.core.money import is_price
 from reservations.core.states import LineKind
 from reservations.core.stay import Stay
 from reservations.core.text import card_number_problems, text_problems
+from reservations.events import services as events
 from reservations.folio.queries import folio_totals
 from reservations.folio.statements import STATEMENT, statement_of
-from reservations.models import Booking, FolioEntry, Receipt
+from reservations.models import Booking, EventKind, FolioEntry, Receipt
 from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.pricing.lines import LINES, Line
 from reservations.pricing.queries import catalogue_for
@@ -36,7 +38,10 @@ def record(
     note: str = "",
     taxed: bool = True,
 ) -> FolioEntry:
-    """An extra charge is what the guest pays; if `taxed`, the hotel's percentage taxes are inside it."""
+    """Record a payment, a refund or an extra charge.
+
+    A charge is what the guest pays. If `taxed`, the hotel's percentage taxes are inside it.
+    """
     note, is_charge = note.strip(), kind == FolioEntryKind.CHARGE
     raise_if_any(_entry_problems(booking, is_charge, amount, method, note))
     with locks.booking_locked(booking) as booking:
@@ -46,7 +51,8 @@ def record(
             return earlier
         if kind == FolioEntryKind.REFUND and amount > folio_totals(booking).paid:
             raise Invalid(Problem("amount", gettext_noop("A refund cannot be more than has been paid.")))
-        return booking.folio_entries.create(
+        return add_entry(
+            booking,
             kind=kind,
             method=method if method and not is_charge else "",
             amount=amount,
@@ -58,6 +64,7 @@ def record(
 
 
 def reverse(entry: FolioEntry, caller: Caller) -> FolioEntry:
+    """Cancel a mistaken entry by adding its opposite."""
     with locks.booking_locked(entry.booking) as booking:
         if earlier := booking.folio_entries.filter(reverses=entry).first():
             return earlier
@@ -68,7 +75,8 @@ def reverse(entry: FolioEntry, caller: Caller) -> FolioEntry:
                 Problem("", gettext_noop("This payment has been refunded. Reverse the refund first."))
             )
         taxes = tuple(replace(line, tax=-line.tax) for line in LINES.load(entry.taxes))
-        return booking.folio_entries.create(
+        return add_entry(
+            booking,
             kind=entry.kind,
             method=entry.method,
             amount=-entry.amount,
@@ -80,7 +88,7 @@ def reverse(entry: FolioEntry, caller: Caller) -> FolioEntry:
 
 
 def issue_receipt(booking: Booking, recipient: str, language: str, caller: Caller) -> Receipt:
-    """Returns the last receipt again if it would say the same; otherwise the new one replaces it."""
+    """Issue a receipt that replaces the last one, or return the last one if it would say the same."""
     recipient = recipient.strip()
     raise_if_any(_text_problems("recipient", recipient))
     with locks.booking_locked(booking) as booking, translation.override(language):
@@ -98,7 +106,7 @@ def issue_receipt(booking: Booking, recipient: str, language: str, caller: Calle
             raise Invalid(Problem("", gettext_noop("Record a payment before you issue a receipt.")))
         # Under the hotel's lock and in the receipt's own transaction, so no number is skipped or used twice.
         number = 1 + (booking.hotel.receipts.aggregate(last=Max("number"))["last"] or 0)
-        return booking.receipts.create(
+        receipt = booking.receipts.create(
             hotel=booking.hotel,
             number=number,
             recipient=recipient,
@@ -108,6 +116,16 @@ def issue_receipt(booking: Booking, recipient: str, language: str, caller: Calle
             key=caller.key,
             user=caller.user,
         )
+        events.record(EventKind.RECEIPT_ISSUED, booking, user=caller.user, details={"number": number})
+        return receipt
+
+
+def add_entry(booking: Booking, **columns: Any) -> FolioEntry:
+    """Add a row to the folio unchecked, and log it. The caller holds the hotel's lock."""
+    entry = booking.folio_entries.create(**columns)
+    details = {"entry": entry.pk, "kind": entry.kind, "amount": str(entry.amount)}
+    events.record(EventKind.FOLIO_ENTRY, booking, (), entry.user, details, created_at=entry.created_at)
+    return entry
 
 
 def _entry_problems(

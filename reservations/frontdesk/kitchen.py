@@ -1,22 +1,27 @@
-"""What the kitchen cooks, and what has changed at short notice. No contact details and no money."""
+"""The kitchen's list: what to cook, and what changed at short notice. It has no contacts and no money."""
 
 import datetime as dt
 from collections import Counter, defaultdict
-from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import pairwise
+from typing import Any
 from zoneinfo import ZoneInfo
 
-from django.db.models import Max, Prefetch, Sum
-from django.db.models.functions import Now
+from django.db.models import Sum
 
 from reservations.core import stored
 from reservations.core.dates import ONE_DAY, nights_between
-from reservations.core.states import HOLDING, OperationState
-from reservations.models import BookedDinner, Booking, Hotel, Menu, Operation, RoomHold
+from reservations.models import BookedDinner, Event, EventKind, Hotel, Menu, RoomHold
 
-# Events after which the dinners or allergies may differ from what the last operation asked for.
-DESK_CHANGES = ("check_out", "no_show", "undone", "guest_corrected")
+# The events after which a booking's dinners or allergies may differ.
+ORDER_EVENTS = (
+    EventKind.CONFIRMED,
+    EventKind.AMENDED,
+    EventKind.CANCELLED,
+    EventKind.CHECK_OUT,
+    EventKind.NO_SHOW,
+    EventKind.UNDONE,
+    EventKind.GUEST_CORRECTED,
+)
 
 
 @dataclass(frozen=True)
@@ -96,52 +101,35 @@ def week_ahead(hotel: Hotel, first: dt.date) -> tuple[list[dt.date], dict[Menu, 
 
 
 def late_since(hotel: Hotel, evening: dt.date) -> dt.datetime:
-    """The start of the day before the evening, or of yesterday for an evening that is still to come."""
+    """Return when changes begin to count as late: the day before the evening, or yesterday at the latest."""
     return dt.datetime.combine(min(evening, hotel.today()) - ONE_DAY, dt.time(), ZoneInfo(hotel.time_zone))
 
 
 def late_changes(hotel: Hotel, evening: dt.date) -> list[LateChange]:
-    """Newest first. An order that came and went shows twice, since a list may have been printed between."""
+    """Return the recent changes to the evening's orders, newest first.
+
+    An order that came and went shows twice, since a list may have been printed between.
+    """
     since, menus = late_since(hotel, evening), {menu.code: menu.local_name for menu in hotel.menus.all()}
-    # A row that was imported as cancelled has no steps, and never ordered anything.
-    succeeded = Operation.objects.filter(state=OperationState.SUCCEEDED).exclude(steps=[]).defer("lines")
-    ever_ordered = succeeded.filter(
-        booking__hotel=hotel,
-        # This column is on the database's clock.
-        booking__updated_at__gte=Now() - (hotel.now() - since),
-        stay__dinners__contains=[{"date": evening.isoformat()}],
+    recent = hotel.events.filter(kind__in=ORDER_EVENTS, created_at__gte=since, nights__contains=evening)
+    events = Event.objects.filter(
+        booking__in=recent.values("booking"), kind__in=ORDER_EVENTS, details__has_key="dinners"
     )
-    bookings = Booking.objects.filter(pk__in=ever_ordered.values("booking")).prefetch_related(
-        Prefetch("operations", succeeded),
-        Prefetch("dinners", BookedDinner.objects.filter(night=evening).select_related("menu")),
-    )
-    at_the_desk = bookings.filter(events__kind__in=DESK_CHANGES).annotate(last=Max("events__created_at"))
-    desk_times = dict(at_the_desk.values_list("pk", "last"))
-    changes = [
-        LateChange(at, booking.name, booking.reference, before, after)
-        for booking in bookings
-        for (_, before), (at, after) in pairwise(_orders(booking, evening, menus, desk_times.get(booking.pk)))
-        if before != after and at >= since
+    columns = ("booking__reference", "booking__name", "created_at", "details")
+    orders: defaultdict[str, DinnerOrder] = defaultdict(DinnerOrder)
+    changes = []
+    for reference, guest, at, details in events.order_by("created_at", "id").values_list(*columns):
+        before, after = orders[reference], _order_on(evening, details, menus)
+        orders[reference] = after
+        if before != after and at >= since:
+            changes.append(LateChange(at, guest, reference, before, after))
+    return changes[::-1]
+
+
+def _order_on(evening: dt.date, details: dict[str, Any], menus: dict[str, str]) -> DinnerOrder:
+    meals = [
+        (menus.get(meal.code, meal.code), meal.sitting, meal.portions)
+        for meal in stored.DINNERS.load(details["dinners"])
+        if meal.date == evening
     ]
-    return sorted(changes, key=lambda change: change.at, reverse=True)
-
-
-def _orders(
-    booking: Booking, evening: dt.date, menus: dict[str, str], last_at_desk: dt.datetime | None
-) -> Iterator[tuple[dt.datetime, DinnerOrder]]:
-    """Each state that the booking's order has been in, from none at all to the present one."""
-
-    def order(meals: list[tuple[str, dt.time | None, int]], allergies: str) -> DinnerOrder:
-        named = [(menus.get(code, code), sitting, portions) for code, sitting, portions in meals]
-        return DinnerOrder(tuple(sorted(named, key=str)), allergies if meals else "")
-
-    yield booking.created_at, DinnerOrder()
-    for operation in booking.operations.all():
-        dinners = stored.STAY.load(operation.stay).dinners if operation.stay else ()
-        meals = [(meal.code, meal.sitting, meal.portions) for meal in dinners if meal.date == evening]
-        allergies = (operation.guest or {}).get("allergies", "")
-        yield operation.settled_at or operation.created_at, order(meals, allergies)
-    if last_at_desk:
-        current = booking.dinners.all() if booking.status in HOLDING else ()
-        meals = [(dinner.menu.code, dinner.sitting, dinner.portions) for dinner in current]
-        yield last_at_desk, order(meals, booking.allergies)
+    return DinnerOrder(tuple(sorted(meals, key=str)), details["allergies"] if meals else "")

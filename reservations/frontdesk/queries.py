@@ -1,4 +1,4 @@
-"""A booking's rooms with the actual room that each is in, and who is in a room now."""
+"""Reads which room each stay is in, who occupies a room now, and what can be undone."""
 
 import datetime as dt
 from collections.abc import Collection
@@ -8,13 +8,11 @@ from django.db.models import Case, OuterRef, QuerySet, Subquery, When
 
 from reservations.core.states import RoomState
 from reservations.frontdesk.movements import Movement
-from reservations.models import BookedRoom, Booking, BookingEvent, RoomHold
-
-UNDONE = "undone"
+from reservations.models import BookedRoom, Booking, Event, EventKind, RoomHold
 
 
 def with_room_name(rooms: QuerySet[BookedRoom], today: dt.date) -> QuerySet[Any]:
-    """Adds `room_name`: tonight's room, or that of the nearest night of the stay. None if none is held."""
+    """Annotate `room_name`: the room held tonight or on the nearest night of the stay, or else None."""
     holds = RoomHold.objects.filter(
         booking=OuterRef("booking"),
         slot=OuterRef("slot"),
@@ -30,7 +28,7 @@ def with_room_name(rooms: QuerySet[BookedRoom], today: dt.date) -> QuerySet[Any]
 
 
 def occupant(booking: Booking, slots: Collection[int]) -> Any:
-    """A room line, with `room_name`, whose guests are still in a room that these slots need now."""
+    """Return a room line, with `room_name`, whose guests are still in a room that these slots need now."""
     today = booking.hotel.today()
     needed = with_room_name(booking.rooms.filter(slot__in=slots, check_out__gte=today), today)
     in_house = BookedRoom.objects.filter(state=RoomState.IN_HOUSE, type__hotel=booking.hotel)
@@ -39,9 +37,9 @@ def occupant(booking: Booking, slots: Collection[int]) -> Any:
     return others.filter(room_name__in=names).select_related("booking").first()
 
 
-def undoable(events: Collection[BookingEvent]) -> list[BookingEvent]:
-    """Of a booking's events, the movements that are the last to stand for each of their rooms."""
-    undone = {event.details["event"] for event in events if event.kind == UNDONE}
+def undoable(events: Collection[Event]) -> list[Event]:
+    """Return the movements among a booking's events that are the latest, not undone, for all their rooms."""
+    undone = {event.details["event"] for event in events if event.kind == EventKind.UNDONE}
     standing = [event for event in events if event.kind in tuple(Movement) and event.pk not in undone]
     last = {slot: event for event in standing for slot in event.details["slots"]}
     return [event for event in standing if all(last[slot] == event for slot in event.details["slots"])]

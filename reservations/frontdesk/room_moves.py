@@ -6,8 +6,7 @@ page that is out of date is refused.
 
 import datetime as dt
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any
@@ -16,18 +15,19 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from reservations.bookings import records
 from reservations.core.dates import nights_between
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import RoomState
+from reservations.events import services as events
+from reservations.events.queries import collecting
 from reservations.frontdesk import queries as frontdesk_queries
 from reservations.frontdesk.movements import RoomOccupied
 from reservations.inventory import awaited_nights, tape_chart
 from reservations.inventory.room_assignment import services as room_assignment
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.tape_chart import Bar
-from reservations.models import ROOMS, Booking, BookingEvent, UnitKind
+from reservations.models import ROOMS, Booking, Event, EventKind, UnitKind
 
 
 class MoveMethod(StrEnum):
@@ -54,7 +54,7 @@ class MoveProposal:
     """The moves that a way would make. Sending its digest back agrees to exactly these."""
 
     way: MoveMethod
-    moves: list[BookingEvent]
+    moves: list[Event]
 
     @property
     def digest(self) -> str:
@@ -99,7 +99,7 @@ def place_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
 
 def move(
     seen: StayAsShown, target: Any, user: User, way: MoveMethod = MoveMethod.IF_FREE, agreed: str = ""
-) -> list[BookingEvent]:
+) -> list[Event]:
     """Returns the moves made. Anything but a free unit of the same type needs a plan's digest."""
     with locks.booking_locked(seen.booking) as booking:
         place = place_of(seen.kind, booking, seen.slot)
@@ -141,23 +141,14 @@ def set_pinned(seen: StayAsShown, pinned: bool, user: User) -> None:
         holds = seen.kind.holds.objects.filter(booking=booking, slot=seen.slot)
         if holds.exclude(pinned=pinned).update(pinned=pinned):
             details = {"step": seen.kind.step, "slot": seen.slot, "unit": place.unit.name}
-            records.add_event(booking, "pinned" if pinned else "unpinned", user, **details)
-
-
-@contextmanager
-def noting_moves(hotel_id: int, user: User) -> Iterator[list[BookingEvent]]:
-    """Yields a list that afterwards has the moves made inside, packing's too, all in the user's name."""
-    last = BookingEvent.objects.order_by("-pk").values_list("pk", flat=True).first() or 0
-    moves: list[BookingEvent] = []
-    yield moves
-    made = BookingEvent.objects.filter(pk__gt=last, kind="moved", booking__hotel_id=hotel_id)
-    made.update(user=user)
-    moves += made.select_related("booking")
+            events.record(
+                EventKind.PINNED if pinned else EventKind.UNPINNED, booking, booking.nights, user, details
+            )
 
 
 def _carry_out(place: Assignment, target: Any, user: User, way: MoveMethod) -> MoveProposal:
     kind, booking = place.kind, place.booking
-    with noting_moves(booking.hotel_id, user) as moves:
+    with collecting(EventKind.MOVED, booking.hotel_id) as moves:
         in_the_way = _others_in(target, place)
         if way == MoveMethod.SWAP and all(bar.line for bar in in_the_way):
             others = [_place_of_other(kind, bar) for bar in in_the_way]
@@ -170,7 +161,7 @@ def _carry_out(place: Assignment, target: Any, user: User, way: MoveMethod) -> M
             wanted = Span(
                 "wanted", place.first.toordinal(), place.line.check_out.toordinal(), target.pk, True
             )
-            room_assignment.make_room(kind, target.type_id, wanted, booking.hotel.today())
+            room_assignment.make_room(kind, target.type_id, wanted, booking.hotel.today(), user=user)
         # An upgrade chooses a type, and packing keeps a stay within its type.
         _settle(place, target, user, pinned=target.type_id in (place.unit.type_id, place.line.type_id))
         for other in others:

@@ -17,12 +17,14 @@ from reservations.core.errors import Invalid, Problem, Refused, gettext_noop
 from reservations.core.money import ZERO
 from reservations.core.states import HOLDING, BookingStatus, Reason
 from reservations.core.stay import Stay
+from reservations.events.queries import sent_before
 from reservations.frontdesk import movements
 from reservations.frontdesk.movements import ROOM_CHANGES, Movement, RoomOccupied
-from reservations.frontdesk.queries import UNDONE, occupant, undoable
+from reservations.frontdesk.queries import occupant, undoable
+from reservations.inventory.availability import nights_held
 from reservations.inventory.queries import stay_of, unit_names
 from reservations.inventory.stock import STOCK
-from reservations.models import ROOMS, Booking, BookingEvent
+from reservations.models import ROOMS, Booking, Event, EventKind
 from reservations.pricing import prices
 from reservations.pricing.lines import LINES, Quote
 from reservations.pricing.queries import as_sold, catalogue_for, fee_if_cancelled_now, lines_of
@@ -52,35 +54,41 @@ def record(
     booking: Booking,
     movement: Movement,
     caller: Caller,
-    choices: MovementOptions = EVERY_ROOM,
+    options: MovementOptions = EVERY_ROOM,
     *,
     version: int | None = None,
 ) -> Booking:
+    """Check rooms in or out, or mark them as no-shows, and give back what they will not use."""
     with locks.booking_locked(booking) as booking:
         if sent_before(booking, caller):
             return booking
         booking.require_idle(version)
-        slots = chosen_slots(booking, movement, choices)
-        if movement == Movement.CHECK_IN and not choices.even_if_occupied:
+        slots = chosen_slots(booking, movement, options)
+        if movement == Movement.CHECK_IN and not options.even_if_occupied:
             _require_vacant(booking, slots)
-        before, names = BookingStatus(booking.status), unit_names(booking, ROOMS)
+        before, names, held = BookingStatus(booking.status), unit_names(booking, ROOMS), nights_held(booking)
         booking.rooms.filter(slot__in=slots).update(state=ROOM_CHANGES[movement][1])
-        details: dict[str, Any] = {"slots": slots, "rooms": [names.get(slot, "") for slot in slots]}
+        details: dict[str, Any] = {
+            "key": caller.key,
+            "slots": slots,
+            "rooms": [names.get(slot, "") for slot in slots],
+        }
         if movement == Movement.NO_SHOW and len(slots) == booking.rooms.count():
-            fee = ZERO if choices.waive_fee else fee_if_cancelled_now(booking)
+            fee = ZERO if options.waive_fee else fee_if_cancelled_now(booking)
             _set_status(booking, BookingStatus.NO_SHOW, cancellation_fee=fee)
             _give_back(booking)
             details["fee"] = str(fee)
         else:
-            details |= _shorten(booking, movement, replace(choices, slots=slots))
+            details |= _shorten(booking, movement, replace(options, slots=slots))
             _set_status(booking, _status_from_rooms(booking))
         movements.require_allowed(before, movement, BookingStatus(booking.status))
-        records.add_event(booking, movement, caller.user, key=caller.key, **details)
+        records.log_change(EventKind(movement), booking, caller.user, details, held_before=held)
         return booking
 
 
-def undo(event: BookingEvent, caller: Caller, *, version: int | None = None) -> Booking:
-    """Takes back whatever the movement gave up, at its old price, or changes nothing."""
+def undo(event: Event, caller: Caller, *, version: int | None = None) -> Booking:
+    """Undo a check-in, check-out or no-show. Take back all that it gave up at the old price, or refuse."""
+    assert event.booking
     with locks.booking_locked(event.booking) as booking:
         if sent_before(booking, caller):
             return booking
@@ -100,56 +108,54 @@ def undo(event: BookingEvent, caller: Caller, *, version: int | None = None) -> 
             _require_vacant(booking, slots)
         booking.rooms.filter(slot__in=slots).update(state=ROOM_CHANGES[movement][0])
         _set_status(booking, _status_from_rooms(booking), cancellation_fee=ZERO)
-        records.add_event(booking, UNDONE, caller.user, key=caller.key, event=event.pk, of=movement)
+        details = {"key": caller.key, "event": event.pk, "of": movement}
+        records.log_change(EventKind.UNDONE, booking, caller.user, details)
         return booking
 
 
-def may_undo(booking: Booking, event: BookingEvent, events: Collection[BookingEvent]) -> bool:
+def may_undo(booking: Booking, event: Event, events: Collection[Event]) -> bool:
     if booking.status == BookingStatus.NO_SHOW:
         return "fee" in event.details and event in undoable(events)
     return booking.status in HOLDING and event in undoable(events)
 
 
-def chosen_slots(booking: Booking, movement: Movement, choices: MovementOptions) -> list[int]:
+def chosen_slots(booking: Booking, movement: Movement, options: MovementOptions) -> list[int]:
+    """Return the rooms that the movement applies to. Raises Invalid if it is not open to all of them."""
     today = booking.hotel.today()
     open_to = [
         room.slot
         for room in booking.rooms.all()
         if movements.is_open(movement, booking.status, room.state, room.check_in, today)
     ]
-    if open_to and set(choices.slots) <= set(open_to):
-        return sorted(set(choices.slots)) or open_to
+    if open_to and set(options.slots) <= set(open_to):
+        return sorted(set(options.slots)) or open_to
     if booking.status == BookingStatus.CONFIRMED and booking.check_in > today:
         message = gettext_noop("This stay begins on %(date)s. If the guest has come early, change it first.")
         raise Invalid(Problem("rooms", message, date=booking.check_in))
     raise Invalid(Problem("status", gettext_noop("This cannot be done to the booking as it is now.")))
 
 
-def what_remains(booking: Booking, movement: Movement, choices: MovementOptions) -> Quote | None:
-    """The stay and its price afterwards, if the movement would shorten it. Stores nothing."""
+def what_remains(booking: Booking, movement: Movement, options: MovementOptions) -> Quote | None:
+    """Return the stay and its price after the movement, if that would shorten it. Store nothing."""
     if movement == Movement.CHECK_IN:
         return None
     before = stay_of(booking)
     if movement == Movement.CHECK_OUT:
-        stay = movements.after_leaving(before, choices.slots, booking.hotel.today(), choices.cars)
-    elif len(choices.slots) < len(before.rooms):
-        stay = movements.without_rooms(before, choices.slots, choices.cars)
+        stay = movements.after_leaving(before, options.slots, booking.hotel.today(), options.cars)
+    elif len(options.slots) < len(before.rooms):
+        stay = movements.without_rooms(before, options.slots, options.cars)
     else:
         return None
     if stay == before:
         return None
     catalogue = catalogue_for(booking.hotel, stay.check_in, stay.check_out)
-    agreed = booking.total if choices.charge_unused_nights else None
+    agreed = booking.total if options.charge_unused_nights else None
     return prices.price(stay, catalogue, Quote(before, lines_of(booking)), agreed)
 
 
-def sent_before(booking: Booking, caller: Caller) -> bool:
-    return booking.events.filter(details__key=caller.key).exists()
-
-
-def _shorten(booking: Booking, movement: Movement, choices: MovementOptions) -> dict[str, Any]:
-    """Returns what an undo will need."""
-    remaining = what_remains(booking, movement, choices)
+def _shorten(booking: Booking, movement: Movement, options: MovementOptions) -> dict[str, Any]:
+    """Cut the stay down to what remains, and return the event details that an undo will need."""
+    remaining = what_remains(booking, movement, options)
     if remaining is None:
         return {}
     sold = as_sold(booking)
@@ -190,7 +196,7 @@ def _set_status(booking: Booking, status: BookingStatus, **columns: Any) -> None
 
 
 def _digest(sold: Quote) -> str:
-    """Of what was sold, whoever has come or gone since."""
+    """Hash what was sold, leaving out who has arrived or left."""
     stay = replace(
         sold.stay, rooms=tuple(replace(room, arrived=False, departed=False) for room in sold.stay.rooms)
     )

@@ -23,10 +23,12 @@ from reservations.core.db import locks
 from reservations.core.money import ZERO
 from reservations.core.states import Action, BookingStatus, Channel, Outcome, Phase, RoomState, Step
 from reservations.core.stay import Stay
+from reservations.events import services as events
+from reservations.folio import services as folio
 from reservations.folio.queries import folio_totals
 from reservations.imports.fitting import is_pinned
 from reservations.imports.reading.entries import FileBooking
-from reservations.models import UNIT_KINDS, Booking, Hotel, ImportedBooking, Operation
+from reservations.models import UNIT_KINDS, Booking, EventKind, Hotel, ImportedBooking, Operation
 from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.pricing.quotes import StaffOverrides
 
@@ -42,7 +44,7 @@ def book(
     *,
     may_wait: bool,
 ) -> ImportedBooking | None:
-    """Returns any earlier import of it. Raises Invalid, Refused or StockBusy with nothing stored."""
+    """Store the booking, or return its earlier import. Raises Invalid, Refused or StockBusy."""
     with locks.key_locked(hotel.pk, key):
         if earlier := ImportedBooking.objects.filter(hotel=hotel, key=key).first():
             return earlier
@@ -64,13 +66,13 @@ def book(
                 _take_stock(operation, entry, may_wait)
             else:
                 _close_without_stock(operation, entry)
-            _bring_up_to_date(booking, entry)
+            _bring_up_to_date(booking, entry, user)
         _carry_over_money(booking, entry, user)
         return None
 
 
 def _in_units(entry: FileBooking, units: dict[Step, list[str]]) -> Stay:
-    """Every line in the unit that the plan gave it. Without a plan, only those that the file pins."""
+    """Name each line's unit: the one that the plan gave it or, with no plan, the one that the file pins."""
 
     def placed(step: Step) -> Any:
         claims = entry.stay.claims(step)
@@ -100,10 +102,10 @@ def _close_without_stock(operation: Operation, entry: FileBooking) -> None:
     else:
         ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
         operation.phase = Phase.COMMITTED
-    outcomes.finish(operation)
+    outcomes.end(operation)
 
 
-def _bring_up_to_date(booking: Booking, entry: FileBooking) -> None:
+def _bring_up_to_date(booking: Booking, entry: FileBooking, user: User | None) -> None:
     today = booking.hotel.today()
     states = entry.room_states(today)
     for state in set(states) - {RoomState.EXPECTED}:
@@ -116,10 +118,11 @@ def _bring_up_to_date(booking: Booking, entry: FileBooking) -> None:
         cancellation_fee=ZERO if entry.holds_stock else entry.amounts.get("cancellation_fee", ZERO),
         created_at=_made_at(booking.hotel, entry.lead.dates.get("booked_on", dt.date.max)),
     )
+    events.record(EventKind.IMPORTED, booking, booking.nights, user)
 
 
 def _carry_over_money(booking: Booking, entry: FileBooking, user: User | None) -> None:
-    """Dated no later than the stay, so that old money does not count among today's takings."""
+    """Enter the file's payments and charges, dated no later than the stay so as not to be today's takings."""
     when = _made_at(booking.hotel, min(entry.lead.dates.get("booked_on", dt.date.max), booking.check_in))
     amounts = dict(entry.amounts)
     if entry.counts_as_paid(booking.hotel.today()):
@@ -127,8 +130,14 @@ def _carry_over_money(booking: Booking, entry: FileBooking, user: User | None) -
     for name, kind in _ENTRY_KINDS.items():
         if amount := amounts.get(name):
             method = PaymentMethod.OTHER if kind == FolioEntryKind.PAYMENT else ""
-            booking.folio_entries.create(
-                kind=kind, method=method, amount=amount, key=f"import {name}", user=user, created_at=when
+            folio.add_entry(
+                booking,
+                kind=kind,
+                method=method,
+                amount=amount,
+                key=f"import {name}",
+                user=user,
+                created_at=when,
             )
 
 

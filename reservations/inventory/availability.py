@@ -66,3 +66,8 @@ def already_held(booking: Booking) -> dict[Step, Demand]:
         step: stock.held(booking.hotel_id, booking=booking) | demand(stay, step)
         for step, stock in STOCK.items()
     }
+
+
+def nights_held(booking: Booking) -> set[dt.date]:
+    """Return the nights on which the booking holds anything, owed or not."""
+    return {night for stock in STOCK.values() for _, night in stock.held(booking.hotel_id, booking=booking)}

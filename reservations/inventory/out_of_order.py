@@ -13,12 +13,13 @@ from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.stay import MAX_NIGHTS, SALE_HORIZON
 from reservations.core.text import text_problems
-from reservations.frontdesk.room_moves import noting_moves
+from reservations.events import services as events
+from reservations.events.queries import collecting
 from reservations.inventory import tape_chart
 from reservations.inventory.room_assignment import services as room_assignment
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.tape_chart import Bar
-from reservations.models import UNIT_KINDS, Block, BookingEvent, UnitKind
+from reservations.models import UNIT_KINDS, Block, Event, EventKind, UnitKind
 
 MAX_NOTE_LENGTH = 200
 
@@ -34,7 +35,7 @@ class OutOfOrderRequest:
 
 @dataclass(frozen=True)
 class OutOfOrderResult:
-    moved: list[BookingEvent] = field(default_factory=list)
+    moved: list[Event] = field(default_factory=list)
     # Those who must move and cannot. They keep their nights.
     stuck: list[Bar] = field(default_factory=list)
 
@@ -50,7 +51,10 @@ class GuestsInTheWay(Invalid):
 def take_out(
     repairs: OutOfOrderRequest, user: User, key: str, *, around_guests: bool = False
 ) -> OutOfOrderResult:
-    """Moves the stays that packing may move. If others remain it changes nothing, unless `around_guests`."""
+    """Take a unit out of order, moving the stays in it that packing may move.
+
+    If others remain, raise GuestsInTheWay and change nothing, unless `around_guests`.
+    """
     kind, unit, hotel = repairs.kind, repairs.unit, repairs.unit.hotel
     with locks.hotel_locked(hotel.pk):
         if hotel.blocks.filter(key=key).exists():
@@ -63,7 +67,7 @@ def take_out(
 
         def clear(start: dt.date, end: dt.date) -> None:
             wanted = Span("block", start.toordinal(), end.toordinal(), unit.pk, fixed=True)
-            room_assignment.make_room(kind, unit.type_id, wanted, today)
+            room_assignment.make_room(kind, unit.type_id, wanted, today, "repairs", user)
             held = set(kind.holds.objects.filter(**within).values_list("night", flat=True))
             free = (night for night in nights_between(first, leaving) if night not in held)
             kind.holds.objects.bulk_create(kind.holds(unit=unit, night=night, block=block) for night in free)
@@ -71,14 +75,11 @@ def take_out(
         def guests() -> list[Bar]:
             return [bar for bar in tape_chart.bars(kind, **within)[unit.pk] if bar.booking]
 
-        with noting_moves(hotel.pk, user) as moved:
+        with collecting(EventKind.MOVED, hotel.pk) as moved:
             clear(first, leaving)
             # If they cannot all go, find out which of them can.
             for bar in guests():
                 clear(bar.first, bar.leaving)
-        for move in moved:
-            move.details["cause"] = "repairs"
-        BookingEvent.objects.bulk_update(moved, ["details"])
         stuck = guests()
         if stuck and not around_guests:
             raise GuestsInTheWay(stuck)
@@ -88,15 +89,25 @@ def take_out(
             )
         block.awaited = [night for bar in stuck for night in nights_between(bar.first, bar.leaving)]
         block.save(update_fields=["awaited"])
+        events.record(
+            EventKind.OUT_OF_ORDER, hotel, nights_between(first, leaving), user, {"block": block.pk}
+        )
         return OutOfOrderResult(moved, stuck)
 
 
 def put_back_in_order(block: Block, user: User) -> None:
-    """Nights that have passed stay out of order, as they were."""
+    """Put a unit back on sale from tonight. Nights that have passed stay out of order."""
     with locks.hotel_locked(block.hotel_id):
-        Block.objects.filter(pk=block.pk, ended_at=None).update(ended_at=timezone.now(), ended_by=user)
+        if not Block.objects.filter(pk=block.pk, ended_at=None).update(
+            ended_at=timezone.now(), ended_by=user
+        ):
+            return
+        freed = []
         for kind in UNIT_KINDS.values():
-            kind.holds.objects.filter(block=block, night__gte=block.hotel.today()).delete()
+            holds = kind.holds.objects.filter(block=block, night__gte=block.hotel.today())
+            freed += holds.values_list("night", flat=True)
+            holds.delete()
+        events.record(EventKind.BACK_IN_ORDER, block.hotel, freed, user, {"block": block.pk})
 
 
 def _problems(repairs: OutOfOrderRequest, today: dt.date) -> Iterator[Problem]:

@@ -1,0 +1,1 @@
+"""E-mail to guests and staff: what is queued, what it says, and its delivery."""

@@ -14,7 +14,7 @@ from reservations.core.background.heartbeat import beating
 from reservations.core.db import locks
 from reservations.core.db.saving import save_fields
 from reservations.core.states import OperationKind
-from reservations.mail import composing
+from reservations.mail import composing, from_events
 from reservations.mail.queries import due, mail_is_sent, still_due
 from reservations.mail.services import close
 from reservations.models import Mail
@@ -30,13 +30,15 @@ BATCH_TIME = dt.timedelta(seconds=5)
 
 
 def senders_wanted() -> range:
+    """Queue the mail for new events, and return a number for each sender that should be running."""
+    from_events.READER.catch_up()
     if not due().exists():
         return range(0)
     return range(SENDERS if due(for_at_least=HELP_AFTER).exists() else 1)
 
 
 def send_due() -> int:
-    """Takes one batch over one connection. Returns how many messages it tried."""
+    """Send one batch over one connection, and return how many messages were tried."""
     server, tried, deadline = get_connection(), 0, timezone.now() + BATCH_TIME
     try:
         for pk, booking_id in beating(due().values_list("pk", "booking")[:BATCH]):
@@ -95,7 +97,7 @@ def _record_failure(mail: Mail, error: Exception) -> None:
 
 
 def _reply(error: Exception) -> tuple[int, str]:
-    """The SMTP code, or 0 if the server gave none, and words for staff."""
+    """Return the SMTP code, or 0 if the server gave none, and words for staff."""
     if isinstance(error, smtplib.SMTPRecipientsRefused):
         error = smtplib.SMTPResponseException(*next(iter(error.recipients.values())))
     if isinstance(error, smtplib.SMTPResponseException):

@@ -1,4 +1,4 @@
-"""Which messages are due or stuck, and who gets what."""
+"""Reads which messages are due or stuck, and who gets them."""
 
 import datetime as dt
 
@@ -17,19 +17,19 @@ QUICK_TRIES = 4
 
 
 def mail_is_sent() -> bool:
-    """False when there is no mail server, and messages are only written to files."""
+    """Say whether there is a mail server. Without one, messages are only written to files."""
     return bool(settings.EMAIL_BACKEND == SMTP_BACKEND)
 
 
 def due(*, for_at_least: dt.timedelta = dt.timedelta(0)) -> MailQuerySet:
-    """A booking's message waits for those queued before it."""
+    """Return the messages to send now. A booking's message waits for those queued before it."""
     queued = Mail.objects.queued()
     earlier = queued.filter(booking=OuterRef("booking"), pk__lt=OuterRef("pk"))
     return queued.filter(~Exists(earlier), due_at__lte=timezone.now() - for_at_least).order_by("due_at", "id")
 
 
 def still_due(pk: int) -> Mail | None:
-    """Another sender may have dealt with the message since it was listed."""
+    """Return the message with what it is about, unless another sender has dealt with it meanwhile."""
     found, hotels, bookings, operations = together(
         rows_of(Mail, pk=pk, state=Delivery.QUEUED, due_at__lte=timezone.now()),
         rows_of(Hotel, mail=pk),
@@ -55,7 +55,7 @@ def current_bookings(hotel: Hotel, email: str) -> QuerySet[Booking]:
 
 
 def alert_addresses(hotel: Hotel) -> list[str]:
-    """The hotel's own, and those of its owners: whoever may change its settings."""
+    """Return the hotel's address and its owners', who are those that may change its settings."""
     allowed = ModelBackend().with_perm("reservations.change_hotel")
     owners = allowed.filter(Q(hotels=hotel) | Q(is_superuser=True))
     addresses = [hotel.email, *owners.order_by("id").values_list("email", flat=True)]

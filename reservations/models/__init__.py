@@ -1,6 +1,6 @@
 from reservations.models.access import ApiKey, Authenticator, CountedRequest, SignInAttempt
 from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, PriceLine
-from reservations.models.events import BookingEvent, SetupChange
+from reservations.models.events import Event, EventCursor, EventKind, SetupChange
 from reservations.models.folio import FolioEntry, Receipt
 from reservations.models.holds import (
     ROOMS,
@@ -32,7 +32,6 @@ __all__ = [
     "BookedDinner",
     "BookedRoom",
     "Booking",
-    "BookingEvent",
     "BookingImport",
     "CancellationTier",
     "ChildBand",
@@ -40,6 +39,9 @@ __all__ = [
     "DeadLetter",
     "DinnerHold",
     "DinnerStock",
+    "Event",
+    "EventCursor",
+    "EventKind",
     "FolioEntry",
     "Hotel",
     "ImportMapping",

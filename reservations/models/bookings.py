@@ -12,6 +12,7 @@ from django.db.models.functions import Lower
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from reservations.core.dates import nights_between
 from reservations.core.db.prepared import instance_of, rows_of
 from reservations.core.errors import BookingBusy, StaleBooking
 from reservations.core.states import CURRENT, HOLDING, BookingStatus, OperationState, RoomState
@@ -104,6 +105,10 @@ class Booking(models.Model):
 
     def __str__(self) -> str:
         return self.reference
+
+    @property
+    def nights(self) -> list[dt.date]:
+        return nights_between(self.check_in, self.check_out)
 
     def running_operation(self) -> "Operation | None":
         """Return the request that is being carried out for this booking, if there is one."""

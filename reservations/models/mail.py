@@ -70,7 +70,7 @@ class MailQuerySet(models.QuerySet["Mail"]):
 
 
 class Mail(models.Model):
-    """What a message is about and how far it has got. Its text is made when it is sent."""
+    """A message: what it is about, and how far its delivery has got. Its text is made when it is sent."""
 
     uuid = models.UUIDField(default=uuid.uuid4, editable=False)
     hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="mail", verbose_name=_("hotel"))
@@ -104,6 +104,7 @@ class Mail(models.Model):
         verbose_name_plural = _("e-mail messages")
         default_permissions = []
         ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["operation"], name="one_mail_an_operation")]
         indexes = [
             models.Index(
                 fields=["state", "due_at"],

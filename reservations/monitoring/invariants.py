@@ -74,7 +74,7 @@ def _unit_checks(noun: str, step: str, lines: str) -> Iterator[Check]:
             JOIN {units} u ON u.id = h.unit_id AND u.type_id <> s.type_id
             JOIN reservations_booking b ON b.id = h.booking_id
             WHERE u.hotel_id <> b.hotel_id OR b.status = 'confirmed' AND NOT EXISTS (
-                SELECT FROM reservations_bookingevent e
+                SELECT FROM reservations_event e
                 WHERE e.booking_id = b.id AND e.kind = 'moved' AND e.details ->> 'cause' = 'upgrade'
                   AND e.details ->> 'step' = '{step}' AND (e.details ->> 'slot')::integer = h.slot)""",
     )

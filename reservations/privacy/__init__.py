@@ -1,0 +1,1 @@
+"""Guests' rights over their data. It sits above every feature that stores any."""

@@ -14,15 +14,16 @@ from reservations.core import stored
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.stay import Guest
+from reservations.events import services as events
 from reservations.guests.queries import is_over
 from reservations.mail import services as mail
-from reservations.models import Booking, BookingImport, DeadLetter, ImportedBooking
+from reservations.models import Booking, BookingImport, DeadLetter, EventKind, ImportedBooking
 
 ERASED = "erased"
 
 
 def erase(bookings: Collection[Booking], user: User) -> None:
-    """All of one guest's bookings, or none of them."""
+    """Erase the guest from all these bookings, or raise Invalid and erase none."""
     hotel_ids = sorted({booking.hotel_id for booking in bookings})
     with ExitStack() as held:
         for booking in bookings:
@@ -32,6 +33,8 @@ def erase(bookings: Collection[Booking], user: User) -> None:
                 raise Invalid(Problem("", message))
         for hotel_id in hotel_ids:
             held.enter_context(locks.hotel_locked(hotel_id))
+        # A reader of the log would copy the address into a new message.
+        held.enter_context(locks.event_log_locked())
         current = Booking.objects.select_related("hotel").filter(pk__in=[each.pk for each in bookings])
         uploads = BookingImport.objects.filter(hotel__in=hotel_ids)
         raise_if_any(_problems(list(current), uploads.filter(stage=BookingImport.Stage.RUNNING).exists()))
@@ -63,8 +66,8 @@ def _erase(booking: Booking, pseudonym: str, user: User) -> None:
     # The hash of the whole row stays, or importing the same file again would bring the guest back.
     ImportedBooking.objects.filter(booking=booking).update(likeness="")
     Booking.objects.filter(possible_duplicate_of=booking).update(possible_duplicate_of=None)
-    if booking.search_text or not booking.events.filter(kind=ERASED).exists():
-        records.add_event(booking, ERASED, user)
+    if booking.search_text or not booking.events.filter(kind=EventKind.ERASED).exists():
+        events.record(EventKind.ERASED, booking, user=user)
     records.update(
         booking,
         **vars(nobody),
@@ -72,7 +75,7 @@ def _erase(booking: Booking, pseudonym: str, user: User) -> None:
         search_text="",
         search_hashes=[],
         old_reference="",
-        possible_duplicate_of_id=None,
+        possible_duplicate_of=None,
         token=secrets.token_urlsafe(32),
         version=booking.version + 1,
     )
@@ -85,8 +88,10 @@ def _erase_history(booking: Booking, nobody: Guest) -> None:
         if operation.stay:
             operation.guest, operation.stay = stored.GUEST.dump(nobody), _without_plates(operation.stay)
         operation.save(update_fields=["key", "fingerprint", "guest", "stay"])
-    for event in booking.events.filter(details__has_key="stay"):
-        event.details |= {"stay": _without_plates(event.details["stay"]), "left": ""}
+    for event in booking.events.filter(details__has_any_keys=["stay", "allergies"]):
+        if "stay" in event.details:
+            event.details |= {"stay": _without_plates(event.details["stay"]), "left": ""}
+        event.details["allergies"] = ""
         event.save(update_fields=["details"])
     DeadLetter.objects.filter(operation__booking=booking).update(note="")
 

@@ -1,4 +1,4 @@
-"""How many portions each evening has. Never fewer than are sold."""
+"""Sets how many portions each evening has, and never fewer than are sold."""
 
 import datetime as dt
 from collections import defaultdict
@@ -7,6 +7,7 @@ from collections.abc import Collection, Mapping
 from django.db.models import Sum
 
 from reservations.core.errors import Invalid, Problem, gettext_noop
+from reservations.events.services import spanning
 from reservations.models import DinnerStock, Menu
 from reservations.setup import usage
 from reservations.setup.editing import Action, SetupEdit, Source, spans
@@ -14,7 +15,7 @@ from reservations.setup.protection import listed
 
 
 def set_portions(edit: SetupEdit, menu: Menu, wanted: Mapping[dt.date, int | None]) -> None:
-    """None gives an evening the menu's usual number again."""
+    """Set these evenings' portions. None gives an evening the menu's usual number again."""
     if not (current := edit.hotel.menus.filter(pk=menu.pk).first()):
         raise Invalid(Problem("", gettext_noop("%(name)s has just been removed."), name=menu.code))
     menu = current
@@ -44,7 +45,8 @@ def set_portions(edit: SetupEdit, menu: Menu, wanted: Mapping[dt.date, int | Non
     for night in changes:
         alike[own.get(night, menu.portions), after[night]].append(night)
     for (old, new), nights in alike.items():
-        edit.note(Action.CHANGED, DinnerStock, f"{menu.code} {spans(nights)}", [("portions", old, new)])
+        name = f"{menu.code} {spans(nights)}"
+        edit.note(Action.CHANGED, DinnerStock, name, [("portions", old, new)], spanning(nights))
 
 
 def back_to_usual(edit: SetupEdit, menu: Menu, evening: dt.date) -> None:
@@ -55,7 +57,7 @@ def back_to_usual(edit: SetupEdit, menu: Menu, evening: dt.date) -> None:
 
 
 def prepare_for_fewer(menu: Menu, portions: int) -> None:
-    """Before the usual number drops: past evenings that sold more keep the old one as their own."""
+    """Make ready for a lower usual number: past evenings that sold more keep the old one as their own."""
     own = set(menu.stock.values_list("night", flat=True))
     sold, today = _sold(menu), menu.hotel.today()
     short = {night for night, count in sold.items() if count > portions and night not in own}

@@ -1,50 +1,62 @@
-"""One sitting of changes to a hotel's set-up: its lock, and the history that it leaves."""
+"""The transaction in which a hotel's set-up is changed: its lock, and the events that it logs."""
 
 import datetime as dt
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
-from itertools import groupby
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Model
+from psycopg.types.range import Range
 
+from reservations.core.dates import ONE_DAY, runs
 from reservations.core.db import locks
-from reservations.models import Hotel, Rate, RoomPhoto, SetupChange, SharingSupplement
+from reservations.events.services import spanning
+from reservations.models import EventKind, Hotel, Rate, RoomPhoto, SetupChange, SharingSupplement
 from reservations.models.inventory import Offer
 
 Action = SetupChange.Action
 Source = SetupChange.Source
 
 _NOT_RECORDED = ("id", "hotel", "room_type", "image", "position")
+EVERY_NIGHT: Range[dt.date] = Range()
 
 
 @dataclass
 class SetupEdit:
+    """One transaction's changes to a hotel's set-up, which are logged as it ends."""
+
     hotel: Hotel
     source: Source
     user: User | None
     changes: list[SetupChange] = field(default_factory=list)
 
     def note(
-        self, action: Action, model: type[Model], name: str, values: Iterable[tuple[str, Any, Any]] = ()
+        self,
+        action: Action,
+        model: type[Model],
+        name: str,
+        values: Iterable[tuple[str, Any, Any]] = (),
+        nights: Range[dt.date] = EVERY_NIGHT,
     ) -> None:
+        """Note a change for the event log. Each of `values` is a field with its old and its new value."""
+        details = {
+            "source": self.source,
+            "action": action,
+            "subject": model.__name__,
+            "name": name,
+            "values": [[key, _plain(before), _plain(after)] for key, before, after in values],
+        }
         self.changes.append(
             SetupChange(
-                hotel=self.hotel,
-                user=self.user,
-                source=self.source,
-                action=action,
-                subject=model.__name__,
-                name=name,
-                values=[[key, _plain(before), _plain(after)] for key, before, after in values],
+                hotel=self.hotel, kind=EventKind.SETUP_CHANGED, user=self.user, nights=nights, details=details
             )
         )
 
     def note_row(self, before: Model | None, after: Model | None) -> None:
-        """Records an addition, a change or a removal, unless nothing differs."""
+        """Note an addition, a change or a removal, unless nothing differs."""
         row = after or before
         assert row
         old, new = _values(before), _values(after)
@@ -56,12 +68,12 @@ class SetupEdit:
         else:
             action = Action.ADDED if after else Action.REMOVED
             values = [value for value in values if _worth_listing(row, value[0])]
-        self.note(action, type(row), name_of(row), values)
+        self.note(action, type(row), name_of(row), values, _nights_of(before, after))
 
 
 @contextmanager
 def editing(hotel: Hotel, source: Source, user: User | None = None) -> Iterator[SetupEdit]:
-    """All or nothing. The journal's hotel is as it is now, which the caller's copy may not be."""
+    """Lock the hotel's set-up for a change. The edit's hotel is current, which the caller's may not be."""
     with locks.setup_locked(hotel.pk):
         edit = SetupEdit(Hotel.objects.get(pk=hotel.pk), source, user)
         rooms_before = list(hotel.rooms.values_list("pk", flat=True))
@@ -71,7 +83,7 @@ def editing(hotel: Hotel, source: Source, user: User | None = None) -> Iterator[
 
 
 def _date_rooms(hotel: Hotel, rooms_before: list[int]) -> None:
-    """So that adding or retiring a room leaves past occupancy as it was."""
+    """Note the day on which a room was added or retired, so that past occupancy stays as it was."""
     if hotel.bookings.exists():
         hotel.rooms.exclude(pk__in=rooms_before).update(added_on=hotel.today())
         hotel.rooms.filter(retired=True, retired_on=None).update(retired_on=hotel.today())
@@ -79,7 +91,7 @@ def _date_rooms(hotel: Hotel, rooms_before: list[int]) -> None:
 
 
 def name_of(row: Model) -> str:
-    """The same in every language."""
+    """Return a name for the row that is the same in every language."""
     match row:
         case Offer():
             return row.code
@@ -95,10 +107,16 @@ def name_of(row: Model) -> str:
 
 
 def spans(nights: Iterable[dt.date]) -> str:
-    """Runs of consecutive nights, each as its first and last."""
-    runs = groupby(enumerate(sorted(nights)), key=lambda pair: pair[1].toordinal() - pair[0])
-    listed = ([night for _, night in run] for _, run in runs)
-    return ", ".join(f"{run[0]} – {run[-1]}" if len(run) > 1 else str(run[0]) for run in listed)
+    """Write nights out as runs, each as its first and last."""
+    ends = ((first, leaving - ONE_DAY) for first, leaving in runs(sorted(nights)))
+    return ", ".join(str(first) if first == last else f"{first} – {last}" for first, last in ends)
+
+
+def _nights_of(*versions: Model | None) -> Range[dt.date]:
+    """Return the nights that a row applied to, or now applies to."""
+    rates = [row for row in versions if isinstance(row, Rate)]
+    nights = [night for rate in rates for night in (rate.first_night, rate.last_night)]
+    return spanning(nights) if nights else EVERY_NIGHT
 
 
 def _values(row: Model | None) -> dict[str, Any]:

@@ -7,6 +7,7 @@ from typing import Any
 
 from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
+from reservations.events.services import spanning
 from reservations.models import Rate, RoomType
 from reservations.pricing.catalogue import RoomOffer
 from reservations.pricing.queries import catalogue_for
@@ -20,7 +21,7 @@ Differences = tuple[tuple[str, Any, Any], ...]
 def set_rates(
     edit: SetupEdit, room_types: Sequence[RoomType], nights: Sequence[dt.date], settings: Mapping[str, Any]
 ) -> None:
-    """A setting of None is cleared, so that the rates decide it again. One left out stays as it is."""
+    """Set these nights' own price and restrictions. None clears a setting, and one left out stays."""
     hotel, first, leaving = edit.hotel, min(nights), max(nights) + ONE_DAY
     columns: Any = Rate._meta
     for key, value in settings.items():
@@ -49,13 +50,13 @@ def set_rates(
                 alike[changed].append(night)
         Rate.objects.bulk_create(rates)
         for changed, same in alike.items():
-            edit.note(Action.CHANGED, Rate, f"{room_type.code} {spans(same)}", changed)
+            edit.note(Action.CHANGED, Rate, f"{room_type.code} {spans(same)}", changed, spanning(same))
 
 
 def _differences(
     offer: RoomOffer, night: dt.date, before: Mapping[str, Any], after: Mapping[str, Any]
 ) -> Differences:
-    """What a guest met and now meets, where the calendar's own value changed."""
+    """Return the value in force before and after, for each setting whose own value on this night changed."""
 
     def in_force(own: Mapping[str, Any], key: str) -> Any:
         return getattr(offer, f"{key}_on")(night) if own.get(key) is None else own[key]

@@ -25,6 +25,7 @@ from reservations.staff.roles import Role
 from tests.admin.desk import clerk, move
 from tests.admin.staff import in_role
 from tests.builders import book, day, make_hotel, request_booking, stay
+from tests.mail.outbox import outbox
 
 PUBLIC = {"login", "logout", "language"}
 
@@ -53,7 +54,7 @@ def furnished(word):
     hotel.taxes.create(name=word, percent=10)
     hotel.child_bands.create(max_age=5, percent=50)
     hotel.cancellation_tiers.create(days_before=1, percent=50)
-    hotel.mail.update(attempts=1, state="waiting", error=word)
+    outbox().filter(hotel=hotel).update(attempts=1, state="waiting", error=word)
     with editing.editing(hotel, editing.Source.ADMIN, member) as history:
         history.note(editing.Action.ADDED, Room, word)
     for model in admin.site._registry:
@@ -72,7 +73,7 @@ def furnished(word):
     }
     hotel.others = {
         "booking_id": booking.pk,
-        "event": booking.events.get().pk,
+        "event": booking.events.get(kind="check_in").pk,
         "entry": entry.pk,
         "operation": booking.operations.get().pk,
     }

@@ -18,6 +18,7 @@ from temporalio.worker import Worker
 
 from hotel.stack.folder import DataFolder
 from hotel.stack.temporal import GO_TUNING, TUNING, Temporal
+from reservations.mail.from_events import READER
 from reservations.mail.queries import due
 from tests.bench.workflows import Empty
 from tests.stack.running import ROOT, Stack, database_url, eventually
@@ -103,8 +104,13 @@ def empty(guests, folder):
 ALL = {contender.__name__: contender for contender in (yado, textbook, empty, services)}
 
 
+def mail_behind():
+    """Messages that are due, and events that the mail's reader has not come to."""
+    return due().count() + READER.unread().count()
+
+
 def _wait_for_mail():
-    eventually(lambda: not due().exists(), "the mail to be written")
+    eventually(lambda: not mail_behind(), "the mail to be written")
 
 
 def _loads(guests):

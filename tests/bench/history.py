@@ -11,6 +11,7 @@ from dataclasses import replace
 
 import time_machine
 from django.apps import apps
+from django.contrib.postgres.fields import DateRangeField
 from django.db import models, transaction
 from django.utils import timezone
 
@@ -20,10 +21,12 @@ from reservations.core.stay import Guest, ParkingClaim
 from reservations.folio import services as folio
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement
+from reservations.mail.from_events import READER
 from reservations.models import (
     BookedRoom,
     Booking,
-    BookingEvent,
+    Event,
+    EventCursor,
     FolioEntry,
     Mail,
     Operation,
@@ -49,10 +52,11 @@ SYLLABLES = [
 TABLES = [
     model
     for model in apps.get_app_config("reservations").get_models()
-    if model is Booking or any(field.related_model in (Booking, Operation) for field in model._meta.fields)
+    if not model._meta.proxy
+    and (model is Booking or any(field.related_model in (Booking, Operation) for field in model._meta.fields))
 ]
 # Written during the stay, so a stay that is still to come has none.
-DESK_TABLES = (BookingEvent, FolioEntry, Receipt)
+DESK_TABLES = (FolioEntry, Receipt)
 
 
 def guest(number):
@@ -131,7 +135,9 @@ def _live_a_week(hotel):
                 frontdesk.record(booking, Movement.CHECK_OUT, clerk)
             for booking in hotel.bookings.filter(status="confirmed", check_in=date):
                 frontdesk.record(booking, Movement.CHECK_IN, caller(Channel.DESK))
+    READER.catch_up()
     Mail.objects.update(state=Delivery.SENT, closed_at=timezone.now())
+    EventCursor.objects.all().delete()
     with transaction.atomic():
         sql("SET LOCAL session_replication_role = replica")
         for table in (model._meta.db_table for model in TABLES):
@@ -183,6 +189,10 @@ def _copy_rows(model, today, guests):
     elif model is BookedRoom:
         values["state"] = f"""CASE WHEN state <> 'departed' THEN state
             ELSE {state.format("expected", "in_house")} ELSE state END END"""
+    elif model is Event:
+        rest = f"WHERE operation_id IS NOT NULL OR created_at + days * interval '1 day' < '{today}'"
+        # Below the mail's cursor, so that a copy is not mailed again.
+        values["position"] = "-(base + w.id)"
     elif model is Receipt:
         values["number"] = "base + w.id"
     columns = ", ".join(f'"{column}"' for column in values)
@@ -203,6 +213,9 @@ def _shifted(field):
         return f"CASE WHEN {shifted} > now() THEN now() - interval '1 day' ELSE {shifted} END"
     if isinstance(field, models.DateField):
         return f"{column} + days"
+    if isinstance(field, DateRangeField):
+        shifted = f"daterange(lower({column}) + days, upper({column}) + days)"
+        return f"CASE WHEN isempty({column}) THEN {column} ELSE {shifted} END"
     if isinstance(field, models.UUIDField):
         return "gen_random_uuid()"
     return f"md5(base || {column})" if field.name == "key" else column

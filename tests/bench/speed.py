@@ -11,11 +11,10 @@ from statistics import median
 
 import psutil
 
-from reservations.mail.queries import due
 from reservations.models import Operation
 from reservations.monitoring import audit
 from tests.bench import databases
-from tests.bench.contenders import ALL
+from tests.bench.contenders import ALL, mail_behind
 from tests.bench.history import fill, open_hotel
 from tests.bench.load import IN_FLIGHT, Guests, measure
 
@@ -61,7 +60,7 @@ def _turn(name, hotel, loads, seconds, postgres):
             processes = contender.processes | {"postgres": postgres}
             result = measure(contender.loads[load], in_flight, seconds, processes)
             # Mail that falls behind is work left out of the figure, so it is shown.
-            behind = f" ({due().count()} mails behind)" if name in ("yado", "textbook") else ""
+            behind = f" ({mail_behind()} mails behind)" if name in ("yado", "textbook") else ""
             print(f"  {load} {result.per_second:.1f}/s{behind}", end="", flush=True)
             contender.catch_up()
             yield load, result

@@ -25,7 +25,7 @@ from tests.builders import (
     run_saga,
     stay,
 )
-from tests.holdings import block, check_in, put_in, rooms_on, seats, snapshot
+from tests.holdings import block, check_in, desk_events, put_in, rooms_on, seats, snapshot
 
 pytestmark = pytest.mark.django_db
 OLD, SHIFTED = stay(0, 2, portions=2, cars=1), stay(1, 3, portions=2, cars=1)
@@ -97,7 +97,7 @@ def test_a_shift_fits_even_if_no_room_is_free_for_both_the_old_nights_and_the_ne
     block(hotel, "R1", 2)
     block(hotel, "R2", 0)
     assert seats(amend(booking, stay(1, 3))) == [{1: "R2", 2: "R2"}]
-    assert booking.events.get().details["cause"] == "amendment"
+    assert desk_events(booking).get().details["cause"] == "amendment"
 
 
 def test_a_guest_in_house_is_not_extended_into_another_room():

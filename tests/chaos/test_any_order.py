@@ -63,6 +63,7 @@ class Hotel(RuleBasedStateMachine):
         self.undo.enter_context(transaction.atomic())
         self.undo.callback(transaction.set_rollback, True)
         self.hotel, self.bookings, self.operations = make_hotel(*CAPACITY.values()), [], []
+        self.last_held, self.last_event = set(), 0
 
     def teardown(self):
         self.undo.close()
@@ -145,6 +146,14 @@ class Hotel(RuleBasedStateMachine):
         for step in STOCK_STEPS:
             held = STOCK[step].held(self.hotel.pk)
             assert model.least_held(self.bookings, step) <= held <= self._most_held(step)
+
+    @invariant()
+    def the_log_names_every_night_whose_holds_changed(self):
+        held = {(step, *row) for step, stock in STOCK.items() for row in stock.held(self.hotel.pk).items()}
+        new_events = list(self.hotel.events.filter(pk__gt=self.last_event))
+        for _, (_, night), _ in held ^ self.last_held:
+            assert any(night in event.nights for event in new_events)
+        self.last_held, self.last_event = held, new_events[-1].pk if new_events else self.last_event
 
     def _idle(self):
         return [booking for booking in self.bookings if booking.is_idle]

@@ -4,7 +4,6 @@ import pytest
 from django.db import IntegrityError, connection, transaction
 
 from reservations import models
-from reservations.bookings import records
 from reservations.bookings.saga import settling
 from reservations.core.db import locks
 from reservations.core.states import Step
@@ -17,7 +16,7 @@ GUARDED = [
     models.BookedDinner,
     models.BookedCar,
     models.PriceLine,
-    models.BookingEvent,
+    models.Event,
     models.Block,
     models.RoomHold,
     models.SpaceHold,
@@ -42,8 +41,6 @@ def test_nothing_of_a_booking_is_written_outside_the_services(transactional_db, 
     # On the very connection that the services have just used.
     block(booking.hotel, "R1", 5)
     settling.settle(request_cancellation(booking).uuid)
-    with locks.writing():
-        records.add_event(booking, "moved")
     for model in GUARDED:
         table, row = model._meta.db_table, model.objects.earliest("pk")
         for sql in (

@@ -145,7 +145,7 @@ def test_a_bookings_page_tells_its_steps_and_moves_on_the_hotels_clock(settings)
             refused.operations.update(dispatched_at=hotel.now())
         client = signed_in(hotel)
         page, other = client.get(page_of(refused)), client.get(page_of(moved))
-    assert page.context["moments"][0].details[1:] == [
+    assert page.context["history"][0].details[1:] == [
         "Room reserved",
         "Dinner reserved",
         "Car park full",

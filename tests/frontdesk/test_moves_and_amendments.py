@@ -24,7 +24,7 @@ from reservations.setup.editing import Source, editing
 from tests.admin import desk
 from tests.builders import GUEST, amend, book, day, make_hotel, request_amendment, stay
 from tests.frontdesk.test_room_moves import move, rooms_of
-from tests.holdings import rooms_on, seats
+from tests.holdings import desk_events, rooms_on, seats
 from tests.inventory.scenes import add_type, guest_in, on_day, seen, unit
 
 
@@ -61,7 +61,7 @@ def test_an_upgraded_stay_changes_room_to_be_extended_and_at_worst_returns_to_it
     assert amend(booking, stay(0, 4)).check_out == day(3)
     room_moves.set_pinned(seen(booking), False, admin_user)
     assert seats(amend(booking, stay(0, 4))) == [dict.fromkeys(range(4), "R1")]
-    assert [booking.events.last().details[end] for end in ("from", "to")] == ["V2", "R1"]
+    assert [desk_events(booking).last().details[end] for end in ("from", "to")] == ["V2", "R1"]
 
 
 def test_an_upgraded_guest_is_not_told_that_the_nights_they_have_are_sold_out(hotel, admin_user):

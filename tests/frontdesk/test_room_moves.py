@@ -10,7 +10,7 @@ from reservations.frontdesk import room_moves
 from reservations.frontdesk.room_moves import MoveMethod, NeedsAgreement
 from reservations.models import SPACES
 from tests.builders import amend, book, cancel, left, make_hotel, request_amendment, run_saga, stay
-from tests.holdings import block, check_in, seats
+from tests.holdings import block, check_in, desk_events, seats
 from tests.inventory.scenes import add_type, guest_in, on_day, seen, unit
 
 
@@ -33,7 +33,7 @@ def test_a_move_pins_the_stay_names_the_clerk_and_happens_once(hotel, admin_user
     for _ in range(2):
         room_moves.move(view, unit(hotel, "R2"), admin_user)
     assert set(booking.room_holds.values_list("unit__name", "pinned")) == {("R2", True)}
-    (event,) = booking.events.all()
+    (event,) = desk_events(booking).all()
     assert (event.user, event.details["from"], event.details["to"]) == (admin_user, "R1", "R2")
 
 
@@ -85,7 +85,7 @@ def test_a_swap_sent_twice_does_not_swap_back(hotel, admin_user):
     assert (
         swap.way == MoveMethod.SWAP
         and rooms_of(ann, bob, cho) == ["R1", "R2", "R2"]
-        and not ann.events.exists()
+        and not desk_events(ann).exists()
     )
     for _ in range(2):
         room_moves.move(view, target, admin_user, MoveMethod.SWAP, swap.digest)
@@ -110,7 +110,7 @@ def test_where_a_swap_would_not_fit_the_other_guest_can_go_elsewhere(hotel, admi
         MoveMethod.MAKE_ROOM
     ]
     move(ann, "R2", admin_user, MoveMethod.MAKE_ROOM)
-    assert rooms_of(ann, bob) == ["R2", "R3"] and bob.events.get().user == admin_user
+    assert rooms_of(ann, bob) == ["R2", "R3"] and desk_events(bob).get().user == admin_user
 
 
 def test_nobody_goes_into_a_room_that_is_out_of_order_or_too_small(hotel, admin_user):
@@ -179,7 +179,7 @@ def test_packing_leaves_a_pinned_stay_until_it_is_unpinned(hotel, admin_user):
     assert book(hotel, stay(room="R1"), channel=Channel.DESK).status == "rejected"
     room_moves.set_pinned(seen(booking), False, admin_user)
     assert book(hotel, stay(room="R1"), channel=Channel.DESK).status == "confirmed"
-    assert [event.kind for event in booking.events.all()] == ["pinned", "unpinned", "moved"]
+    assert [event.kind for event in desk_events(booking).all()] == ["pinned", "unpinned", "moved"]
 
 
 def test_a_car_moves_to_another_space(hotel, admin_user):

@@ -20,13 +20,14 @@ from reservations.folio.queries import folio_totals
 from reservations.frontdesk import kitchen
 from reservations.guests.queries import matching
 from reservations.imports import running
-from reservations.models import CancellationTier, ImportedBooking, Mail, RoomHold
+from reservations.models import CancellationTier, ImportedBooking, RoomHold
 from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.monitoring import audit
 from reservations.pricing.quotes import StaffOverrides
 from tests import builders
 from tests.builders import day, left, make_hotel, stay
 from tests.imports.sheets import cells_of, counts, exported, file_of, finish, import_file, plan, row
+from tests.mail.outbox import outbox
 
 pytestmark = pytest.mark.django_db
 
@@ -67,7 +68,7 @@ def test_a_row_is_booked_by_the_sagas_steps_at_its_agreed_price_and_no_mail_is_s
     assert left(hotel) == [(1, 2, 0)] * 2
     assert set(booking.room_holds.values_list("unit__name", "pinned")) == {("R2", True)}
     assert len(builders.ledger_of(booking.operations.get())) == 4
-    assert not Mail.objects.exists()
+    assert not outbox().exists()
 
 
 def test_stays_come_in_as_they_stand_today_and_cancelled_ones_need_no_stock():

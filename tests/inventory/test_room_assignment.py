@@ -10,7 +10,7 @@ from reservations.core.states import Channel
 from reservations.inventory.room_assignment.queries import free_units, most_that_fit
 from reservations.models import ROOMS, SPACES
 from tests.builders import book, day, make_hotel, stay
-from tests.holdings import block, check_in, put_in, seats
+from tests.holdings import block, check_in, desk_events, put_in, seats
 
 pytestmark = pytest.mark.django_db
 both_kinds = pytest.mark.parametrize("kind", [ROOMS, SPACES], ids=["rooms", "spaces"])
@@ -33,10 +33,10 @@ def test_one_stay_moves_to_make_room_and_the_move_is_on_its_record(kind):
     assert len(set(seats(booking, kind)[0].values())) == 1
     (moved,) = [each for each in before if seats(each, kind)[0] != before[each]]
     (was,), (now,) = before[moved].values(), seats(moved, kind)[0].values()
-    assert [(event.kind, event.details) for event in moved.events.all()] == [
+    assert [(event.kind, event.details) for event in desk_events(moved).all()] == [
         ("moved", {"step": kind.step, "slot": 1, "from": was, "to": now, "cause": "packing"})
     ]
-    assert not booking.events.exists()
+    assert not desk_events(booking).exists()
 
 
 @both_kinds

@@ -1,9 +1,9 @@
 from django.urls import reverse
 
-from reservations.mail.delivery import send_due
 from reservations.models import Mail
 from tests.admin.staff import signed_in
 from tests.builders import GUEST, book, make_hotel
+from tests.mail.outbox import send_due
 
 
 def test_a_refused_message_needs_attention_until_it_is_retried_or_dismissed(db, smtp):

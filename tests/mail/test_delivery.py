@@ -13,11 +13,11 @@ from reservations.core.background.retries import PATIENCE
 from reservations.core.db import locks
 from reservations.mail import composing, delivery
 from reservations.mail import services as mail
-from reservations.mail.delivery import send_due
 from reservations.mail.queries import stuck
 from reservations.models import Mail
 from tests.builders import GUEST, amend, book, cancel, make_hotel, request_booking, stay
 from tests.fixtures import running_worker, settled
+from tests.mail.outbox import outbox, send_due
 from tests.stack.running import eventually
 
 OTHER = replace(GUEST, email="other@example.com")
@@ -45,7 +45,7 @@ def test_retries_slow_down_then_wait_for_a_person_who_can_start_them_again(db, s
     smtp.refusals[GUEST.email] = ["451 Try later"] * 1000
     book(make_hotel())
     tries = []
-    while (row := Mail.objects.get()).state == "queued":
+    while (row := outbox().get()).state == "queued":
         tries.append(row.due_at)
         assert send_at(row.due_at) == 1
     assert tries[1] - tries[0] < dt.timedelta(seconds=5) < dt.timedelta(minutes=59) < tries[-1] - tries[-2]
@@ -56,7 +56,7 @@ def test_retries_slow_down_then_wait_for_a_person_who_can_start_them_again(db, s
     assert mail.retry(stuck()) == 1
     send_due()
     assert smtp.topics == ["confirmation"] and not stuck().exists()
-    assert mail.retry(Mail.objects.all()) == 0
+    assert mail.retry(outbox()) == 0
 
 
 def test_a_permanent_refusal_goes_to_a_person_at_once(db, smtp, admin_user, caplog):
@@ -86,8 +86,8 @@ def test_a_broken_template_delays_the_message_and_nothing_else(db, smtp, monkeyp
         broken.setattr(composing, "render_to_string", lambda *args: 1 / 0)
         assert book(make_hotel()).status == "confirmed"
         send_due()
-    assert "ZeroDivisionError" in Mail.objects.get().error
-    send_at(Mail.objects.get().due_at)
+    assert "ZeroDivisionError" in outbox().get().error
+    send_at(outbox().get().due_at)
     assert smtp.topics == ["confirmation"]
 
 

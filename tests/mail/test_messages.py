@@ -19,10 +19,9 @@ from reservations.core.errors import Invalid
 from reservations.core.states import Channel, Step
 from reservations.core.stay import Guest
 from reservations.mail import services as mail
-from reservations.mail.delivery import send_due
 from reservations.mail.queries import mail_is_sent
-from reservations.models import Mail
 from tests.builders import GUEST, amend, book, cancel, day, make_hotel, request_booking, run_saga, stay
+from tests.mail.outbox import outbox, send_due
 
 pytestmark = pytest.mark.django_db
 
@@ -110,7 +109,7 @@ def test_imports_and_bookings_without_an_address_get_no_mail():
     hotel = make_hotel()
     book(hotel, channel=Channel.IMPORT)
     cancel(book(hotel, guest=Guest(name="Walk-in"), channel=Channel.DESK))
-    assert not Mail.objects.exists()
+    assert not outbox().exists()
 
 
 def test_a_refusal_is_mailed_only_to_a_guest_who_left_the_page(smtp):
@@ -139,7 +138,7 @@ def test_a_refusal_at_the_desk_is_mailed_only_if_it_came_late():
     slow = request_booking(hotel, channel=Channel.DESK)
     with later(minutes=5):
         run_saga(slow)
-    assert [row.operation for row in Mail.objects.all()] == [slow]
+    assert [row.operation for row in outbox()] == [slow]
 
 
 def test_a_lost_link_brings_one_message_with_that_addresss_current_bookings(smtp):
@@ -150,7 +149,7 @@ def test_a_lost_link_brings_one_message_with_that_addresss_current_bookings(smtp
         book(make_hotel()),
         book(hotel, guest=replace(GUEST, email="b@example.com")),
     ]
-    Mail.objects.all().delete()
+    outbox().delete()
     for typed in (" ＡＩＫＯ@example.com ", GUEST.email, "nobody@example.com", "", "a\0b"):
         mail.send_links(hotel, typed, "en")
     drain()
@@ -199,7 +198,7 @@ def test_without_a_server_mail_is_a_private_file_until_the_guest_is_forgotten(se
     mail.send_links(hotel, GUEST.email, "en")
     drain()
     assert not mail_is_sent()
-    assert {row.state for row in Mail.objects.all()} == {"saved"}
+    assert {row.state for row in outbox()} == {"saved"}
     (file,) = settings.MAIL_FOLDER.glob("*confirmation*.eml")
     assert [stat.S_IMODE(path.stat().st_mode) for path in (file, file.parent)] == [0o600, 0o700]
     assert email.message_from_bytes(file.read_bytes(), policy=email.policy.default)["To"] == GUEST.email
@@ -207,4 +206,4 @@ def test_without_a_server_mail_is_a_private_file_until_the_guest_is_forgotten(se
 
     mail.forget(booking)
     assert not list(settings.MAIL_FOLDER.iterdir())
-    assert {row.recipient for row in Mail.objects.all()} == {""}
+    assert {row.recipient for row in outbox()} == {""}

@@ -16,7 +16,7 @@ from reservations.core.states import Channel, Step
 from reservations.core.stay import Guest
 from reservations.folio import services as folio
 from reservations.imports import uploads
-from reservations.mail.delivery import send_due
+from reservations.mail import services as mail
 from reservations.models import CountedRequest
 from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.monitoring import audit
@@ -27,6 +27,7 @@ from tests.admin.desk import at, clerk, move, page_of, submit, url
 from tests.admin.staff import in_role
 from tests.builders import amend, book, caller, cancel, day, make_hotel, request_booking, stay
 from tests.imports import sheets
+from tests.mail.outbox import send_due
 
 pytestmark = pytest.mark.django_db
 # In every personal value. No random token or hash has it, since it is too long to occur by chance.
@@ -84,7 +85,7 @@ def test_nothing_of_the_guest_is_left_anywhere_and_the_sums_stay(hotel, settings
         booking = run_saga(latest_operation(booking))
         send_due()
         booking = amend(booking, with_car(f"{MARK} 2"), guest=GUEST)
-        rate_limits.ask_for_links(hotel, "192.0.2.1", GUEST.email, "en")
+        mail.ask_for_links(hotel, "192.0.2.1", GUEST.email, "en")
         send_due()
         booking.mail.update(error=f"550 {GUEST.email} is unknown")
         row = sheets.row(-9, -8, name=GUEST.name, email=GUEST.email, reference=MARK, status="cancelled")
@@ -110,7 +111,7 @@ def test_nothing_of_the_guest_is_left_anywhere_and_the_sums_stay(hotel, settings
         words = [MARK, PHONE, booking.token, *fingerprints]
         planted = """booking.name booking.folded_name booking.email booking.phone booking.allergies
             booking.notes booking.search_text booking.old_reference booking.token bookedcar.plate
-            bookingevent.details operation.guest operation.stay operation.key operation.fingerprint
+            event.details operation.guest operation.stay operation.key operation.fingerprint
             folioentry.note deadletter.note receipt.recipient receipt.statement mail.recipient mail.error
             bookingimport.name bookingimport.content .eml"""
         assert places_with(words, tmp_path) == set(planted.split())

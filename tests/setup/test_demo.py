@@ -7,10 +7,11 @@ import time_machine
 from django.core.management import call_command
 
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
-from reservations.models import Booking, Hotel, Mail
+from reservations.models import Booking, Hotel
 from reservations.monitoring import audit
 from reservations.sample import demo
 from tests import builders
+from tests.mail.outbox import outbox
 
 
 def load_demo():
@@ -32,7 +33,7 @@ def test_the_demo_has_a_night_when_only_the_car_park_is_full(db, now):
         assert hotel.bookings.filter(check_in=hotel.today()).exists()
         assert hotel.bookings.filter(check_out=hotel.today()).exists()
         assert not hotel.bookings.exclude(email="").exclude(email__endswith="@example.com").exists()
-        assert not Mail.objects.exists()
+        assert not outbox().exists()
         assert not audit.findings()
 
         assert load_demo() == printed

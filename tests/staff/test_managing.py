@@ -2,6 +2,7 @@ import pytest
 from django.contrib.auth.models import Group, Permission, User
 from django.core.management import call_command
 
+from reservations.setup.editing import Source, editing
 from reservations.staff.roles import Role
 from tests.admin.desk import submit, url
 from tests.admin.staff import in_role, make_staff, signed_in
@@ -90,7 +91,8 @@ def test_an_account_with_a_history_is_deactivated_and_an_unused_one_deleted(hote
         in_role(Role.FRONT_DESK, hotel),
         *(make_staff(hotel, permissions=[]) for _ in "12"),
     )
-    hotel.setup_changes.create(user=author, subject="Room")
+    with editing(hotel, Source.ADMIN, author) as edit:
+        edit.note_row(None, hotel.rooms.first())
     for user in (clerk.user, author, unused):
         owner.post(url("staff_action", user.pk, "remove"))
     left = dict(hotel.staff.values_list("pk", "is_active"))

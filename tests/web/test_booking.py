@@ -10,8 +10,9 @@ from reservations.core.states import Step
 from reservations.core.stay import Guest
 from reservations.inventory.queries import stay_of
 from reservations.mail.queries import SMTP_BACKEND
-from reservations.models import Booking, CancellationTier, Mail, Operation, WorkerReport
+from reservations.models import Booking, CancellationTier, Operation, WorkerReport
 from tests.builders import FIRST_DAY, book, day, left, make_hotel, request_booking, stay
+from tests.mail.outbox import outbox
 from tests.web.visitor import dinner, new_client, open_form, own_page, review, search, settle
 
 TOKYO = ZoneInfo("Asia/Tokyo")
@@ -198,7 +199,7 @@ def test_after_a_refusal_the_form_is_filled_in_and_offers_to_leave_out_what_was_
     form = own_page(refused, client=client)
     assert why in form.text and f"Book without {part}" in form.text
     assert [form.values[name] for name in (dinner(hotel), "car0-type", "notes")] == ["2", "standard", "Late"]
-    assert Mail.objects.get(booking=refused).state == "not_needed"
+    assert outbox().get(booking=refused).state == "not_needed"
     assert why in form.press("review").text
     form.press(f"without-{part}").press("confirm")
     booking = settle()

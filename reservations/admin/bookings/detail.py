@@ -23,8 +23,8 @@ from reservations.frontdesk.queries import with_room_name
 from reservations.inventory import tape_chart
 from reservations.inventory.queries import unit_names
 from reservations.mail import services as mail
+from reservations.mail.from_events import messages_about
 from reservations.models import SPACES, Booking, Hotel, Operation
-from reservations.models.mail import Delivery
 from reservations.monitoring.queries import worker_is_alive
 from reservations.pricing.queries import as_sold
 from reservations.pricing.summaries import summarise
@@ -50,10 +50,10 @@ def page_of(booking: Booking) -> str:
 def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
     hotel, today = booking.hotel, booking.hotel.today()
-    events = list(booking.events.select_related("user"))
     entries = list(booking.folio_entries.select_related("user", "reversal"))
-    moments = booking_history(booking, events, entries)
-    operations = [moment.operation for moment in moments if moment.operation]
+    history = booking_history(booking)
+    events = sorted((item.event for item in history), key=lambda event: event.pk)
+    operations = [item.event.operation for item in history if item.event.operation]
     for operation in operations:
         if operation.state == OperationState.FAILED and str(operation.pk) == request.GET.get("sent"):
             return _back_to_the_form(request, operation)
@@ -89,14 +89,14 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         account=folio_totals(booking),
         entries=entries,
         receipts=booking.receipts.defer("statement"),
-        moments=moments,
+        history=history,
         undoable=[event for event in events if not running and frontdesk.may_undo(booking, event, events)],
         running=running,
         stalled=running and not worker_is_alive(),
         attention=attention.about(booking),
         may_amend=not running and bookings_services.may_amend(booking, Channel.DESK),
         may_cancel=not running and bookings_services.may_cancel(booking, Channel.DESK),
-        mail=booking.mail.exclude(state=Delivery.NOT_NEEDED),
+        mail=messages_about(booking),
         may_resend=mail.may_resend_confirmation(booking),
         last_asked=next(
             (op for op in operations if op.stay and (op.kind == OperationKind.BOOK or not op.reason)), None

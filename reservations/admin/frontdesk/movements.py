@@ -19,6 +19,7 @@ from reservations.bookings import services as bookings_services
 from reservations.core import formats, parsing
 from reservations.core.errors import Invalid, StaleBooking
 from reservations.core.states import Channel
+from reservations.events.queries import sent_before
 from reservations.folio.queries import folio_totals
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement, RoomOccupied
@@ -74,7 +75,7 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
     )
     with refusals_shown(request):
         caller, version = caller_of(request), version_of(request)
-        if not confirmed and not frontdesk.sent_before(booking, caller):
+        if not confirmed and not sent_before(booking, caller):
             booking.require_idle(version)
             if question := _ask_first(request, booking, movement, choices):
                 return question

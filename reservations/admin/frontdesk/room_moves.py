@@ -20,7 +20,7 @@ from reservations.core.errors import Invalid
 from reservations.frontdesk import room_moves
 from reservations.frontdesk.room_moves import Assignment, MoveMethod, NeedsAgreement, StayAsShown
 from reservations.inventory import tape_chart
-from reservations.models import UNIT_KINDS, BookingEvent, Hotel, UnitKind
+from reservations.models import UNIT_KINDS, Event, Hotel, UnitKind
 
 
 class MoveForm(forms.Form):
@@ -38,7 +38,8 @@ def kind_named(step: str) -> UnitKind:
     raise Http404
 
 
-def describe(move: BookingEvent) -> str:
+def describe(move: Event) -> str:
+    assert move.booking
     return _("%(guest)s (%(reference)s) moved from %(from)s to %(to)s.") % {
         "guest": move.booking.name,
         "reference": move.booking.reference,

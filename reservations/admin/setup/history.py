@@ -1,3 +1,5 @@
+"""The list of changes to rates and stock, from the event log."""
+
 from typing import Any
 
 from django.contrib import admin
@@ -12,29 +14,43 @@ from reservations.admin.navigation import Section
 from reservations.models import SetupChange
 
 
-class Subject(admin.SimpleListFilter):
-    title, parameter_name = _("kind"), "kind"
+class DetailFilter(admin.SimpleListFilter):
+    """Filters events by one key of their details."""
 
-    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
-        one_of_each = model_admin.get_queryset(request).order_by("subject").distinct("subject")
-        return [(each.subject, capfirst(each.subject_meta.verbose_name_plural)) for each in one_of_each]
+    key: str
 
     def queryset(self, request: HttpRequest, queryset: Any) -> Any:
-        return (
-            queryset.filter(subject=self.value()) if self.value() in dict(self.lookup_choices) else queryset
+        chosen = {f"details__{self.key}": self.value()}
+        return queryset.filter(**chosen) if self.value() in dict(self.lookup_choices) else queryset
+
+
+class SourceFilter(DetailFilter):
+    title, parameter_name, key = _("source"), "source__exact", "source"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        return SetupChange.Source.choices
+
+
+class SubjectFilter(DetailFilter):
+    title, parameter_name, key = _("kind"), "kind", "subject"
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> Any:
+        one_of_each = (
+            model_admin.get_queryset(request).order_by("details__subject").distinct("details__subject")
         )
+        return [(each.subject, capfirst(each.subject_meta.verbose_name_plural)) for each in one_of_each]
 
 
 @admin.register(SetupChange)
 class SetupChangeAdmin(HotelAdmin):
     section, position = Section.PRICES, 90
     change_list_template = "admin/setup/list.html"
-    list_display = ["created_at", "who", "source", "action", "what", "differences"]
+    list_display = ["created_at", "who", "source_label", "action_label", "what", "differences"]
     list_display_links = None
-    list_filter = [Subject, "source"]
+    list_filter = [SubjectFilter, SourceFilter]
     list_select_related = ["user"]
-    search_fields = ["name", "user__username"]
-    fields = ["created_at", "who", "source", "action", "what", "differences"]
+    search_fields = ["details__name", "user__username"]
+    fields = ["created_at", "who", "source_label", "action_label", "what", "differences"]
 
     def has_add_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -47,6 +63,14 @@ class SetupChangeAdmin(HotelAdmin):
     @admin.display(description=_("who"))
     def who(self, change: SetupChange) -> str | None:
         return (change.user.get_full_name() or change.user.get_username()) if change.user else None
+
+    @admin.display(description=_("source"), ordering="details__source")
+    def source_label(self, change: SetupChange) -> str:
+        return str(change.source.label)
+
+    @admin.display(description=_("action"), ordering="details__action")
+    def action_label(self, change: SetupChange) -> str:
+        return str(change.action.label)
 
     @admin.display(description=_("what"))
     def what(self, change: SetupChange) -> str:

@@ -1,4 +1,4 @@
-"""Releases that keep failing: retried slowly, then left for a person, and never dropped."""
+"""Dead letters: releases that keep failing are retried slowly, then left for a person, never dropped."""
 
 import datetime as dt
 import logging
@@ -16,16 +16,15 @@ from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.states import Action, DeadLetterState, OperationKind, OperationState, Reason, Step
 from reservations.core.text import text_problems
-from reservations.mail import services as mail
-from reservations.models import DeadLetter, Operation
-from reservations.models.mail import Topic
+from reservations.events import services as events
+from reservations.models import DeadLetter, EventKind, Operation
 
 logger = logging.getLogger(__name__)
 MAX_NOTE_LENGTH = 1000
 
 
 def take_over(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
-    """Makes sure the letter exists. Returns the wait before its next try, or None if there is none."""
+    """Open the step's letter if it needs one. Return the wait before its next try, or None for no try."""
     with operation_locked(operation_id) as operation:
         letter = _letter_if_needed(operation, step)
         if letter is None:
@@ -37,7 +36,7 @@ def take_over(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta 
 
 
 def open_letter(operation: Operation, step: Step) -> DeadLetter:
-    """The caller holds the operation's lock."""
+    """Return the step's letter, opening it and logging that if it is new. Hold the hotel's lock."""
     letter, created = DeadLetter.objects.get_or_create(
         operation=operation, step=step, defaults={"next_attempt_at": timezone.now() + retries.FIRST_DELAY}
     )
@@ -48,12 +47,12 @@ def open_letter(operation: Operation, step: Step) -> DeadLetter:
             step,
             extra={"booking": operation.booking.reference},
         )
-        mail.alert_staff(letter, Topic.STOCK_HELD)
+        _log(EventKind.DEAD_LETTER_OPENED, operation, letter)
     return letter
 
 
 def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timedelta | None:
-    """Returns the wait before the next try, or None once the letter waits for a person."""
+    """Count a failed retry. Return the wait before the next, or None once the letter waits for a person."""
     with operation_locked(operation_id) as operation:
         letter = _letter_if_needed(operation, step)
         if letter is None:
@@ -67,7 +66,7 @@ def record_failure(operation_id: UUID | str, step: Step, error: str) -> dt.timed
             letter.state = DeadLetterState.WAITING if delay is None else DeadLetterState.RETRYING
             letter.save(update_fields=["attempts", "error", "next_attempt_at", "state"])
             if delay is None:
-                mail.alert_staff(letter, Topic.STOCK_WAITING)
+                _log(EventKind.DEAD_LETTER_WAITING, operation, letter)
         return _wait(letter)
 
 
@@ -79,7 +78,7 @@ def retry_now(letter: DeadLetter) -> None:
 
 
 def settle_by_hand(letter: DeadLetter, user: User, note: str) -> None:
-    """Gives the stock back here and now, with no need of a worker."""
+    """Give the stock back here and now, with no need of a worker."""
     note = note.strip()
     raise_if_any(text_problems("note", note, MAX_NOTE_LENGTH, multiline=True))
     if not note:
@@ -104,3 +103,7 @@ def _wait(letter: DeadLetter) -> dt.timedelta | None:
     if letter.next_attempt_at is None:
         return None
     return max(dt.timedelta(0), letter.next_attempt_at - timezone.now())
+
+
+def _log(kind: EventKind, operation: Operation, letter: DeadLetter) -> None:
+    events.record(kind, operation.booking, details={"letter": letter.pk}, operation=operation)

@@ -1,33 +1,59 @@
-"""How an operation turns back or ends, and what that makes of its booking. The caller holds the lock."""
+"""Turns an operation back, commits it or ends it, with its booking. The caller holds the hotel's lock."""
 
-from typing import Any
+import datetime as dt
+from collections.abc import Collection
 
 from django.utils import timezone
 
 from reservations.bookings import records
-from reservations.core import booking_log
+from reservations.core import booking_log, stored
 from reservations.core.db.saving import save_fields
 from reservations.core.states import BookingStatus, OperationKind, OperationState, Phase, Reason
-from reservations.mail import services as mail
-from reservations.models import Operation
+from reservations.events import services as events
+from reservations.models import EventKind, Operation
+from reservations.pricing.queries import as_requested
 
 
 def begin_undoing(operation: Operation, reason: Reason) -> None:
-    """Does nothing once the operation has committed or turned back, so the first reason stands."""
+    """Turn the operation back, unless it has committed or turned back already. The first reason stands."""
     if operation.phase == Phase.TAKING:
         save_fields(operation, phase=Phase.UNDOING, reason=reason, waiting=False)
 
 
-def finish(operation: Operation) -> None:
-    succeeded = operation.phase == Phase.COMMITTED
-    state = OperationState.SUCCEEDED if succeeded else OperationState.FAILED
-    save_fields(operation, phase=operation.phase, state=state, settled_at=timezone.now())
-    columns: dict[str, Any] = {}
+def commit(operation: Operation, held_before: Collection[dt.date]) -> None:
+    """Confirm a new booking, or switch an amended one to its new stay."""
+    booking, operation.phase = operation.booking, Phase.COMMITTED
     if operation.kind == OperationKind.BOOK:
-        columns = {"status": BookingStatus.CONFIRMED if succeeded else BookingStatus.REJECTED}
-    elif operation.kind == OperationKind.CANCEL:
-        version = operation.booking.version + 1
-        columns = {"status": BookingStatus.CANCELLED, "cancellation_fee": operation.fee, "version": version}
-    records.update(operation.booking, **columns)
-    mail.tell_guest(operation)
+        end(operation)
+        records.update(booking, status=BookingStatus.CONFIRMED)
+        records.log_change(EventKind.CONFIRMED, booking, stay=operation.requested_stay, operation=operation)
+        return
+    operation.save(update_fields=["phase"])
+    records.replace_stay(booking, as_requested(operation))
+    guest = records.guest_columns(stored.GUEST.load(operation.guest))
+    records.update(booking, fee_tiers=operation.fee_tiers, **guest)
+    records.log_change(EventKind.AMENDED, booking, held_before=held_before, operation=operation)
+
+
+def finish(operation: Operation) -> None:
+    """End an operation whose releases are over: a refusal, an amendment or a cancellation."""
+    booking = operation.booking
+    end(operation)
+    if operation.kind == OperationKind.CANCEL:
+        status, version = BookingStatus.CANCELLED, booking.version + 1
+        records.update(booking, status=status, cancellation_fee=operation.fee, version=version)
+        records.log_change(EventKind.CANCELLED, booking, operation=operation)
+        return
+    # Even with no new status this marks the booking as changed, since the API shows its operation.
+    records.update(
+        booking, status=BookingStatus.REJECTED if operation.kind == OperationKind.BOOK else booking.status
+    )
+    if operation.state == OperationState.FAILED:
+        events.record(EventKind.REFUSED, booking, operation.requested_stay.nights, operation=operation)
+
+
+def end(operation: Operation) -> None:
+    """Mark the operation as succeeded if it has committed, and as failed if not."""
+    state = OperationState.SUCCEEDED if operation.phase == Phase.COMMITTED else OperationState.FAILED
+    save_fields(operation, phase=operation.phase, state=state, settled_at=timezone.now())
     booking_log.log(operation)

@@ -12,9 +12,9 @@ from reservations.core.errors import UnknownWork
 from reservations.models import Booking, Hotel, LedgerEntry, Operation
 
 # What the usual steps read. Any other column loads when it is used.
-_REQUEST = ("uuid", "hotel", "booking", "kind", "channel", "stay", "steps", "created_at")
+_REQUEST = ("uuid", "hotel", "booking", "kind", "stay", "steps", "created_at")
 _PROGRESS = ("state", "phase", "reason", "waiting")
-_BOOKING = ("hotel", "reference", "status", "version", "language", "email", "check_in", "check_out")
+_BOOKING = ("hotel", "reference", "status", "version", "allergies", "check_in", "check_out")
 
 
 def operation_for_step(operation_id: UUID | str) -> Operation | None:

@@ -1,16 +1,16 @@
 """Reserves, confirms and releases. Each is one transaction, and may run twice, late, or beside its twin."""
 
+import datetime as dt
+from collections.abc import Collection
 from contextlib import nullcontext
 from uuid import UUID
 
 from django.db import transaction
 from django.utils import timezone
 
-from reservations.bookings import records
 from reservations.bookings.saga import ledger, outcomes
 from reservations.bookings.saga.queries import operation_locked
 from reservations.bookings.saga.steps import STEPS
-from reservations.core import stored
 from reservations.core.db.saving import save_fields
 from reservations.core.errors import Refused, StockBusy
 from reservations.core.states import (
@@ -23,8 +23,9 @@ from reservations.core.states import (
     Reason,
     Step,
 )
-from reservations.models import Operation
-from reservations.pricing.queries import as_requested
+from reservations.events import services as events
+from reservations.inventory.availability import nights_held
+from reservations.models import EventKind, Operation
 
 
 def reserve(operation_id: UUID | str, step: Step, *, may_wait: bool = False) -> Outcome:
@@ -73,6 +74,8 @@ def _take(operation: Operation, step: Step, may_wait: bool) -> Outcome | None:
             return None
         outcomes.begin_undoing(operation, refusal.reason)
         outcome = Outcome.REFUSED
+    if outcome == Outcome.DONE:
+        _log(EventKind.RESERVED, operation, step, operation.requested_stay.nights)
     _mark_waiting(operation, False)
     return ledger.record(operation, step, Action.RESERVE, outcome)
 
@@ -83,10 +86,11 @@ def _mark_waiting(operation: Operation, waiting: bool) -> None:
 
 
 def _commit(operation: Operation) -> None:
-    booking = operation.booking
+    # Confirming an amendment's steps moves its holds. A new booking's only read, so it needs no savepoint.
+    is_amendment = operation.kind == OperationKind.AMEND
+    held_before = nights_held(operation.booking) if is_amendment else set()
     try:
-        # Only an amendment writes here, so only it needs a savepoint.
-        with transaction.atomic() if operation.kind == OperationKind.AMEND else nullcontext():
+        with transaction.atomic() if is_amendment else nullcontext():
             for step in operation.steps:
                 STEPS[Step(step)].confirm(operation)
     except Refused as refusal:
@@ -94,21 +98,20 @@ def _commit(operation: Operation) -> None:
         ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.REFUSED)
         return
     ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
-    operation.phase = Phase.COMMITTED
     _mark_waiting(operation, False)
-    if operation.kind == OperationKind.BOOK:
-        outcomes.finish(operation)
-        return
-    operation.save(update_fields=["phase"])
-    records.replace_stay(booking, as_requested(operation))
-    guest = records.guest_columns(stored.GUEST.load(operation.guest))
-    records.update(booking, fee_tiers=operation.fee_tiers, **guest)
+    outcomes.commit(operation, held_before)
 
 
 def _give_back(operation: Operation, step: Step) -> Outcome:
     outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
     nights = STEPS[step].release(operation)
+    if nights:
+        _log(EventKind.RELEASED, operation, step, nights)
     operation.dead_letters.filter(step=step).update(
         state=DeadLetterState.RESOLVED, resolved_at=timezone.now(), next_attempt_at=None
     )
     return ledger.record(operation, step, Action.RELEASE, Outcome.DONE if nights else Outcome.NOTHING)
+
+
+def _log(kind: EventKind, operation: Operation, step: Step, nights: Collection[dt.date]) -> None:
+    events.record(kind, operation.booking, nights, details={"step": step}, operation=operation)

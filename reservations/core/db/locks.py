@@ -1,4 +1,7 @@
-"""Every lock, and the only way into the guarded tables. Order: rate limits, key, set-up, hotel."""
+"""Every lock, and the only way into the guarded tables.
+
+Take them in this order: rate limits, key, set-up, hotel, event log.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -14,7 +17,7 @@ from reservations.core.db.prepared import server_cursor
 if TYPE_CHECKING:
     from reservations.models import Booking
 
-_KEYS, _HOTELS, _RATE_LIMITS, _SETUPS, _MAIL = 1, 2, 9, 20, 5
+_KEYS, _HOTELS, _RATE_LIMITS, _SETUPS, _MAIL, _EVENT_LOG = 1, 2, 9, 20, 5, 6
 
 # A frozen process loses its locks to the idle timeout before those who wait for it give up.
 _AS_SERVICES = """set_config('yado.writer', 'services', true),
@@ -80,6 +83,13 @@ def owner_locked(model: type[Model], uuid: UUID | str) -> Iterator[None]:
         f", (SELECT pg_advisory_xact_lock(%s, hotel_id::integer) FROM {model._meta.db_table} WHERE uuid = %s)"
     )
     with _transaction(lock, [_HOTELS, str(uuid)]):
+        yield
+
+
+@contextmanager
+def event_log_locked() -> Iterator[None]:
+    """Make the log's readers, and erasure, take turns. Those who only add events never wait for it."""
+    with _transaction(", pg_advisory_xact_lock(%s, 0)", [_EVENT_LOG]):
         yield
 
 

@@ -1,21 +1,21 @@
-"""Takes and gives back rooms and parking spaces. The caller holds the hotel's lock."""
+"""Puts stays in rooms and cars in spaces, moving others if need be. The caller holds the hotel's lock."""
 
 import datetime as dt
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from contextlib import nullcontext
-from typing import Any
 
+from django.contrib.auth.models import User
 from django.db import transaction
 
-from reservations.bookings import records
 from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.errors import Refused
 from reservations.core.states import HOLDING, SOLD_OUT
 from reservations.core.stay import Claim, Stay
+from reservations.events import services as events
 from reservations.inventory.room_assignment.packing import Span
 from reservations.inventory.room_assignment.queries import HeldRun, arrange, arrived_slots, first_free_unit
-from reservations.models import Booking, UnitKind
+from reservations.models import Booking, EventKind, UnitKind
 
 _WANTED = "wanted"
 
@@ -40,8 +40,15 @@ def take(kind: UnitKind, booking: Booking, stay: Stay, holdings: Iterable[tuple[
     return bool(short)
 
 
-def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int | None:
-    """A unit that is free for the span, after moving other stays if need be. None if there is none."""
+def make_room(
+    kind: UnitKind,
+    type_id: int,
+    wanted: Span,
+    today: dt.date,
+    cause: str = "packing",
+    user: User | None = None,
+) -> int | None:
+    """Return a unit that is free for the span, after moving other stays if need be, or None."""
     first, leaving = dt.date.fromordinal(wanted.start), dt.date.fromordinal(wanted.end)
     only = {"pk": wanted.unit} if wanted.unit else {}
     for unit in first_free_unit(kind, type_id=type_id, first=first, leaving=leaving, **only).rows():
@@ -50,13 +57,20 @@ def make_room(kind: UnitKind, type_id: int, wanted: Span, today: dt.date) -> int
     if arrangement is None:
         return None
     unit_id = arrangement.pop(wanted.key)
-    _move(kind, arrangement)
+    _move(kind, arrangement, cause, user)
     return unit_id
 
 
 def record_move(
-    kind: UnitKind, booking: Booking, slot: int, from_id: int, to_id: int, cause: str, user: Any = None
+    kind: UnitKind,
+    booking: Booking,
+    slot: int,
+    from_id: int,
+    to_id: int,
+    cause: str,
+    user: User | None = None,
 ) -> None:
+    """Log that a stay changed room or space. A booking that is not live has no room to its name yet."""
     if booking.status in HOLDING and from_id != to_id:
         names = dict(kind.units.objects.filter(pk__in=[from_id, to_id]).values_list("pk", "name"))
         details = {
@@ -66,7 +80,7 @@ def record_move(
             "to": names[to_id],
             "cause": cause,
         }
-        records.add_event(booking, "moved", user, **details)
+        events.record(EventKind.MOVED, booking, booking.nights, user, details)
         booking.save(update_fields=["updated_at"])
 
 
@@ -91,7 +105,7 @@ def _place_new(kind: UnitKind, booking: Booking, claim: Claim) -> None:
 
 
 def _extend(kind: UnitKind, booking: Booking, claim: Claim) -> None:
-    """Adds nights to a line, which changes unit only if it may and must."""
+    """Add nights to a line, which changes unit only if it may and must."""
     holds = kind.holds.objects.filter(booking=booking, slot=claim.slot)
     held = list(holds.select_related("unit").order_by("night"))
     head, tail, today = held[0], held[-1], booking.hotel.today()
@@ -139,7 +153,7 @@ def _hold(
     kind.holds.objects.bulk_create(kind.holds(night=night, **owner) for night in nights)
 
 
-def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:
+def _move(kind: UnitKind, arrangement: Mapping[Hashable, int], cause: str, user: User | None) -> None:
     moves = {run: unit_id for run, unit_id in arrangement.items() if isinstance(run, HeldRun)}
     # All leave before any arrives, since two stays may be changing places.
     for run in moves:
@@ -147,4 +161,4 @@ def _move(kind: UnitKind, arrangement: Mapping[Hashable, int]) -> None:
     moved = Booking.objects.in_bulk([run.booking_id for run in moves])
     for run, unit_id in moves.items():
         _hold(kind, moved[run.booking_id], run.slot, unit_id, nights_between(run.first, run.leaving))
-        record_move(kind, moved[run.booking_id], run.slot, run.unit_id, unit_id, "packing")
+        record_move(kind, moved[run.booking_id], run.slot, run.unit_id, unit_id, cause, user)

@@ -13,6 +13,7 @@ from reservations.core import formats
 from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid
 from reservations.core.visitors import visitor_of
+from reservations.mail import services as mail
 from reservations.mail.queries import mail_is_sent
 from reservations.models import Hotel, RoomType
 from reservations.pricing.offers import RoomFinder, RoomOption
@@ -49,7 +50,7 @@ def lost_link(request: HttpRequest, slug: str) -> HttpResponse:
     form, status = LostLinkForm(request.POST if request.method == "POST" else None), 200
     if form.is_valid():
         try:
-            rate_limits.ask_for_links(hotel, visitor_of(request), form.cleaned_data["email"], get_language())
+            mail.ask_for_links(hotel, visitor_of(request), form.cleaned_data["email"], get_language())
         except rate_limits.RateLimited as refusal:
             form.add_error("email", formats.explain(refusal.problems[0]))
             status = 429

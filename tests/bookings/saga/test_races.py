@@ -59,7 +59,7 @@ def meet_before_writing(model, rivals):
     looked = []
 
     def pause(execute, sql, params, many, context):
-        if f"INSERT INTO {model._meta.db_table} " in sql:
+        if f'INSERT INTO "{model._meta.db_table}" ' in sql:
             looked.append(threading.get_ident())
             while len(looked) + queued() < len(rivals):
                 pass

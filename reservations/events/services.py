@@ -1,0 +1,34 @@
+"""Writes to the event log."""
+
+import datetime as dt
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.contrib.auth.models import User
+from psycopg.types.range import Range
+
+from reservations.core.dates import ONE_DAY
+from reservations.models import Booking, Event, EventKind, Hotel
+
+
+def record(
+    kind: EventKind,
+    about: Booking | Hotel,
+    nights: Collection[dt.date] = (),
+    user: User | None = None,
+    details: Mapping[str, Any] | None = None,
+    **columns: Any,
+) -> Event:
+    """Log one change, in the transaction that makes it.
+
+    `details` must be JSON. Anything personal in it must be one that `privacy.erasure` takes out again.
+    """
+    owner = {"hotel_id": about.hotel_id, "booking": about} if isinstance(about, Booking) else {"hotel": about}
+    return Event.objects.create(
+        kind=kind, nights=spanning(nights), user=user, details=details or {}, **owner, **columns
+    )
+
+
+def spanning(nights: Collection[dt.date]) -> Range[dt.date]:
+    """Return the shortest range that takes in all the nights."""
+    return Range(min(nights), max(nights) + ONE_DAY) if nights else Range(empty=True)

@@ -1,0 +1,79 @@
+"""Queues the mail that follows from the event log, so that bookings need know nothing of mail."""
+
+import datetime as dt
+from typing import Any
+
+from django.conf import settings
+from django.db.models import QuerySet
+
+from reservations.core.states import Channel
+from reservations.events.readers import Reader
+from reservations.mail.queries import alert_addresses
+from reservations.models import Booking, Event, EventKind, Mail
+from reservations.models.mail import Delivery, Topic
+
+TO_GUEST = {
+    EventKind.CONFIRMED: Topic.CONFIRMATION,
+    EventKind.AMENDED: Topic.CHANGE,
+    EventKind.CANCELLED: Topic.CANCELLATION,
+    EventKind.REFUSED: Topic.REFUSAL,
+}
+TO_STAFF = {
+    EventKind.DEAD_LETTER_OPENED: Topic.STOCK_HELD,
+    EventKind.DEAD_LETTER_WAITING: Topic.STOCK_WAITING,
+}
+# Whoever is still waiting for an answer sees it within this time.
+TIME_TO_SEE = dt.timedelta(minutes=1)
+
+
+def _queue(events: QuerySet[Event]) -> None:
+    messages = [message for event in _with_rows(events) for message in _messages_for(event)]
+    # An operation has one message. It is there already if the guest has read a refusal on the page.
+    Mail.objects.bulk_create(messages, ignore_conflicts=True)
+
+
+READER = Reader("mail", [*TO_GUEST, *TO_STAFF], _queue)
+
+
+def messages_about(booking: Booking) -> list[Mail]:
+    """Return the guest's messages for staff to see, with those that the reader is about to queue."""
+    stored = list(booking.mail.all())
+    answered = {message.operation_id for message in stored}
+    unread = _with_rows(READER.unread().filter(booking=booking, kind__in=TO_GUEST))
+    coming = [
+        message for event in unread if event.operation_id not in answered for message in _messages_for(event)
+    ]
+    return [message for message in (*stored, *coming) if message.state != Delivery.NOT_NEEDED]
+
+
+def _with_rows(events: QuerySet[Event]) -> QuerySet[Event]:
+    columns = ("booking__email", "booking__language", "operation__channel", "operation__created_at")
+    return events.select_related("booking", "operation").only(
+        "hotel", "kind", "details", "created_at", *columns
+    )
+
+
+def _messages_for(event: Event) -> list[Mail]:
+    kind, booking, operation = EventKind(event.kind), event.booking, event.operation
+    assert booking and operation
+    common: dict[str, Any] = {
+        "hotel_id": event.hotel_id,
+        "created_at": event.created_at,
+        "due_at": event.created_at,
+    }
+    if kind in TO_STAFF:
+        alert = {
+            "topic": TO_STAFF[kind],
+            "letter_id": event.details["letter"],
+            "language": settings.STAFF_MAIL_LANGUAGE,
+        }
+        return [Mail(recipient=address, **alert, **common) for address in alert_addresses(event.hotel)]
+    if operation.channel == Channel.IMPORT or not booking.email:
+        return []
+    if kind == EventKind.REFUSED:
+        # A clerk or a program passes a prompt refusal on, and often tries other dates at once.
+        if operation.channel != Channel.WEB and event.created_at - operation.created_at <= TIME_TO_SEE:
+            return []
+        common["due_at"] += TIME_TO_SEE
+    to_guest = {"recipient": booking.email, "language": booking.language}
+    return [Mail(topic=TO_GUEST[kind], booking=booking, operation=operation, **to_guest, **common)]
