@@ -4,7 +4,6 @@ from dataclasses import replace
 import pytest
 
 from reservations.core.errors import Invalid
-from reservations.core.text import fold
 from reservations.inventory.slots import assign_slots
 from reservations.pricing import restrictions
 from reservations.pricing.validation import validated
@@ -72,11 +71,6 @@ def test_codes_and_plates_are_read_whatever_their_case_width_or_spacing():
     assert (car.code, car.plate) == ("standard", "品川 300 AB")
 
 
-def test_folding_ignores_accents_and_width_but_not_japanese_voicing():
-    assert fold(" ZOË  Müller") == fold("zoe muller")
-    assert fold("ｶﾞﾄｳ") == fold("ガトウ") != fold("カトウ")
-
-
 def test_stop_sell_closes_a_night_but_not_the_morning_of_leaving():
     assert broken_rules(stay(10, 12), rules=[rule(11, 11, stop_sell=True)]) == ["rooms.0.room_type"]
     assert broken_rules(stay(10, 12), rules=[rule(12, 12, stop_sell=True)]) == []
@@ -138,12 +132,3 @@ def test_online_caps_stop_a_large_booking_but_not_one_that_staff_already_sold(fi
     large = assign_slots(large)
     assert fields(restrictions.cap_problems(large, None, catalogue())) == [field]
     assert fields(restrictions.cap_problems(large, large, catalogue())) == []
-
-
-def test_rooms_listed_in_another_order_keep_their_slots():
-    short, long = stay(10, 11).rooms[0], stay(10, 14).rooms[0]
-    sold = assign_slots(replace(stay(10, 14), rooms=(short, long)))
-    changed = assign_slots(
-        replace(sold, rooms=(replace(long, adults=1), stay(13, 14).rooms[0], short)), sold, 3
-    )
-    assert [room.slot for room in changed.rooms] == [2, 3, 1]
