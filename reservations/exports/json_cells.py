@@ -5,15 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Generic, TypeVar
 
-from reservations.core.errors import gettext_noop
 from reservations.core.stay import Dinner, ParkingClaim
 from reservations.core.stored import Codec
-from reservations.imports.choices import Unreadable
 
 Item = TypeVar("Item", Dinner, ParkingClaim)
 
 
-class Details(Generic[Item]):
+class JsonCell(Generic[Item]):
     def __init__(self, codec: Codec[list[Item]]) -> None:
         self._codec: Codec[list[Item]] = codec
 
@@ -23,12 +21,12 @@ class Details(Generic[Item]):
     def read(self, text: str) -> list[Item]:
         try:
             return self._codec.load(json.loads(text))
-        except (ValueError, RecursionError):
-            raise Unreadable(gettext_noop("This is not a list as the export writes it.")) from None
+        except RecursionError:
+            raise ValueError("The JSON is nested too deeply.") from None
 
 
-DINNERS = Details(Codec(list[Dinner]))
-PARKING = Details(Codec(list[ParkingClaim]))
+DINNERS = JsonCell(Codec(list[Dinner]))
+PARKING = JsonCell(Codec(list[ParkingClaim]))
 
 
 def single_cars(lines: Sequence[ParkingClaim]) -> list[ParkingClaim]:

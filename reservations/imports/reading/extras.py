@@ -2,9 +2,10 @@
 
 from reservations.core.dates import nights_between
 from reservations.core.errors import gettext_noop
+from reservations.core.spreadsheets.reading import Cell
 from reservations.core.stay import MAX_CARS, Dinner, ParkingClaim, RoomClaim
 from reservations.exports import json_cells
-from reservations.imports.choices import Mappable
+from reservations.imports.choices import Mappable, Unreadable
 from reservations.imports.reading.amounts import read_count
 from reservations.imports.reading.cells import Cells
 from reservations.imports.reading.names import is_no_value
@@ -13,7 +14,7 @@ from reservations.imports.reading.table import as_text
 
 def read_dinners(row: Cells, rooms: list[RoomClaim]) -> list[Dinner]:
     if row.record.filled("dinner_details"):
-        return row.read("dinner_details", lambda cell: json_cells.DINNERS.read(as_text(cell))) or []
+        return row.read("dinner_details", lambda cell: _read_json(json_cells.DINNERS, cell)) or []
     party = sum(room.adults + len(room.child_ages) for room in rooms)
     code, portions = _extra(row, Mappable.MENU, "dinner_portions", party)
     evenings = nights_between(rooms[0].check_in, rooms[0].check_out) if rooms and portions else []
@@ -23,7 +24,7 @@ def read_dinners(row: Cells, rooms: list[RoomClaim]) -> list[Dinner]:
 def read_parking(row: Cells, rooms: list[RoomClaim]) -> list[ParkingClaim]:
     if row.record.filled("parking_details"):
         name = "parking_details"
-        lines = row.read(name, lambda cell: json_cells.PARKING.read(as_text(cell))) or []
+        lines = row.read(name, lambda cell: _read_json(json_cells.PARKING, cell)) or []
     else:
         name, (code, cars) = "cars", _extra(row, Mappable.SPACE_TYPE, "cars", 1)
         lines = [
@@ -34,6 +35,13 @@ def read_parking(row: Cells, rooms: list[RoomClaim]) -> list[ParkingClaim]:
         row.complain(name, gettext_noop("A booking can have at most %(most)s cars."), most=MAX_CARS)
         return []
     return json_cells.single_cars(lines)
+
+
+def _read_json(column: json_cells.JsonCell[json_cells.Item], cell: Cell) -> list[json_cells.Item]:
+    try:
+        return column.read(as_text(cell))
+    except ValueError:
+        raise Unreadable(gettext_noop("This is not a list as the export writes it.")) from None
 
 
 def _extra(row: Cells, kind: Mappable, count_field: str, usual: int) -> tuple[str, int]:
