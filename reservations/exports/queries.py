@@ -12,7 +12,7 @@ from reservations.core.db.snapshots import snapshot
 from reservations.core.spreadsheets.writing import Value
 from reservations.core.states import BookingStatus, OperationKind
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
-from reservations.exports.rows import NO_NAME, ExportedBooking, rows_of
+from reservations.exports.rows import NO_NAME, ExportedBooking, booking_rows
 from reservations.folio.queries import with_account
 from reservations.guests.queries import guest_of
 from reservations.models import ROOMS, SPACES, BookedDinner, Booking, Operation, UnitKind
@@ -24,12 +24,12 @@ def export_rows(bookings: QuerySet[Booking]) -> Iterator[list[Value]]:
     """Oldest first. No transaction stays open while a slow reader takes the rows."""
     ids, last = bookings.order_by("pk").values_list("pk", flat=True), 0
     while batch := list(ids.filter(pk__gt=last)[:BATCH]):
-        for booking in standing(batch):
-            yield from rows_of(booking)
+        for booking in exported_bookings(batch):
+            yield from booking_rows(booking)
         last = batch[-1]
 
 
-def standing(ids: Sequence[int]) -> list[ExportedBooking]:
+def exported_bookings(ids: Sequence[int]) -> list[ExportedBooking]:
     with snapshot():
         bookings = list(
             with_account(Booking.objects.filter(pk__in=ids))
@@ -37,7 +37,7 @@ def standing(ids: Sequence[int]) -> list[ExportedBooking]:
             .defer("search_text", "search_hashes", "fee_tiers")
             .order_by("pk")
         )
-        rooms, cars = _lines(ROOMS, ids), _lines(SPACES, ids)
+        rooms, cars = _booked_lines(ROOMS, ids), _booked_lines(SPACES, ids)
         dinners = defaultdict(list)
         meals = BookedDinner.objects.filter(booking__in=ids)
         for pk, code, night, portions, sitting in meals.values_list(
@@ -56,11 +56,13 @@ def standing(ids: Sequence[int]) -> list[ExportedBooking]:
                 check_in=booking.check_in,
                 check_out=booking.check_out,
                 rooms=tuple(
-                    RoomClaim(**_claim(room), adults=room.adults, child_ages=tuple(room.child_ages))
+                    RoomClaim(**_claim_fields(room), adults=room.adults, child_ages=tuple(room.child_ages))
                     for room in rooms[booking.pk]
                 ),
                 dinners=tuple(dinners[booking.pk]),
-                parking=tuple(ParkingClaim(**_claim(car), plate=car.plate) for car in cars[booking.pk]),
+                parking=tuple(
+                    ParkingClaim(**_claim_fields(car), plate=car.plate) for car in cars[booking.pk]
+                ),
             ),
             status=BookingStatus(booking.status),
             currency=booking.currency,
@@ -80,7 +82,7 @@ def standing(ids: Sequence[int]) -> list[ExportedBooking]:
     ]
 
 
-def _lines(kind: UnitKind, ids: Sequence[int]) -> defaultdict[int, list[Any]]:
+def _booked_lines(kind: UnitKind, ids: Sequence[int]) -> defaultdict[int, list[Any]]:
     """Each line with the unit that it holds last, as `held`, and whether it is `pinned` there throughout."""
     holds = defaultdict(list)
     rows = kind.holds.objects.filter(booking__in=ids).order_by("night")
@@ -103,7 +105,7 @@ def _lines(kind: UnitKind, ids: Sequence[int]) -> defaultdict[int, list[Any]]:
     return lines
 
 
-def _claim(line: Any) -> dict[str, Any]:
+def _claim_fields(line: Any) -> dict[str, Any]:
     return {
         "code": line.type.code,
         "check_in": line.check_in,

@@ -41,7 +41,7 @@ class ExportedBooking:
     refusal: str
 
 
-def rows_of(booking: ExportedBooking) -> Iterator[list[Value]]:
+def booking_rows(booking: ExportedBooking) -> Iterator[list[Value]]:
     """One row for each room. What belongs to the whole booking is on the first, so that columns add up."""
     stay = booking.stay
     whole: dict[str, Value] = {

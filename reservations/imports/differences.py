@@ -10,20 +10,26 @@ from reservations.imports.hashes import comparable_guest
 from reservations.imports.reading.entries import FileBooking
 
 
-def differences(entry: FileBooking, booking: ExportedBooking) -> list[str]:
+def differences(file_booking: FileBooking, booking: ExportedBooking) -> list[str]:
     """The columns in which the file says something else than the booking."""
-    said, stands = (
-        _facts(entry.guest, entry.stay, entry.stated_status),
-        _facts(booking.guest, booking.stay, booking.status),
+    in_file, stored = (
+        _comparable_values(file_booking.guest, file_booking.stay, file_booking.stated_status),
+        _comparable_values(booking.guest, booking.stay, booking.status),
     )
-    found = [name for name in said if said[name] != stands[name]]
-    named = {room.unit for room, part in zip(entry.stay.rooms, entry.parts, strict=True) if part.room_fixed}
+    found = [name for name in in_file if in_file[name] != stored[name]]
+    named = {
+        room.unit
+        for room, row in zip(file_booking.stay.rooms, file_booking.room_rows, strict=True)
+        if row.room_fixed
+    }
     if booking.status in HOLDING and not named <= {"", *booking.room_names.values()}:
         found.append("room")
-    return found + sorted(name for name, amount in entry.amounts.items() if amount != booking.amounts[name])
+    return found + sorted(
+        name for name, amount in file_booking.amounts.items() if amount != booking.amounts[name]
+    )
 
 
-def _facts(guest: Guest, stay: Stay, status: BookingStatus) -> dict[str, object]:
+def _comparable_values(guest: Guest, stay: Stay, status: BookingStatus) -> dict[str, object]:
     portions: Counter[Dinner] = Counter()
     for dinner in stay.dinners:
         portions[replace(dinner, portions=0)] += dinner.portions

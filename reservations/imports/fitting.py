@@ -18,10 +18,10 @@ from reservations.inventory.room_assignment.packing import Span, pack
 _REACHES = (21, MAX_NIGHTS)
 
 
-def booking_order(entry: FileBooking, key: str) -> tuple[bool, dt.date, str]:
+def booking_order(booking: FileBooking, key: str) -> tuple[bool, dt.date, str]:
     """Named rooms first, then by arrival. The order of the rows plays no part."""
-    named = any(room.unit for room in entry.stay.rooms)
-    return not named, entry.stay.check_in, f"{entry.reference.casefold()} {key}"
+    named = any(room.unit for room in booking.stay.rooms)
+    return not named, booking.stay.check_in, f"{booking.reference.casefold()} {key}"
 
 
 class Board:
@@ -52,7 +52,7 @@ class Board:
                 return [replace(span, unit=found[span.key]) for span in (*near, *wanted) if span.key in found]
         return None
 
-    def follow(self, arrangement: Sequence[Span]) -> None:
+    def apply(self, arrangement: Sequence[Span]) -> None:
         for span in arrangement:
             if old := self.spans.get(span.key):
                 for night in range(old.start, old.end):
@@ -82,30 +82,30 @@ class StockSimulation:
     def __init__(self, boards: Mapping[tuple[Step, str], Board], portions_left: Demand) -> None:
         self._boards, self._portions = boards, portions_left
 
-    def take(self, entry: FileBooking, key: str) -> Reason | None:
+    def take(self, booking: FileBooking, key: str) -> Reason | None:
         """All or nothing, like a booking. Returns why not."""
-        portions = entry.stay.portions()
-        if (rooms := self._arrange(Step.ROOM, entry, key)) is None:
+        portions = booking.stay.portions()
+        if (rooms := self._arrange(Step.ROOM, booking, key)) is None:
             return SOLD_OUT[Step.ROOM]
         if any(self._portions[evening] < wanted for evening, wanted in portions.items()):
             return SOLD_OUT[Step.DINNER]
-        if (spaces := self._arrange(Step.PARKING, entry, key)) is None:
+        if (spaces := self._arrange(Step.PARKING, booking, key)) is None:
             return SOLD_OUT[Step.PARKING]
         self._portions.subtract(portions)
         for board, arrangement in (*rooms, *spaces):
-            board.follow(arrangement)
+            board.apply(arrangement)
         return None
 
-    def units(self, step: Step, entry: FileBooking, key: str) -> list[str]:
+    def units(self, step: Step, booking: FileBooking, key: str) -> list[str]:
         """Where the entry's rooms or cars ended up, once all have been taken."""
-        boards = [self._boards[step, claim.code] for claim in entry.stay.claims(step)]
+        boards = [self._boards[step, claim.code] for claim in booking.stay.claims(step)]
         return [board.names[board.spans[key, index].unit or 0] for index, board in enumerate(boards)]
 
-    def _arrange(self, step: Step, entry: FileBooking, key: str) -> list[tuple[Board, list[Span]]] | None:
+    def _arrange(self, step: Step, booking: FileBooking, key: str) -> list[tuple[Board, list[Span]]] | None:
         wanted: defaultdict[Board, list[Span]] = defaultdict(list)
-        for index, claim in enumerate(entry.stay.claims(step)):
+        for index, claim in enumerate(booking.stay.claims(step)):
             board = self._boards[step, claim.code]
-            unit, fixed = board.numbers.get(claim.unit), is_pinned(step, entry, index, claim)
+            unit, fixed = board.numbers.get(claim.unit), is_pinned(step, booking, index, claim)
             if fixed and unit is None:
                 return None
             wanted[board].append(
@@ -119,5 +119,5 @@ class StockSimulation:
         return arranged
 
 
-def is_pinned(step: Step, entry: FileBooking, index: int, claim: Claim) -> bool:
-    return bool(claim.unit) and (step != Step.ROOM or entry.parts[index].room_fixed)
+def is_pinned(step: Step, booking: FileBooking, index: int, claim: Claim) -> bool:
+    return bool(claim.unit) and (step != Step.ROOM or booking.room_rows[index].room_fixed)

@@ -9,17 +9,17 @@ from dataclasses import replace
 from reservations.core.states import HOLDING
 from reservations.core.stay import Guest, Stay
 from reservations.core.text import fold
-from reservations.imports.reading.rows import Part
+from reservations.imports.reading.rows import BookingRow
 
 
-def fingerprint(parts: Sequence[Part]) -> str:
+def fingerprint(rows: Sequence[BookingRow]) -> str:
     """Of all that the rows say."""
-    return _digest(sorted(map(_said_by, parts)))
+    return _digest(sorted(map(_row_digest, rows)))
 
 
-def likeness(parts: Sequence[Part], stay: Stay) -> str:
+def likeness(rows: Sequence[BookingRow], stay: Stay) -> str:
     """Of who stays when in what."""
-    name = min(fold(part.guest.name) for part in parts)
+    name = min(fold(row.guest.name) for row in rows)
     return _digest(name, stay.check_in, stay.check_out, sorted(room.code for room in stay.rooms))
 
 
@@ -29,15 +29,15 @@ def comparable_guest(guest: Guest) -> Guest:
     return replace(folded, phone=re.sub(r"\D", "", folded.phone).lstrip("0"))
 
 
-def _said_by(part: Part) -> str:
-    guest = comparable_guest(part.guest)
+def _row_digest(row: BookingRow) -> str:
+    guest = comparable_guest(row.guest)
     return _digest(
         [guest.name, guest.email, guest.phone, guest.allergies, guest.notes],
-        "live" if part.status in HOLDING else part.status.value,
-        [(r.code, r.check_in, r.check_out, r.party, r.unit if part.room_fixed else "") for r in part.rooms],
-        [(meal.code, meal.date, meal.portions, meal.sitting) for meal in part.dinners],
-        [(car.code, car.check_in, car.check_out, car.plate) for car in part.parking],
-        sorted((name, amount.normalize()) for name, amount in part.amounts.items()),
+        "live" if row.status in HOLDING else row.status.value,
+        [(r.code, r.check_in, r.check_out, r.party, r.unit if row.room_fixed else "") for r in row.rooms],
+        [(meal.code, meal.date, meal.portions, meal.sitting) for meal in row.dinners],
+        [(car.code, car.check_in, car.check_out, car.plate) for car in row.parking],
+        sorted((name, amount.normalize()) for name, amount in row.amounts.items()),
     )
 
 

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field, replace
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.states import Channel, Reason, Step
 from reservations.core.text import text_problems
-from reservations.exports.queries import BATCH, standing
+from reservations.exports.queries import BATCH, exported_bookings
 from reservations.guests import details
 from reservations.imports import fitting, identity
 from reservations.imports.choices import Finding, ImportOptions
 from reservations.imports.differences import differences
 from reservations.imports.identity import Known
 from reservations.imports.queries import known_bookings, remembered_mappings, stock_of, vocabulary_of
-from reservations.imports.reading import files as reading
+from reservations.imports.reading import files
 from reservations.imports.reading.entries import FileBooking
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.names import Vocabulary
@@ -73,65 +73,70 @@ def plan(hotel: Hotel, data: bytes, choices: ImportOptions) -> ImportPlan:
     """Raises Invalid for a file that cannot be read at all."""
     remembered, vocabulary = remembered_mappings(hotel), vocabulary_of(hotel)
     mappings = {kind: words | choices.mappings.get(kind, {}) for kind, words in remembered.items()}
-    found = reading.read(data, replace(choices, mappings=mappings), vocabulary, hotel.currency)
-    sorted_out = identity.sort_out(found.entries, known_bookings(hotel))
-    changed = list(_changed(sorted_out.to_compare))
+    reading = files.read(data, replace(choices, mappings=mappings), vocabulary, hotel.currency)
+    matches = identity.match_bookings(reading.bookings, known_bookings(hotel))
+    changed = list(_changed(matches.to_compare))
     result = ImportPlan(
-        found, vocabulary, known=len(found.entries) - len(sorted_out.new) - len(changed), changed=changed
+        reading, vocabulary, known=len(reading.bookings) - len(matches.new) - len(changed), changed=changed
     )
-    if sorted_out.new:
-        result.new = _tried_on_paper(hotel, found, sorted_out.new)
+    if matches.new:
+        result.new = _simulate_bookings(hotel, reading, matches.new)
     return result
 
 
-def stock_finding(entry: FileBooking, reason: Reason) -> Finding:
+def stock_finding(file_booking: FileBooking, reason: Reason) -> Finding:
     if (
         reason == Reason.ROOM_SOLD_OUT
-        and any(room.unit for room in entry.stay.rooms)
-        and entry.lead.room_fixed
+        and any(room.unit for room in file_booking.stay.rooms)
+        and file_booking.lead.room_fixed
     ):
-        return entry.locate(Problem("room", gettext_noop("This room is not free for the whole stay.")))
-    return entry.locate(Problem(_SHORT_FIELD[reason], _NO_STOCK[reason]))
+        return file_booking.locate(Problem("room", gettext_noop("This room is not free for the whole stay.")))
+    return file_booking.locate(Problem(_SHORT_FIELD[reason], _NO_STOCK[reason]))
 
 
-def change_finding(entry: FileBooking, reference: str, columns: list[str]) -> Finding:
+def change_finding(file_booking: FileBooking, reference: str, columns: list[str]) -> Finding:
     message = gettext_noop(
         "This is booking %(reference)s, but the file now differs in: %(columns)s. It was not changed."
     )
-    return entry.locate(Problem("reference", message, reference=reference, columns=", ".join(columns)))
+    return file_booking.locate(Problem("reference", message, reference=reference, columns=", ".join(columns)))
 
 
 def _changed(pairs: list[tuple[FileBooking, Known]]) -> Iterator[Finding]:
     for start in range(0, len(pairs), BATCH):
         batch = pairs[start : start + BATCH]
-        bookings = {booking.id: booking for booking in standing([known.booking_id for _, known in batch])}
-        for entry, known in batch:
-            if columns := differences(entry, bookings[known.booking_id]):
-                yield change_finding(entry, known.reference, columns)
+        bookings = {
+            booking.id: booking for booking in exported_bookings([known.booking_id for _, known in batch])
+        }
+        for file_booking, known in batch:
+            if columns := differences(file_booking, bookings[known.booking_id]):
+                yield change_finding(file_booking, known.reference, columns)
 
 
-def _tried_on_paper(hotel: Hotel, found: Reading, new: list[tuple[FileBooking, str]]) -> list[PlannedBooking]:
-    first = min(entry.stay.check_in for entry, _ in new)
-    leaving = max(entry.stay.check_out for entry, _ in new)
+def _simulate_bookings(
+    hotel: Hotel, reading: Reading, new: list[tuple[FileBooking, str]]
+) -> list[PlannedBooking]:
+    first = min(file_booking.stay.check_in for file_booking, _ in new)
+    leaving = max(file_booking.stay.check_out for file_booking, _ in new)
     catalogue, stock, today = (
         catalogue_for(hotel, first, leaving),
         stock_of(hotel, first, leaving),
         hotel.today(),
     )
     planned = []
-    for entry, key in sorted(new, key=lambda pair: fitting.booking_order(*pair)):
+    for file_booking, key in sorted(new, key=lambda pair: fitting.booking_order(*pair)):
         try:
-            raise_if_any(text_problems("reference", entry.reference, MAX_REFERENCE_LENGTH))
-            raise_if_any(entry.status_problems(today))
-            details.checked(entry.guest, Channel.IMPORT)
-            entry = replace(entry, stay=validated(entry.stay, catalogue))
+            raise_if_any(text_problems("reference", file_booking.reference, MAX_REFERENCE_LENGTH))
+            raise_if_any(file_booking.status_problems(today))
+            details.checked(file_booking.guest, Channel.IMPORT)
+            file_booking = replace(file_booking, stay=validated(file_booking.stay, catalogue))
         except Invalid as error:
-            found.findings += map(entry.locate, error.problems)
-            found.unreadable_bookings += 1
+            reading.findings += map(file_booking.locate, error.problems)
+            reading.unreadable_bookings += 1
         else:
-            if entry.counts_as_paid(today):
-                found.assumptions.setdefault(_PAID, []).append(entry.rows[0])
-            planned.append(PlannedBooking(entry, key, stock.take(entry, key) if entry.holds_stock else None))
+            if file_booking.counts_as_paid(today):
+                reading.assumptions.setdefault(_PAID, []).append(file_booking.rows[0])
+            refusal = stock.take(file_booking, key) if file_booking.holds_stock else None
+            planned.append(PlannedBooking(file_booking, key, refusal))
     for one in planned:
         if one.entry.holds_stock and not one.refusal:
             one.units = {step: stock.units(step, one.entry, one.key) for step in (Step.ROOM, Step.PARKING)}

@@ -16,15 +16,15 @@ MOST_ROWS_NAMED = 8
 MOST_QUOTED = 60
 
 
-class Shown(NamedTuple):
+class FindingRow(NamedTuple):
     row: int
     column: str
     value: str
     message: str
 
 
-def shown(finding: Finding) -> Shown:
-    return Shown(
+def shown(finding: Finding) -> FindingRow:
+    return FindingRow(
         finding.row, one_line(finding.column), one_line(finding.value), formats.explain(finding.problem)
     )
 
@@ -59,13 +59,13 @@ def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
     if header.layout:
         yield _("Layout"), header.layout.name
     yield _("Header row"), str(header.row)
-    parts = [entry.lead for entry in reading.entries]
-    if part := next(iter(parts), None):
-        example = f"{one_line(part.record.text('check_in'))} → {formats.date(part.rooms[0].check_in)}"
+    first_rows = [booking.lead for booking in reading.bookings]
+    if row := next(iter(first_rows), None):
+        example = f"{one_line(row.record.text('check_in'))} → {formats.date(row.rooms[0].check_in)}"
         yield _("Dates"), _with_rule(example, answers["date_order"].get(reading.date_order))
-    if part := next((part for part in parts if part.amounts.get("total")), None):
-        amount = formats.money(part.amounts["total"], reading.currency)
-        example = f"{one_line(part.record.text('total'))} → {amount}"
+    if row := next((row for row in first_rows if row.amounts.get("total")), None):
+        amount = formats.money(row.amounts["total"], reading.currency)
+        example = f"{one_line(row.record.text('total'))} → {amount}"
         yield _("Amounts"), _with_rule(example, answers["decimal_mark"].get(reading.decimal_mark))
     if reading.totals:
         yield _("Total in a booking's rows"), answers["totals"][reading.totals]
@@ -82,12 +82,12 @@ def row_list(rows: Sequence[int]) -> str:
     return _("%(rows)s and %(count)s more") % {"rows": named, "count": more} if more > 0 else named
 
 
-def described(entry: FileBooking, currency: str, today: dt.date) -> dict[str, str]:
-    stay, total = entry.stay, entry.amounts.get("total")
+def described(booking: FileBooking, currency: str, today: dt.date) -> dict[str, str]:
+    stay, total = booking.stay, booking.amounts.get("total")
     return {
-        _("Row"): row_list(entry.rows),
-        _("Reference"): entry.reference,
-        _("Guest"): entry.guest.name,
+        _("Row"): row_list(booking.rows),
+        _("Reference"): booking.reference,
+        _("Guest"): booking.guest.name,
         _("Check-in"): formats.date(stay.check_in),
         _("Check-out"): formats.date(stay.check_out),
         _("Rooms"): formats.listed(f"{room.code} {room.unit}".strip() for room in stay.rooms),
@@ -96,7 +96,7 @@ def described(entry: FileBooking, currency: str, today: dt.date) -> dict[str, st
         _("Dinners"): str(stay.portions().total()),
         _("Cars"): str(len(stay.parking)),
         _("Total"): "–" if total is None else formats.money(total, currency),
-        _("Status"): str(labels.STATUSES[entry.status(today)]),
+        _("Status"): str(labels.STATUSES[booking.status(today)]),
     }
 
 

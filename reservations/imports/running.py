@@ -51,7 +51,7 @@ class ImportRun:
 
     def __init__(self, hotel: Hotel, plan: ImportPlan, user: User | None = None) -> None:
         self._hotel, self._plan, self._user = hotel, plan, user
-        self._patience: float = settings.SAGA_STOCK_WAIT_SECONDS
+        self._wait_seconds_left: float = settings.SAGA_STOCK_WAIT_SECONDS
         left_out = plan.reading.unreadable_bookings + len(plan.changed)
         self.tally = ImportProgress(
             total=len(plan.new) + plan.known + left_out,
@@ -63,42 +63,42 @@ class ImportRun:
     def __iter__(self) -> Iterator[ImportProgress]:
         # Those that did not fit on paper get a try too, but last, so that they cannot take another's stock.
         for planned in sorted(self._plan.new, key=lambda planned: planned.refusal is not None):
-            if findings := self._settle(planned):
+            if findings := self._import_one(planned):
                 self.tally.left_out += 1
                 self.tally.findings += findings
             yield self.tally
         self.tally.findings.sort(key=lambda finding: finding.row)
 
-    def _settle(self, planned: PlannedBooking) -> list[Finding]:
-        entry = planned.entry
+    def _import_one(self, planned: PlannedBooking) -> list[Finding]:
+        file_booking = planned.entry
         try:
             earlier = self._book(planned)
         except Invalid as error:
-            return [entry.locate(problem) for problem in error.problems]
+            return [file_booking.locate(problem) for problem in error.problems]
         except Refused as refusal:
             if refusal.reason == Reason.SYSTEM_ERROR:
                 raise
-            return [stock_finding(entry, planned.refusal or refusal.reason)]
+            return [stock_finding(file_booking, planned.refusal or refusal.reason)]
         if earlier is None:
             self.tally.booked += 1
-        elif earlier.fingerprint == entry.fingerprint:
+        elif earlier.fingerprint == file_booking.fingerprint:
             self.tally.known += 1
         else:
-            return [change_finding(entry, earlier.booking.reference, ["…"])]
+            return [change_finding(file_booking, earlier.booking.reference, ["…"])]
         return []
 
     def _book(self, planned: PlannedBooking) -> ImportedBooking | None:
-        hotel, entry, key, user = self._hotel, planned.entry, planned.key, self._user
+        hotel, file_booking, key, user = self._hotel, planned.entry, planned.key, self._user
         if planned.units:
             try:
-                return booking.book(hotel, entry, key, planned.units, user, may_wait=False)
+                return booking.book(hotel, file_booking, key, planned.units, user, may_wait=False)
             except (Refused, Invalid):
                 # The planned room was taken or retired meanwhile; another may do.
                 pass
         while True:
             try:
-                may_wait = self._patience > 0 and worker_is_alive()
-                return booking.book(hotel, entry, key, {}, user, may_wait=may_wait)
+                may_wait = self._wait_seconds_left > 0 and worker_is_alive()
+                return booking.book(hotel, file_booking, key, {}, user, may_wait=may_wait)
             except StockBusy:
                 time.sleep(PAUSE_SECONDS)
-                self._patience -= PAUSE_SECONDS
+                self._wait_seconds_left -= PAUSE_SECONDS

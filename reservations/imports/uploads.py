@@ -31,19 +31,19 @@ def receive(hotel: Hotel, user: User, name: str, content: bytes) -> BookingImpor
 
 
 def choose(upload: BookingImport, choices: ImportOptions) -> None:
-    _at(upload.pk, Stage.PREVIEW).update(choices=CHOICES.dump(choices))
+    _in_stage(upload.pk, Stage.PREVIEW).update(choices=CHOICES.dump(choices))
 
 
 def start(upload: BookingImport, choices: ImportOptions) -> None:
     with transaction.atomic():
-        if _at(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=CHOICES.dump(choices)):
+        if _in_stage(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=CHOICES.dump(choices)):
             running.remember(upload.hotel, choices.mappings)
             announce(IMPORTS)
 
 
 def abandon(upload: BookingImport) -> None:
     """Deletes the file. What a running import has booked stays booked."""
-    _at(upload.pk, Stage.PREVIEW).delete()
+    _in_stage(upload.pk, Stage.PREVIEW).delete()
     _end(upload.pk, Stage.STOPPED)
 
 
@@ -59,7 +59,7 @@ def claim() -> list[int]:
 
 def carry_on(pk: int, should_pause: Callable[[], bool]) -> None:
     """Reads the file afresh, so it goes on from wherever an earlier try stopped."""
-    upload = _at(pk, Stage.RUNNING).select_related("hotel", "user").first()
+    upload = _in_stage(pk, Stage.RUNNING).select_related("hotel", "user").first()
     if upload is None:
         return
     try:
@@ -67,14 +67,14 @@ def carry_on(pk: int, should_pause: Callable[[], bool]) -> None:
     except (OperationalError, InterfaceError):
         raise
     except Invalid as error:
-        _end(pk, Stage.STOPPED, findings=_kept([Finding(0, problem) for problem in error.problems]))
+        _end(pk, Stage.STOPPED, findings=_dump_findings([Finding(0, problem) for problem in error.problems]))
     except Exception:
         # Trying for ever would keep every later import waiting.
         logger.exception("Import %s failed", pk)
         problem = Problem(
             "", gettext_noop("A system error stopped the import. Upload the file again to go on.")
         )
-        _end(pk, Stage.STOPPED, findings=_kept([Finding(0, problem)]))
+        _end(pk, Stage.STOPPED, findings=_dump_findings([Finding(0, problem)]))
 
 
 def _book_all(upload: BookingImport, should_pause: Callable[[], bool]) -> None:
@@ -87,30 +87,32 @@ def _book_all(upload: BookingImport, should_pause: Callable[[], bool]) -> None:
     # What an earlier try booked is known by now, but it is still this import's work.
     run.tally.booked = max(0, plan.known - upload.known) if upload.total else 0
     run.tally.known -= run.tally.booked
-    _at(upload.pk, Stage.RUNNING).update(**_counts(run.tally))
-    for tally in run:
+    _in_stage(upload.pk, Stage.RUNNING).update(**_counts(run.tally))
+    for progress in run:
         if should_pause():
             return
         if time.monotonic() - reported > REPORT_SECONDS:
             reported = time.monotonic()
-            if not _at(upload.pk, Stage.RUNNING).update(**_counts(tally)):
-                _at(upload.pk, Stage.STOPPED).update(findings=_kept(tally.findings), **_counts(tally))
+            if not _in_stage(upload.pk, Stage.RUNNING).update(**_counts(progress)):
+                _in_stage(upload.pk, Stage.STOPPED).update(
+                    findings=_dump_findings(progress.findings), **_counts(progress)
+                )
                 return
-    _end(upload.pk, Stage.DONE, findings=_kept(run.tally.findings), **_counts(run.tally))
+    _end(upload.pk, Stage.DONE, findings=_dump_findings(run.tally.findings), **_counts(run.tally))
 
 
-def _at(pk: int, stage: str) -> QuerySet[BookingImport]:
+def _in_stage(pk: int, stage: str) -> QuerySet[BookingImport]:
     return BookingImport.objects.filter(pk=pk, stage=stage)
 
 
 def _end(pk: int, stage: str, **columns: object) -> None:
-    _at(pk, Stage.RUNNING).update(stage=stage, content=b"", choices={}, **columns)
+    _in_stage(pk, Stage.RUNNING).update(stage=stage, content=b"", choices={}, **columns)
 
 
-def _counts(tally: running.ImportProgress) -> dict[str, int]:
-    return {name: getattr(tally, name) for name in ("total", "booked", "known", "left_out")}
+def _counts(progress: running.ImportProgress) -> dict[str, int]:
+    return {name: getattr(progress, name) for name in ("total", "booked", "known", "left_out")}
 
 
-def _kept(findings: list[Finding]) -> object:
+def _dump_findings(findings: list[Finding]) -> object:
     """Without the cells, which may be personal."""
     return FINDINGS.dump([replace(finding, value="") for finding in findings])

@@ -9,7 +9,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reservations.core.spreadsheets.formula_guard import guarded, unguarded
-from reservations.core.spreadsheets.reading import open_book
+from reservations.core.spreadsheets.reading import open_workbook
 from reservations.core.spreadsheets.writing import csv_chunks, xlsx_chunks
 
 ROW = ["=1+1", "+81 90", "09012345678", "佐藤", Decimal("-12.50"), dt.date(2027, 3, 10), None]
@@ -30,7 +30,7 @@ def test_xlsx_keeps_text_as_typed_and_gives_numbers_and_dates_their_types():
 
 def test_text_that_looks_like_a_workbooks_own_escape_comes_back_as_typed():
     texts = ["a_x0041_b", "_x005F_", "_x0041_x0042_"]
-    (sheet,) = open_book(b"".join(xlsx_chunks(list("abc"), [texts]))).sheets
+    (sheet,) = open_workbook(b"".join(xlsx_chunks(list("abc"), [texts]))).sheets
     assert list(sheet.rows())[1] == (2, texts)
 
 

@@ -77,8 +77,8 @@ def import_file(hotel, data, **choices):
     return finish(running.ImportRun(hotel, planned))
 
 
-def counts(tally):
-    return tally.booked, tally.known, tally.left_out
+def counts(progress):
+    return progress.booked, progress.known, progress.left_out
 
 
 def exported(hotel, extension="csv"):

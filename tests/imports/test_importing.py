@@ -14,7 +14,7 @@ from reservations.bookings.saga import services as saga
 from reservations.core.db import locks
 from reservations.core.states import Channel
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim, Stay
-from reservations.exports import queries as exports_queries
+from reservations.exports.queries import exported_bookings
 from reservations.folio import services as folio
 from reservations.folio.queries import folio_totals
 from reservations.frontdesk import kitchen
@@ -102,8 +102,8 @@ def test_the_preview_foretells_which_rows_lose_whatever_their_order(seed):
     ]
     for _ in range(2):
         hotel, data = make_hotel(rooms=3), file_of(*chance.sample(rows, len(rows)))
-        foretold, tally = plan(hotel, data).findings, import_file(hotel, data)
-        assert tally.findings == foretold != []
+        foretold, progress = plan(hotel, data).findings, import_file(hotel, data)
+        assert progress.findings == foretold != []
         losers.append({one["reference"] for one in rows} - {b.old_reference for b in hotel.bookings.all()})
     assert losers[0] == losers[1]
 
@@ -182,9 +182,9 @@ def test_two_imports_of_one_file_at_once_book_each_row_once():
             connection.close()
 
     with ThreadPoolExecutor() as pool:
-        tallies = list(pool.map(carry_out, [running.ImportRun(hotel, plan(hotel, data)) for _ in range(2)]))
-    assert [tally.booked + tally.known for tally in tallies] == [12, 12]
-    assert hotel.bookings.count() == sum(tally.booked for tally in tallies) == 12
+        results = list(pool.map(carry_out, [running.ImportRun(hotel, plan(hotel, data)) for _ in range(2)]))
+    assert [progress.booked + progress.known for progress in results] == [12, 12]
+    assert hotel.bookings.count() == sum(progress.booked for progress in results) == 12
 
 
 def test_unreadable_rows_stop_the_whole_file_unless_they_are_skipped(command):
@@ -260,7 +260,7 @@ def busy_inn():
 
 
 def as_they_stand(hotel):
-    found = exports_queries.standing(list(hotel.bookings.values_list("pk", flat=True)))
+    found = exported_bookings(list(hotel.bookings.values_list("pk", flat=True)))
     return {booking.reference: replace(booking, id=0) for booking in found}
 
 
@@ -289,7 +289,7 @@ def test_a_booking_whose_guest_was_erased_still_comes_over():
 
 
 def test_the_export_command_filters_and_writes_a_private_file(tmp_path, monkeypatch):
-    monkeypatch.setattr(exports_queries, "BATCH", 2)
+    monkeypatch.setattr("reservations.exports.queries.BATCH", 2)
     hotel, file = make_hotel(rooms=4), tmp_path / "out.csv"
     kept = [builders.book(hotel).reference for _ in range(3)]
     builders.cancel(builders.book(hotel))

@@ -29,22 +29,22 @@ def read(data, currency="EUR", **choices):
     return files.read(data, ImportOptions(**choices), VOCABULARY, currency)
 
 
-def entries(data, currency="EUR", **choices):
+def bookings_in(data, currency="EUR", **choices):
     found = read(data, currency, **choices)
     assert not (found.questions or found.file_problems or found.findings)
-    return found.entries
+    return found.bookings
 
 
 def said(data):
-    return [(e.reference, e.guest, e.stay, e.amounts, e.fingerprint) for e in entries(data)]
+    return [(e.reference, e.guest, e.stay, e.amounts, e.fingerprint) for e in bookings_in(data)]
 
 
-def gist(entry):
-    stay = entry.stay
+def gist(booking):
+    stay = booking.stay
     parties = [(room.adults, *room.child_ages) for room in stay.rooms]
-    total = entry.amounts["total"]
+    total = booking.amounts["total"]
     dates = f"{stay.check_in:%m-%d} {stay.check_out:%m-%d}"
-    return f"{entry.guest.name} {dates} {parties} {total} {entry.stated_status}"
+    return f"{booking.guest.name} {dates} {parties} {total} {booking.stated_status}"
 
 
 def rewritten(**changes):
@@ -148,11 +148,11 @@ def test_other_systems_exports_are_recognised(layout, data, expected):
     listing = {Mappable.ROOM_TYPE: {"seaviewnearthestation": "twin"}}
     found = read(data, "JPY" if layout == "Neppan" else "EUR", mappings=listing)
     assert (found.header.layout.name, found.findings) == (layout, [])
-    assert [gist(entry) for entry in found.entries] == expected
+    assert [gist(booking) for booking in found.bookings] == expected
 
 
 def test_half_board_is_dinner_for_the_party_on_every_evening():
-    half_board, breakfast = entries(sample("cloudbeds.csv"))
+    half_board, breakfast = bookings_in(sample("cloudbeds.csv"))
     assert [(meal.code, meal.portions) for meal in half_board.stay.dinners] == [("set", 3)] * 2
     assert [room.unit for room in half_board.stay.rooms] == ["R1", "R3"]
     assert not breakfast.stay.dinners
@@ -183,9 +183,9 @@ def test_half_board_is_dinner_for_the_party_on_every_evening():
 )
 def test_what_the_file_does_not_settle_is_asked(data, choice, answer, expected):
     asked = read(data)
-    assert ([question.choice for question in asked.questions], asked.entries) == ([choice], [])
+    assert ([question.choice for question in asked.questions], asked.bookings) == ([choice], [])
     assert answer in asked.questions[0].answers
-    assert expected in gist(entries(data, **{choice: answer})[0])
+    assert expected in gist(bookings_in(data, **{choice: answer})[0])
 
 
 @pytest.mark.parametrize(
@@ -202,7 +202,7 @@ def test_what_the_file_does_not_settle_is_asked(data, choice, answer, expected):
     ],
 )
 def test_one_name_among_many_plain_rows_is_enough_to_tell_the_encoding(name, encoding):
-    assert entries(file_of(*[row()] * 99, row(name=name), encoding=encoding))[-1].guest.name == name
+    assert bookings_in(file_of(*[row()] * 99, row(name=name), encoding=encoding))[-1].guest.name == name
 
 
 @pytest.mark.parametrize("name", ["ｻﾄｳ ｱｲｺ", "渡邊", "堀"])
@@ -210,25 +210,25 @@ def test_text_that_reads_as_well_in_two_encodings_must_have_one_named(name):
     data = file_of(row(name=name), encoding="cp932")
     with pytest.raises(Invalid, match="name its encoding"):
         read(data)
-    assert entries(data, encoding="cp932")[0].guest.name == name
+    assert bookings_in(data, encoding="cp932")[0].guest.name == name
 
 
 @pytest.mark.parametrize("ending", [b"\x1a", b"\x00\x00"])
 @pytest.mark.parametrize(("name", "encoding"), [("Aiko", "ascii"), ("Zoë", "utf-8"), ("佐藤 愛子", "cp932")])
 def test_a_mark_at_the_end_of_a_file_does_not_hide_its_encoding(name, encoding, ending):
-    assert entries(file_of(row(name=name), encoding=encoding) + ending)[0].guest.name == name
+    assert bookings_in(file_of(row(name=name), encoding=encoding) + ending)[0].guest.name == name
 
 
 @pytest.mark.parametrize("blank", ["-", "N/A", "none"])
 def test_rows_whose_reference_is_a_mark_for_none_are_bookings_of_their_own(blank):
-    found = entries(file_of(row(reference=blank, name="Ann"), row(reference=blank, name="Bob")))
-    assert [(entry.reference, entry.guest.name) for entry in found] == [("", "Ann"), ("", "Bob")]
+    found = bookings_in(file_of(row(reference=blank, name="Ann"), row(reference=blank, name="Bob")))
+    assert [(booking.reference, booking.guest.name) for booking in found] == [("", "Ann"), ("", "Bob")]
 
 
 def test_what_was_paid_on_a_cancelled_room_stays_with_its_booking():
     cancelled = row(reference="A", status="cancelled", total=600, paid=600)
-    (entry,) = entries(file_of(cancelled, row(reference="A", status="confirmed", total=500, paid="")))
-    assert (len(entry.stay.rooms), entry.amounts) == (1, {"total": 500, "paid": 600})
+    (booking,) = bookings_in(file_of(cancelled, row(reference="A", status="confirmed", total=500, paid="")))
+    assert (len(booking.stay.rooms), booking.amounts) == (1, {"total": 500, "paid": 600})
 
 
 @pytest.mark.parametrize("second", ["confirmed", "cancelled"])
@@ -236,18 +236,18 @@ def test_a_payment_that_each_row_repeats_is_not_added_up_without_asking(second):
     rows = (("confirmed", 300), (second, 300), ("cancelled", 0))
     data = file_of(*(row(reference="A", status=status, paid=paid) for status, paid in rows))
     assert [question.choice for question in read(data).questions] == ["totals"]
-    assert [entries(data, totals=how)[0].amounts["paid"] for how in ("room", "booking")] == [600, 300]
+    assert [bookings_in(data, totals=how)[0].amounts["paid"] for how in ("room", "booking")] == [600, 300]
 
 
 @pytest.mark.parametrize("written", ["4012345678", "4012345678.0", "4,012,345,678", "4 012 345 678"])
 def test_a_reference_is_the_same_however_a_spreadsheet_shows_the_number(written):
-    assert entries(file_of(row(reference=written)))[0].reference == "4012345678"
+    assert bookings_in(file_of(row(reference=written)))[0].reference == "4012345678"
 
 
 def test_one_clear_date_or_amount_settles_the_rest():
     unclear = row(check_in="03/04/2031", check_out="05/04/2031", total="1.234")
     clear = row(check_in="13/04/2031", check_out="14/04/2031", total="12,50")
-    assert "04-03 04-05 [(2,)] 1234.00" in gist(entries(file_of(unclear, clear))[0])
+    assert "04-03 04-05 [(2,)] 1234.00" in gist(bookings_in(file_of(unclear, clear))[0])
 
 
 def test_dates_in_both_orders_are_never_mixed():
@@ -262,7 +262,7 @@ def test_dates_in_both_orders_are_never_mixed():
     "written", ["¥36,000", "36,000円", "\\36,000", "３６，０００", "36.000", "JPY 36000.00"]
 )
 def test_yen_are_read_however_they_are_written(written):
-    assert entries(file_of(row(total=written)), "JPY")[0].amounts["total"] == 36000
+    assert bookings_in(file_of(row(total=written)), "JPY")[0].amounts["total"] == 36000
 
 
 @pytest.mark.parametrize(
@@ -288,18 +288,18 @@ def test_a_cell_that_cannot_be_read_is_named_by_row_and_column(column, value):
     assert [(finding.row, finding.column, finding.value) for finding in found.findings] == [
         (3, column, value)
     ]
-    assert len(found.entries) == 1
+    assert len(found.bookings) == 1
 
 
 def test_one_unreadable_row_holds_back_its_whole_booking():
-    assert read(file_of(row(reference="A"), row(reference="a", adults="?"))).entries == []
+    assert read(file_of(row(reference="A"), row(reference="a", adults="?"))).bookings == []
 
 
 def test_rows_that_share_a_reference_are_one_booking_and_lose_no_name():
     rows = row(reference="A", total=10), row(1, 4, reference="A", name="Ken Ito", total=30)
-    (entry,) = entries(file_of(*rows, row(reference="A", status="cancelled")))
-    assert [len(room.nights) for room in entry.stay.rooms] == [2, 3]
-    assert (entry.guest.name, entry.guest.notes, entry.amounts["total"]) == ("Aiko Sato", "Ken Ito", 40)
+    (booking,) = bookings_in(file_of(*rows, row(reference="A", status="cancelled")))
+    assert [len(room.nights) for room in booking.stay.rooms] == [2, 3]
+    assert (booking.guest.name, booking.guest.notes, booking.amounts["total"]) == ("Aiko Sato", "Ken Ito", 40)
 
 
 def test_unknown_headers_are_found_under_a_title_and_can_be_mapped():
@@ -309,7 +309,7 @@ def test_unknown_headers_are_found_under_a_title_and_can_be_mapped():
     )
     assert len(read(data).file_problems) == 5
     columns = {"gast": "name", "von": "check_in", "bis": "check_out", "art": "room_type", "pers": "adults"}
-    assert entries(data, mappings={Mappable.COLUMN: columns})[0].guest.name == "Udo"
+    assert bookings_in(data, mappings={Mappable.COLUMN: columns})[0].guest.name == "Udo"
 
 
 def zip_bomb():

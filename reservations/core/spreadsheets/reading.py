@@ -50,7 +50,7 @@ class Sheet:
 
 
 @dataclass(frozen=True)
-class Book:
+class Workbook:
     kind: str
     sheets: list[Sheet]
     encoding: str = ""
@@ -62,19 +62,19 @@ def refuse_if_too_large(size: int) -> None:
         raise Invalid(Problem("", message, most=MAX_BYTES // MEGABYTE))
 
 
-def open_book(data: bytes, encoding: str = "") -> Book:
+def open_workbook(data: bytes, encoding: str = "") -> Workbook:
     """Goes by the content, since files are often named for the wrong format."""
     refuse_if_too_large(len(data))
     if kind := SIGNATURES.get(data[:4]):
         with _spreadsheet_errors():
-            return Book(kind, _xls_sheets(data) if kind == "xls" else _xlsx_sheets(data))
+            return Workbook(kind, _xls_sheets(data) if kind == "xls" else _xlsx_sheets(data))
     encoding = encoding or _likely_encoding(data)
     try:
         text = data.decode(encoding).removeprefix("\ufeff")
     except (LookupError, ValueError):
         message = gettext_noop("The file cannot be read in the encoding %(encoding)s.")
         raise Invalid(Problem("encoding", message, encoding=encoding)) from None
-    return Book("csv", [Sheet(mark, partial(_csv_rows, text, mark)) for mark in DELIMITERS], encoding)
+    return Workbook("csv", [Sheet(mark, partial(_csv_rows, text, mark)) for mark in DELIMITERS], encoding)
 
 
 def _likely_encoding(data: bytes) -> str:
@@ -113,8 +113,8 @@ def _xlsx_sheets(data: bytes) -> list[Sheet]:
         message = gettext_noop("The file unpacks to more than %(most)s MB. Split it, or save it as CSV.")
         raise Invalid(Problem("", message, most=MAX_UNPACKED_BYTES // MEGABYTE))
     with warnings.catch_warnings(action="ignore"):
-        book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
-    shown = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
+        workbook = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True, keep_links=False)
+    shown = [sheet for sheet in workbook.worksheets if sheet.sheet_state == "visible"]
     return [Sheet(sheet.title, partial(_xlsx_rows, sheet)) for sheet in shown]
 
 
@@ -125,17 +125,17 @@ def _xlsx_rows(sheet: Any) -> Iterator[Row]:
 
 
 def _xls_sheets(data: bytes) -> list[Sheet]:
-    book = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), ragged_rows=True)
+    workbook = xlrd.open_workbook(file_contents=data, logfile=io.StringIO(), ragged_rows=True)
 
     def value(cell: Any) -> object:
         if cell.ctype == xlrd.XL_CELL_DATE:
-            return xlrd.xldate_as_datetime(cell.value, book.datemode)
+            return xlrd.xldate_as_datetime(cell.value, workbook.datemode)
         return xlrd.error_text_from_code[cell.value] if cell.ctype == xlrd.XL_CELL_ERROR else cell.value
 
     def rows(sheet: Any) -> Iterator[Row]:
         return _typed_rows(map(value, row) for row in sheet.get_rows())
 
-    return [Sheet(sheet.name, partial(rows, sheet)) for sheet in book.sheets() if not sheet.visibility]
+    return [Sheet(sheet.name, partial(rows, sheet)) for sheet in workbook.sheets() if not sheet.visibility]
 
 
 def _typed_rows(rows: Iterable[Iterable[object]]) -> Iterator[Row]:

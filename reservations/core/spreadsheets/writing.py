@@ -39,8 +39,8 @@ def csv_chunks(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
 
 
 def xlsx_chunks(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
-    book = Workbook(write_only=True)
-    sheet = book.create_sheet()
+    workbook = Workbook(write_only=True)
+    sheet = workbook.create_sheet()
     sheet.freeze_panes = "A2"
     for number, title in enumerate(header, 1):
         # A date in a column of the default width shows as ####.
@@ -48,7 +48,7 @@ def xlsx_chunks(header: Sequence[str], rows: Rows) -> Iterator[bytes]:
     for row in chain([header], rows):
         sheet.append([_xlsx_cell(sheet, value) for value in row])
     with tempfile.TemporaryFile() as file:
-        book.save(file)
+        workbook.save(file)
         file.seek(0)
         while chunk := file.read(CHUNK_BYTES):
             yield chunk

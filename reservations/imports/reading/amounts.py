@@ -46,7 +46,7 @@ def require_currency(sign: str, currency: str) -> None:
         raise Unreadable(message, currency=currency)
 
 
-def settle_mark(records: Sequence[Record], currency: str) -> str | Question:
+def detect_decimal_mark(records: Sequence[Record], currency: str) -> str | Question:
     """Empty when each amount can be read in one way only."""
     clear: set[str] = set()
     unclear: tuple[Cell, dict[str, Decimal]] | None = None

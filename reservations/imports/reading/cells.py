@@ -36,7 +36,7 @@ def finding(record: Record, name: str, problem: Problem) -> Finding:
     return Finding(record.number, problem, record.title(name), record.text(name))
 
 
-class Cells:
+class RowReader:
     """Notes each cell that cannot be read and goes on, so that a row's problems are all told at once."""
 
     def __init__(self, record: Record, conventions: Conventions) -> None:
@@ -52,7 +52,7 @@ class Cells:
             self.findings.append(finding(self.record, name, error.problem))
             return None
 
-    def complain(self, name: str, template: str, **values: object) -> None:
+    def add_finding(self, name: str, template: str, **values: object) -> None:
         self.findings.append(finding(self.record, name, Problem("", template, **values)))
 
     def date(self, name: str) -> dt.date | None:
@@ -65,7 +65,7 @@ class Cells:
         text = self.record.text(name)
         found = text and next((word for word in allowed if spelling(str(word)) == spelling(text)), None)
         if found is None:
-            self.complain(name, gettext_noop("Use one of: %(words)s."), words=", ".join(map(str, allowed)))
+            self.add_finding(name, gettext_noop("Use one of: %(words)s."), words=", ".join(map(str, allowed)))
         return found or None
 
     def amount(self, name: str) -> Decimal | None:

@@ -73,7 +73,7 @@ class Layout:
 
     name: str
     # Any one of these sets of headers tells it.
-    signs: tuple[str, ...]
+    signatures: tuple[str, ...]
     own_meanings: dict[str, str] = field(default_factory=dict)
 
 
@@ -99,7 +99,10 @@ _LAYOUTS = (
 
 def layout_of(spellings: Collection[str]) -> Layout | None:
     for layout in _LAYOUTS:
-        if any(all(spelling(title) in spellings for title in sign.split("|")) for sign in layout.signs):
+        if any(
+            all(spelling(title) in spellings for title in signature.split("|"))
+            for signature in layout.signatures
+        ):
             return layout
     return None
 

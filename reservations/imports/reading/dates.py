@@ -48,7 +48,7 @@ def read_date(cell: Cell, order: str) -> dt.date:
     return found[order] if order else next(iter(found.values()))
 
 
-def settle_order(records: Sequence[Record]) -> str | Question:
+def detect_date_order(records: Sequence[Record]) -> str | Question:
     """Empty when the order makes no difference."""
     cells = {record.cell(field): None for record in records for field in _DATE_FIELDS}
     dates = {cell: found for cell in cells if (found := readings(cell))}
@@ -58,7 +58,7 @@ def settle_order(records: Sequence[Record]) -> str | Question:
     seen = [order for order in ORDERS if any(order in found for found in telling.values())]
     orders = [order for order in seen if all(order in found for found in telling.values())] or seen
     if len(orders) > 1:
-        orders = _borne_out(orders, records)
+        orders = _plausible_orders(orders, records)
 
     def meanings(cell: Cell) -> set[dt.date | None]:
         return {telling[cell].get(order) for order in orders}
@@ -85,7 +85,7 @@ def readings(cell: Cell) -> Readings:
     return {order: day for order, day in found.items() if day and day.year in YEARS}
 
 
-def _borne_out(orders: list[str], records: Sequence[Record]) -> list[str]:
+def _plausible_orders(orders: list[str], records: Sequence[Record]) -> list[str]:
     """A column of nights tells the orders apart. So do days that, read as years, make stays of years."""
     agree: Counter[str] = Counter()
     possible: Counter[str] = Counter()

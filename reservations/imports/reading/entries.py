@@ -17,13 +17,13 @@ from reservations.imports.reading import per_night
 from reservations.imports.reading.amounts import MONEY_FIELDS
 from reservations.imports.reading.cells import finding
 from reservations.imports.reading.names import is_no_value
-from reservations.imports.reading.rows import Part
+from reservations.imports.reading.rows import BookingRow
 from reservations.imports.reading.table import Record
 
 # Whether rows of one booking each give their own room's amount, or repeat the whole booking's.
 TOTALS = ("room", "booking")
 _ROOM_DROPPED = gettext_noop("A cancelled room of a booking that still stands is left out.")
-_DRESSED_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[., ]\d{3}){2,}|[1-9]\d{0,2},\d{3})|(\d+)[.,]00?")
+_FORMATTED_NUMBER = re.compile(r"([1-9]\d{0,2}(?:[., ]\d{3}){2,}|[1-9]\d{0,2},\d{3})|(\d+)[.,]00?")
 # The field of a file that a problem with a stay is about, by the last word of its path.
 _FIELDS = {"dinners": "dinner_portions", "parking": "cars", "portions": "dinner_portions"}
 
@@ -34,7 +34,7 @@ class FileBooking:
 
     reference: str
     # The row that each room of the stay came from.
-    parts: Sequence[Part]
+    room_rows: Sequence[BookingRow]
     rows: Sequence[int]
     guest: Guest
     stay: Stay
@@ -44,8 +44,8 @@ class FileBooking:
     likeness: str
 
     @property
-    def lead(self) -> Part:
-        return self.parts[0]
+    def lead(self) -> BookingRow:
+        return self.room_rows[0]
 
     @property
     def holds_stock(self) -> bool:
@@ -57,8 +57,10 @@ class FileBooking:
 
     def room_states(self, today: dt.date) -> list[RoomState]:
         if not self.holds_stock:
-            return [RoomState.EXPECTED] * len(self.parts)
-        return [_state(part, room, today) for part, room in zip(self.parts, self.stay.rooms, strict=True)]
+            return [RoomState.EXPECTED] * len(self.room_rows)
+        return [
+            _room_state(row, room, today) for row, room in zip(self.room_rows, self.stay.rooms, strict=True)
+        ]
 
     def status(self, today: dt.date) -> BookingStatus:
         states = set(self.room_states(today))
@@ -76,17 +78,17 @@ class FileBooking:
     def locate(self, problem: Problem) -> Finding:
         """The row and column of a problem with the guest or the stay."""
         path = problem.field.split(".")
-        part = self.parts[int(path[1])] if path[0] == "rooms" and len(path) > 1 else self.lead
+        row = self.room_rows[int(path[1])] if path[0] == "rooms" and len(path) > 1 else self.lead
         detail = {"dinners": "dinner_details", "parking": "parking_details"}.get(path[0], "")
-        name = detail if part.record.filled(detail) else _FIELDS.get(path[-1], path[-1])
-        return finding(part.record, name, problem)
+        name = detail if row.record.filled(detail) else _FIELDS.get(path[-1], path[-1])
+        return finding(row.record, name, problem)
 
     def status_problems(self, today: dt.date) -> Iterable[Problem]:
-        for index, (part, room) in enumerate(zip(self.parts, self.stay.rooms, strict=True)):
+        for index, (row, room) in enumerate(zip(self.room_rows, self.stay.rooms, strict=True)):
             arrived = (
-                part.status in (BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT) and not part.room_state
+                row.status in (BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT) and not row.room_state
             )
-            left_early = part.status == BookingStatus.CHECKED_OUT and room.nights[-1] > today
+            left_early = row.status == BookingStatus.CHECKED_OUT and room.nights[-1] > today
             if arrived and (room.check_in > today or left_early):
                 message = gettext_noop("This status does not fit a stay with nights still to come.")
                 yield Problem(f"rooms.{index}.status", message)
@@ -97,7 +99,7 @@ def reference_of(record: Record) -> str:
     text = " ".join(narrow(record.text("reference")).split())
     if is_no_value(text):
         return ""
-    if number := _DRESSED_NUMBER.fullmatch(text):
+    if number := _FORMATTED_NUMBER.fullmatch(text):
         return re.sub(r"\D", "", number[1] or number[2])
     return text
 
@@ -108,86 +110,92 @@ def reference_findings(record: Record) -> Iterable[Finding]:
         yield finding(record, "reference", Problem("", message))
 
 
-def settle_totals(groups: Sequence[Sequence[Part]]) -> str | Question:
+def detect_totals(groups: Sequence[Sequence[BookingRow]]) -> str | Question:
     """By the totals, or where they say nothing, by the other amounts."""
-    return next(filter(None, (_settle_by(name, groups) for name in MONEY_FIELDS)), "")
+    return next(filter(None, (_detect_totals_by(name, groups) for name in MONEY_FIELDS)), "")
 
 
-def _settle_by(name: str, groups: Sequence[Sequence[Part]]) -> str | Question:
+def _detect_totals_by(name: str, groups: Sequence[Sequence[BookingRow]]) -> str | Question:
     repeated = None
-    for parts in (parts for parts in groups if len(parts) > 1 and parts[0].night_number is None):
+    for rows in (rows for rows in groups if len(rows) > 1 and rows[0].night_number is None):
         totals = [
-            total for part in _counted(name, parts, _rooms_of(parts)) if (total := part.amounts.get(name))
+            total
+            for row in _rows_counted_for(name, rows, _room_rows(rows))
+            if (total := row.amounts.get(name))
         ]
         if len(set(totals)) > 1:
             return "room"
         if len(totals) > 1:
-            repeated = repeated or (parts[0].record.number, totals)
+            repeated = repeated or (rows[0].record.number, totals)
     if repeated is None:
         return ""
-    row, totals = repeated
+    number, totals = repeated
     message = gettext_noop(
         "Row %(row)s and the other rooms of its booking give the same amount. It may be each room's, "
         "or the whole booking's."
     )
     return Question(
-        "totals", Problem("", message, row=row), {"room": str(sum(totals)), "booking": str(totals[0])}
+        "totals", Problem("", message, row=number), {"room": str(sum(totals)), "booking": str(totals[0])}
     )
 
 
-def entry_of(group: Sequence[Part], totals: str) -> FileBooking:
-    parts = _rooms_of(group)
-    lead = parts[0]
-    rooms = [room for part in parts for room in part.rooms]
+def merge_rows(group: Sequence[BookingRow], totals: str) -> FileBooking:
+    rows = _room_rows(group)
+    lead = rows[0]
+    rooms = [room for row in rows for room in row.rooms]
     stay = Stay(
         check_in=min(*(room.check_in for room in rooms), lead.dates.get("booking_check_in", dt.date.max)),
         check_out=max(*(room.check_out for room in rooms), lead.dates.get("booking_check_out", dt.date.min)),
         rooms=tuple(rooms),
-        dinners=tuple(dinner for part in parts for dinner in part.dinners),
-        parking=tuple(car for part in parts for car in part.parking),
+        dinners=tuple(dinner for row in rows for dinner in row.dinners),
+        parking=tuple(car for row in rows for car in row.parking),
     )
     once = totals == "booking" or lead.night_number is not None
     amounts = {}
     for name in MONEY_FIELDS:
-        if given := [part.amounts[name] for part in _counted(name, group, parts) if name in part.amounts]:
+        if given := [
+            row.amounts[name] for row in _rows_counted_for(name, group, rows) if name in row.amounts
+        ]:
             amounts[name] = max(given) if once and len(set(given) - {ZERO}) == 1 else sum(given, ZERO)
     return FileBooking(
         reference=reference_of(lead.record),
-        parts=[part for part in parts for _ in part.rooms],
-        rows=[part.record.number for part in group],
-        guest=_guest_of(parts),
+        room_rows=[row for row in rows for _ in row.rooms],
+        rows=[row.record.number for row in group],
+        guest=_guest_of(rows),
         stay=stay,
         stated_status=lead.status,
         amounts=amounts,
-        fingerprint=hashes.fingerprint(parts),
-        likeness=hashes.likeness(parts, stay),
+        fingerprint=hashes.fingerprint(rows),
+        likeness=hashes.likeness(rows, stay),
     )
 
 
-def _rooms_of(group: Sequence[Part]) -> list[Part]:
+def _room_rows(group: Sequence[BookingRow]) -> list[BookingRow]:
     """The rows that stand for rooms of the booking as it now is."""
     if len(group) == 1:
         return list(group)
     if group[0].night_number is not None:
-        return per_night.rooms_of(group)
-    live = [part for part in group if part.status in HOLDING]
+        return per_night.room_rows(group)
+    live = [row for row in group if row.status in HOLDING]
     if live and len(live) < len(group):
         live[0].assumptions.append(_ROOM_DROPPED)
     return live or list(group)
 
 
-def _counted(amount: str, group: Sequence[Part], standing: Sequence[Part]) -> Sequence[Part]:
+def _rows_counted_for(
+    amount: str, group: Sequence[BookingRow], room_rows: Sequence[BookingRow]
+) -> Sequence[BookingRow]:
     """What was paid for a room that has been cancelled is still the guest's money."""
-    return group if amount == "paid" and group[0].night_number is None else standing
+    return group if amount == "paid" and group[0].night_number is None else room_rows
 
 
-def _guest_of(parts: Sequence[Part]) -> Guest:
+def _guest_of(rows: Sequence[BookingRow]) -> Guest:
     """The first row's guest. Where other rows name someone else, the notes keep that."""
-    if len(parts) == 1:
-        return parts[0].guest
+    if len(rows) == 1:
+        return rows[0].guest
 
     def given(name: str) -> list[str]:
-        return list(dict.fromkeys(filter(None, (getattr(part.guest, name) for part in parts))))
+        return list(dict.fromkeys(filter(None, (getattr(row.guest, name) for row in rows))))
 
     names, emails, phones = given("name"), given("email"), given("phone")
     return Guest(
@@ -199,10 +207,10 @@ def _guest_of(parts: Sequence[Part]) -> Guest:
     )
 
 
-def _state(part: Part, room: RoomClaim, today: dt.date) -> RoomState:
-    if part.room_state:
-        return part.room_state
-    if room.check_out < today or part.status == BookingStatus.CHECKED_OUT:
+def _room_state(row: BookingRow, room: RoomClaim, today: dt.date) -> RoomState:
+    if row.room_state:
+        return row.room_state
+    if room.check_out < today or row.status == BookingStatus.CHECKED_OUT:
         return RoomState.DEPARTED
-    arrived = room.check_in < today or part.status == BookingStatus.CHECKED_IN
+    arrived = room.check_in < today or row.status == BookingStatus.CHECKED_IN
     return RoomState.IN_HOUSE if arrived else RoomState.EXPECTED

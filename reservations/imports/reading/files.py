@@ -4,14 +4,14 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 
 from reservations.core.errors import Problem, gettext_noop
-from reservations.core.spreadsheets.reading import open_book
+from reservations.core.spreadsheets.reading import open_workbook
 from reservations.imports.choices import Finding, ImportOptions, Mappable, Question
 from reservations.imports.reading import amounts, dates, entries
-from reservations.imports.reading.cells import Cells, Conventions
+from reservations.imports.reading.cells import Conventions, RowReader
 from reservations.imports.reading.entries import FileBooking
 from reservations.imports.reading.names import Names, Vocabulary
-from reservations.imports.reading.rows import Part, RowUnreadable, read_part
-from reservations.imports.reading.table import Header, Record, find_header, is_furniture, records_under
+from reservations.imports.reading.rows import BookingRow, RowUnreadable, read_row
+from reservations.imports.reading.table import Header, Record, find_header, is_sum_or_header, records_under
 
 _LEFT_OUT = gettext_noop("A row of sums, or a repeated header, is left out.")
 _PRICED_HERE = gettext_noop("No total is given, so the hotel's present prices apply.")
@@ -35,13 +35,13 @@ class Reading:
     unreadable_bookings: int = 0
     # The rows that each assumption was made for, by its message.
     assumptions: defaultdict[str, list[int]] = field(default_factory=lambda: defaultdict(list))
-    entries: list[FileBooking] = field(default_factory=list)
+    bookings: list[FileBooking] = field(default_factory=list)
 
     @property
     def is_stuck(self) -> bool:
         return bool(self.questions or self.file_problems)
 
-    def settled(self, answer: str | Question) -> str:
+    def answer_or_ask(self, answer: str | Question) -> str:
         if isinstance(answer, Question):
             self.questions.append(answer)
             return ""
@@ -50,61 +50,63 @@ class Reading:
 
 def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: str) -> Reading:
     """Raises Invalid for a file that cannot be read at all."""
-    book = open_book(data, choices.encoding)
-    header = find_header(book, choices)
+    workbook = open_workbook(data, choices.encoding)
+    header = find_header(workbook, choices)
     if isinstance(header, Question):
-        return Reading(currency, book.kind, questions=[header])
-    reading = Reading(currency, book.kind, book.encoding, header, file_problems=list(header.problems()))
+        return Reading(currency, workbook.kind, questions=[header])
+    reading = Reading(
+        currency, workbook.kind, workbook.encoding, header, file_problems=list(header.problems())
+    )
     for record in records_under(header):
-        if is_furniture(record):
+        if is_sum_or_header(record):
             reading.assumptions[_LEFT_OUT].append(record.number)
         else:
             reading.records.append(record)
     if reading.file_problems:
         return reading
-    reading.date_order = choices.date_order or reading.settled(dates.settle_order(reading.records))
-    reading.decimal_mark = choices.decimal_mark or reading.settled(
-        amounts.settle_mark(reading.records, currency)
+    reading.date_order = choices.date_order or reading.answer_or_ask(dates.detect_date_order(reading.records))
+    reading.decimal_mark = choices.decimal_mark or reading.answer_or_ask(
+        amounts.detect_decimal_mark(reading.records, currency)
     )
     if reading.questions:
         return reading
     names = Names(vocabulary, choices.mappings)
     groups = _readable_groups(reading, Conventions(reading.date_order, reading.decimal_mark, currency, names))
     reading.foreign_words = dict(names.foreign)
-    reading.totals = choices.totals or reading.settled(entries.settle_totals(groups))
+    reading.totals = choices.totals or reading.answer_or_ask(entries.detect_totals(groups))
     if not reading.questions:
-        reading.entries = [entries.entry_of(group, reading.totals) for group in groups]
+        reading.bookings = [entries.merge_rows(group, reading.totals) for group in groups]
         _note_assumptions(reading)
     return reading
 
 
-def _readable_groups(reading: Reading, conventions: Conventions) -> list[list[Part]]:
+def _readable_groups(reading: Reading, conventions: Conventions) -> list[list[BookingRow]]:
     """One unreadable row holds back its whole booking, which would otherwise come in short of a room."""
     by_booking: defaultdict[str | int, list[Record]] = defaultdict(list)
     for record in reading.records:
         by_booking[entries.reference_of(record).casefold() or record.number].append(record)
     groups = []
     for records in by_booking.values():
-        parts: list[Part] = []
+        rows: list[BookingRow] = []
         findings: list[Finding] = []
         for record in records:
             findings += entries.reference_findings(record)
             try:
-                parts.append(read_part(Cells(record, conventions)))
+                rows.append(read_row(RowReader(record, conventions)))
             except RowUnreadable as error:
                 findings += error.findings
         if findings:
             reading.findings += findings
             reading.unreadable_bookings += 1
         else:
-            groups.append(parts)
+            groups.append(rows)
     return groups
 
 
 def _note_assumptions(reading: Reading) -> None:
-    for entry in reading.entries:
-        made = {message: None for part in entry.parts for message in part.assumptions}
-        if "total" not in entry.amounts:
+    for booking in reading.bookings:
+        made = {message: None for row in booking.room_rows for message in row.assumptions}
+        if "total" not in booking.amounts:
             made[_PRICED_HERE] = None
         for message in made:
-            reading.assumptions[message].append(entry.rows[0])
+            reading.assumptions[message].append(booking.rows[0])

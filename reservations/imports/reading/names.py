@@ -104,7 +104,7 @@ class Names:
             self._found[kind, text] = self._look_up(kind, text)
         return self._found[kind, text]
 
-    def only(self, kind: Mappable) -> str | None:
+    def only_code(self, kind: Mappable) -> str | None:
         codes = self.vocabulary.on_sale(kind)
         return codes[0] if len(codes) == 1 else None
 
@@ -121,7 +121,7 @@ class Names:
             if found := codes.get(same(text)):
                 return next(iter(found)) if len(found) == 1 else None
         if kind == Mappable.MENU and spelt in _SOME_DINNER:
-            return self.only(kind)
+            return self.only_code(kind)
         nothing = is_no_value(text) or (kind == Mappable.MENU and spelt in _NO_DINNER)
         return NOTHING if nothing and kind != Mappable.ROOM_TYPE else None
 

@@ -6,42 +6,42 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from reservations.core.states import HOLDING
-from reservations.imports.reading.rows import Part
+from reservations.imports.reading.rows import BookingRow
 
 _REVISED = "変更"
 
 
-def rooms_of(group: Sequence[Part]) -> list[Part]:
+def room_rows(group: Sequence[BookingRow]) -> list[BookingRow]:
     """The rows are notices: a cancellation or a change replaces the booking that it follows."""
-    cancelled = [part for part in group if part.status not in HOLDING]
-    revised = [part for part in group if part.record.text("status") == _REVISED]
-    return _one_for_all_nights(cancelled or revised or group)
+    cancelled = [row for row in group if row.status not in HOLDING]
+    revised = [row for row in group if row.record.text("status") == _REVISED]
+    return _one_row_per_room(cancelled or revised or group)
 
 
-def _one_for_all_nights(parts: Sequence[Part]) -> list[Part]:
+def _one_row_per_room(rows: Sequence[BookingRow]) -> list[BookingRow]:
     """Of a room's rows for each night, the first. A room that has only some of the nights keeps to them."""
-    by_room: defaultdict[str, list[Part]] = defaultdict(list)
-    for part in parts:
-        rooms = [(room.code, room.unit, room.check_in, room.check_out) for room in part.rooms]
-        by_room[repr(rooms)].append(part)
-    spans = {(part.rooms[0].check_in, part.rooms[0].check_out) for part in parts}
-    every_night = {part.night_number or 1 for part in parts}
+    by_room: defaultdict[str, list[BookingRow]] = defaultdict(list)
+    for row in rows:
+        rooms = [(room.code, room.unit, room.check_in, room.check_out) for room in row.rooms]
+        by_room[repr(rooms)].append(row)
+    spans = {(row.rooms[0].check_in, row.rooms[0].check_out) for row in rows}
+    every_night = {row.night_number or 1 for row in rows}
     kept = []
-    for rows in by_room.values():
-        nights = {part.night_number or 1 for part in rows}
-        firsts = [part for part in rows if (part.night_number or 1) == min(nights)]
+    for same_room in by_room.values():
+        nights = {row.night_number or 1 for row in same_room}
+        firsts = [row for row in same_room if (row.night_number or 1) == min(nights)]
         if len(spans) == 1 and nights != every_night:
-            firsts = [_cut_to(part, min(nights), max(nights)) for part in firsts]
+            firsts = [_cut_to(row, min(nights), max(nights)) for row in firsts]
         kept += firsts
     return kept
 
 
-def _cut_to(part: Part, first_night: int, last_night: int) -> Part:
-    arrival = part.rooms[0].check_in
+def _cut_to(row: BookingRow, first_night: int, last_night: int) -> BookingRow:
+    arrival = row.rooms[0].check_in
     first, leaving = arrival + dt.timedelta(days=first_night - 1), arrival + dt.timedelta(days=last_night)
     return replace(
-        part,
-        rooms=[replace(room, check_in=first, check_out=leaving) for room in part.rooms],
-        dinners=[dinner for dinner in part.dinners if first <= dinner.date < leaving],
-        parking=[replace(car, check_in=first, check_out=leaving) for car in part.parking],
+        row,
+        rooms=[replace(room, check_in=first, check_out=leaving) for room in row.rooms],
+        dinners=[dinner for dinner in row.dinners if first <= dinner.date < leaving],
+        parking=[replace(car, check_in=first, check_out=leaving) for car in row.parking],
     )

@@ -11,7 +11,7 @@ from reservations.core.stay import MAX_ROOMS, RoomClaim
 from reservations.core.text import narrow
 from reservations.imports.choices import Mappable
 from reservations.imports.reading.amounts import read_count
-from reservations.imports.reading.cells import EMPTY, Cells
+from reservations.imports.reading.cells import EMPTY, RowReader
 from reservations.imports.reading.table import as_text
 
 ASSUMED_CHILD_AGE = 10
@@ -22,30 +22,30 @@ _LIST = re.compile(r"\s*[,;\n、]\s*")
 _SEVERAL = re.compile(r"(\d\d?) ?[x×] ?(.+)|(.+?) ?[x×] ?(\d\d?)")
 
 
-def read_units(row: Cells) -> list[tuple[str, str]]:
+def read_units(row: RowReader) -> list[tuple[str, str]]:
     """The type of each room, and its name or nothing."""
-    types = row.read("room_type", lambda cell: _several(row, Mappable.ROOM_TYPE, as_text(cell)))
-    named = row.read("room", lambda cell: _several(row, Mappable.ROOM, as_text(cell)))
+    types = row.read("room_type", lambda cell: _read_codes(row, Mappable.ROOM_TYPE, as_text(cell)))
+    named = row.read("room", lambda cell: _read_codes(row, Mappable.ROOM, as_text(cell)))
     count = row.read("rooms", read_count)
     type_of, rooms = row.names.vocabulary.type_of_room, list(filter(None, named or ()))
     if not types:
         if not row.record.filled("room_type") and not rooms:
-            row.complain("room_type", EMPTY)
+            row.add_finding("room_type", EMPTY)
         types = [type_of[room] for room in rooms]
     if len(types) == 1:
         types *= max(count or 1, len(rooms))
     if len(types) > MAX_ROOMS:
-        row.complain("rooms", gettext_noop("A booking can have at most %(most)s rooms."), most=MAX_ROOMS)
+        row.add_finding("rooms", gettext_noop("A booking can have at most %(most)s rooms."), most=MAX_ROOMS)
     elif types and count and count != len(types):
-        row.complain("rooms", gettext_noop("This is not the number of rooms that the row names."))
+        row.add_finding("rooms", gettext_noop("This is not the number of rooms that the row names."))
     left = Counter(types)
     left.subtract(type_of[room] for room in rooms)
     if min(left.values(), default=0) < 0:
-        row.complain("room", gettext_noop("This room is not of the row's room type."))
+        row.add_finding("room", gettext_noop("This room is not of the row's room type."))
     return [(type_of[room], room) for room in rooms] + [(code, "") for code in left.elements()]
 
 
-def _several(row: Cells, kind: Mappable, text: str) -> list[str]:
+def _read_codes(row: RowReader, kind: Mappable, text: str) -> list[str]:
     """A cell may hold "Twin, Double" or "2 x Twin", but a name can have a comma too."""
     pieces = []
     for piece in filter(None, _LIST.split(text)[: MAX_ROOMS + 1]):
@@ -56,11 +56,11 @@ def _several(row: Cells, kind: Mappable, text: str) -> list[str]:
     return [row.names.read(kind, piece) for piece in pieces]
 
 
-def read_party(row: Cells) -> tuple[int | None, list[int]]:
+def read_party(row: RowReader) -> tuple[int | None, list[int]]:
     ages = row.read("child_ages", _ages) or []
     children = row.read("children", read_count)
     if children is not None and children < len(ages):
-        row.complain("child_ages", gettext_noop("There are more ages than children."))
+        row.add_finding("child_ages", gettext_noop("There are more ages than children."))
     if missing := max(0, (children or 0) - len(ages)):
         row.assumptions.append(_AGE_ASSUMED)
     ages += [ASSUMED_CHILD_AGE] * min(missing, MAX_PARTY)
@@ -71,12 +71,12 @@ def read_party(row: Cells) -> tuple[int | None, list[int]]:
     if row.record.header.layout:
         row.assumptions.append(_ADULT_ASSUMED)
     else:
-        row.complain("adults", EMPTY)
+        row.add_finding("adults", EMPTY)
     return None, ages
 
 
-def deal_out(
-    row: Cells,
+def distribute_party(
+    row: RowReader,
     span: tuple[dt.date, dt.date],
     units: list[tuple[str, str]],
     adults: int | None,

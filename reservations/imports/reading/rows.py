@@ -11,10 +11,10 @@ from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim
 from reservations.exports.rows import NO_NAME
 from reservations.imports.choices import Finding, Mappable, spelling
 from reservations.imports.reading.amounts import MONEY_FIELDS, read_count, require_currency
-from reservations.imports.reading.cells import EMPTY, Cells, finding
+from reservations.imports.reading.cells import EMPTY, RowReader, finding
 from reservations.imports.reading.extras import read_dinners, read_parking
 from reservations.imports.reading.names import is_no_value
-from reservations.imports.reading.rooms import deal_out, read_party, read_units
+from reservations.imports.reading.rooms import distribute_party, read_party, read_units
 from reservations.imports.reading.table import Record, as_text
 from reservations.pricing.validation import date_problems
 
@@ -22,7 +22,7 @@ _NAME_ASSUMED = gettext_noop("No name is given, so the guest is entered as “(n
 
 
 @dataclass(slots=True)
-class Part:
+class BookingRow:
     """What one row says of a booking."""
 
     record: Record
@@ -46,15 +46,15 @@ class RowUnreadable(Exception):
         self.findings = findings
 
 
-def read_part(row: Cells) -> Part:
+def read_row(row: RowReader) -> BookingRow:
     record = row.record
     if len(record.cells) > len(record.header.columns):
         message = gettext_noop("This row has more cells than the header. A comma may need quotation marks.")
         raise RowUnreadable([Finding(record.number, Problem("", message))])
     guest, span, units, party = _guest(row), _span(row), read_units(row), read_party(row)
-    rooms = deal_out(row, span, units, *party) if span and units and not row.findings else []
+    rooms = distribute_party(row, span, units, *party) if span and units and not row.findings else []
     row.read("currency", lambda cell: require_currency(as_text(cell), row.conventions.currency))
-    part = Part(
+    booking_row = BookingRow(
         record=record,
         guest=guest,
         status=BookingStatus(row.word(Mappable.STATUS) or BookingStatus.CONFIRMED),
@@ -75,10 +75,10 @@ def read_part(row: Cells) -> Part:
     )
     if row.findings:
         raise RowUnreadable(row.findings)
-    return part
+    return booking_row
 
 
-def _guest(row: Cells) -> Guest:
+def _guest(row: RowReader) -> Guest:
     record = row.record
     name, first = record.text("name"), record.text("first_name")
     if not f" {name} ".startswith(f" {first} ") and not name.endswith(f" {first}"):
@@ -97,13 +97,13 @@ def _guest(row: Cells) -> Guest:
     )
 
 
-def _span(row: Cells) -> tuple[dt.date, dt.date] | None:
+def _span(row: RowReader) -> tuple[dt.date, dt.date] | None:
     leaving = next((name for name in ("check_out", "last_night", "nights") if row.record.filled(name)), "")
     check_in, check_out = row.date("check_in"), None
     if not row.record.filled("check_in"):
-        row.complain("check_in", EMPTY)
+        row.add_finding("check_in", EMPTY)
     if not leaving:
-        row.complain("check_out", EMPTY)
+        row.add_finding("check_out", EMPTY)
     elif leaving == "nights":
         nights = row.read("nights", read_count)
         check_out = check_in + dt.timedelta(days=nights) if check_in and nights is not None else None

@@ -12,7 +12,7 @@ from itertools import islice
 
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.spreadsheets.formula_guard import unguarded
-from reservations.core.spreadsheets.reading import Book, Cell, Row, Sheet
+from reservations.core.spreadsheets.reading import Cell, Row, Sheet, Workbook
 from reservations.imports.choices import NOTHING, ImportOptions, Mappable, Question, spelling
 from reservations.imports.reading.columns import Layout, layout_of, meaning_of
 
@@ -90,24 +90,24 @@ def as_text(cell: Cell) -> str:
     return f"{cell:f}" if isinstance(cell, Decimal) else str(cell)
 
 
-def find_header(book: Book, choices: ImportOptions) -> Header | Question:
+def find_header(workbook: Workbook, choices: ImportOptions) -> Header | Question:
     mapped = choices.mappings.get(Mappable.COLUMN, {})
-    sheets = book.sheets
-    if choices.sheet and book.kind != "csv":
+    sheets = workbook.sheets
+    if choices.sheet and workbook.kind != "csv":
         sheets = [sheet for sheet in sheets if spelling(sheet.name) == spelling(choices.sheet)]
         if not sheets:
             raise Invalid(Problem("sheet", gettext_noop("There is no sheet %(name)s."), name=choices.sheet))
-    headers = [max(found, key=_promise) for sheet in sheets if (found := _candidates(sheet, mapped))]
+    headers = [max(found, key=_header_score) for sheet in sheets if (found := _candidates(sheet, mapped))]
     if not headers:
         # A sheet that is not empty but cannot be read says why.
         for sheet in sheets:
             next(sheet.rows(), None)
         raise Invalid(Problem("", gettext_noop("The file is empty.")))
     complete = [header.sheet.name for header in headers if not any(header.problems())]
-    if len(complete) > 1 and book.kind != "csv":
+    if len(complete) > 1 and workbook.kind != "csv":
         problem = Problem("", gettext_noop("Several sheets hold bookings. Import them one at a time."))
         return Question("sheet", problem, {name: name for name in complete})
-    return max(headers, key=_promise)
+    return max(headers, key=_header_score)
 
 
 def records_under(header: Header) -> list[Record]:
@@ -118,7 +118,7 @@ def records_under(header: Header) -> list[Record]:
     return [Record(header, row) for row in rows]
 
 
-def is_furniture(record: Record) -> bool:
+def is_sum_or_header(record: Record) -> bool:
     """A row of sums, or the header again, as when two exports were pasted together."""
     arrival = record.text("check_in")
     if any(map(str.isdecimal, arrival)):
@@ -148,7 +148,7 @@ def _column(title: str, layout: Layout | None, mapped: Mapping[str, str]) -> Col
     return Column(title, *meaning_of(spelt, layout) or ("", 0))
 
 
-def _promise(header: Header) -> tuple[int, int]:
+def _header_score(header: Header) -> tuple[int, int]:
     """One or two known words may be chance. Then the header is the first row with the most words."""
     words = sum(any(map(str.isalpha, column.title)) for column in header.columns)
     return len(header.positions) if len(header.positions) > 2 else 0, words
