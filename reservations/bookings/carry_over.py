@@ -29,38 +29,43 @@ def stay_with(
     served_at: Mapping[str, Sequence[dt.time]],
 ) -> Stay:
     """`accepted` is `asked` with its slots assigned. `served_at` has each menu's sittings."""
-    silent_cars = [
+    plate_omitted = [
         index in omitted.plates for index, line in enumerate(asked.parking) for _ in range(line.cars)
     ]
-    silent_meals = {
+    without_sitting = {
         (fold(asked.dinners[index].code), asked.dinners[index].date) for index in omitted.sittings
     }
     portions: Counter[Dinner] = Counter()
     for dinner in accepted.dinners:
-        silent = dinner.sitting is None and (fold(dinner.code), dinner.date) in silent_meals
-        for part in _seated(dinner, accepted, sold, served_at[dinner.code]) if silent else [dinner]:
+        sitting_omitted = dinner.sitting is None and (fold(dinner.code), dinner.date) in without_sitting
+        parts = (
+            _with_sittings(dinner, accepted, sold, served_at[dinner.code]) if sitting_omitted else [dinner]
+        )
+        for part in parts:
             portions[replace(part, portions=0)] += part.portions
     return replace(
         accepted,
-        parking=_with_plates(accepted.parking, silent_cars, sold.parking),
+        parking=_with_plates(accepted.parking, plate_omitted, sold.parking),
         dinners=tuple(replace(dinner, portions=number) for dinner, number in portions.items()),
     )
 
 
 def _with_plates(
-    cars: Sequence[ParkingClaim], silent: Sequence[bool], sold: Sequence[ParkingClaim]
+    cars: Sequence[ParkingClaim], plate_omitted: Sequence[bool], sold: Sequence[ParkingClaim]
 ) -> tuple[ParkingClaim, ...]:
     """A car keeps its own slot's plate, or else takes one from a slot that is given up."""
     given, slots = {car.plate for car in cars}, {car.slot for car in cars}
     known = {car.slot: car.plate for car in sold if car.plate and car.plate not in given}
     spare = (plate for slot, plate in known.items() if slot not in slots)
     return tuple(
-        replace(car, plate=known.get(car.slot) or next(spare, "")) if is_silent else car
-        for car, is_silent in zip(cars, silent, strict=True)
+        replace(car, plate=known.get(car.slot) or next(spare, "")) if is_omitted else car
+        for car, is_omitted in zip(cars, plate_omitted, strict=True)
     )
 
 
-def _seated(dinner: Dinner, accepted: Stay, sold: Stay, served_at: Sequence[dt.time]) -> Iterator[Dinner]:
+def _with_sittings(
+    dinner: Dinner, accepted: Stay, sold: Stay, served_at: Sequence[dt.time]
+) -> Iterator[Dinner]:
     """An evening that was sold keeps its sittings. A new one takes the time that the others share."""
     same_menu = [meal for meal in sold.dinners if meal.code == dinner.code]
     if that_evening := [meal for meal in same_menu if meal.date == dinner.date]:

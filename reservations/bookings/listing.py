@@ -7,7 +7,7 @@ from django.db.models import JSONField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from reservations.core.states import BookingStatus
-from reservations.guests import queries as guests_queries
+from reservations.guests.queries import matching as matching_guest
 from reservations.models import Booking, Hotel
 
 
@@ -71,7 +71,7 @@ def matching(
         "updated_at__gte": changed_since,
     }
     found = hotel.bookings.filter(**{name: value for name, value in filters.items() if value})
-    return guests_queries.matching(found, text).order_by("id")
+    return matching_guest(found, text).order_by("id")
 
 
 def read_whole(bookings: QuerySet[Booking]) -> list[WholeBooking]:

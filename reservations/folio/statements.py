@@ -48,7 +48,7 @@ STATEMENT = stored.Codec(Statement)
 
 
 def statement_of(booking: Booking) -> Statement:
-    hotel, account, entries = booking.hotel, folio_totals(booking), _standing(booking)
+    hotel, totals, entries = booking.hotel, folio_totals(booking), _unreversed_entries(booking)
     charges: list[StatementLine] = []
     taxes: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
     if booking.status in HOLDING:
@@ -57,9 +57,9 @@ def statement_of(booking: Booking) -> Statement:
         for row in (*summary.included_taxes, *summary.rows):
             if row.kind == LineKind.TAX:
                 taxes[row.name, row.detail] += row.amount
-    elif account.stay_due:
+    elif totals.stay_due:
         name = _("No-show fee") if booking.status == BookingStatus.NO_SHOW else _("Cancellation fee")
-        charges = [StatementLine(name, "", account.stay_due)]
+        charges = [StatementLine(name, "", totals.stay_due)]
     payments: list[StatementLine] = []
     tax_names = {tax.name: tax.local_name for tax in hotel.taxes.all()}
     for entry in entries:
@@ -79,14 +79,14 @@ def statement_of(booking: Booking) -> Statement:
         check_out=booking.check_out,
         currency=booking.currency,
         charges=charges,
-        total=account.due,
+        total=totals.due,
         taxes=[StatementLine(name, detail, amount) for (name, detail), amount in taxes.items()],
         payments=payments,
-        paid=account.paid,
-        balance=account.balance,
+        paid=totals.paid,
+        balance=totals.balance,
     )
 
 
-def _standing(booking: Booking) -> list[FolioEntry]:
+def _unreversed_entries(booking: Booking) -> list[FolioEntry]:
     """A mistake and its reversal cancel out, and the guest need not see either."""
     return list(booking.folio_entries.filter(reverses=None, reversal=None))

@@ -46,11 +46,11 @@ def guest_of(booking: Booking) -> Guest:
 
 def matching(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
     """Ignores case, accents, character width and punctuation. A blank query matches all."""
-    words = search.words(query)
+    words = search.query_words(query)
     if not words:
         return bookings.none() if query.strip() else bookings
     found = Q(
-        *(Q(search_text__contains=word) for word in words), search_hashes__contains=search.hashes(words)
+        *(Q(search_text__contains=word) for word in words), search_hashes__contains=search.query_hashes(words)
     )
     found |= Q(lower_old_reference=narrow(query[: search.MAX_QUERY_LENGTH]).replace("\0", "").lower())
     if start := search.reference_start(query):

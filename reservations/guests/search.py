@@ -28,7 +28,7 @@ def searchable(name: str, email: str, phone: str) -> tuple[str, list[int]]:
     return f"{name} {email} {phone}", _hashed(runs)
 
 
-def words(query: str) -> list[str]:
+def query_words(query: str) -> list[str]:
     """What a booking's text must contain, all of it, to match."""
     query = fold(query[:MAX_QUERY_LENGTH])
     digits = _digits(query)
@@ -38,8 +38,8 @@ def words(query: str) -> list[str]:
     return [digits[-_NATIONAL_DIGITS:] if len(digits) > _NATIONAL_DIGITS + 1 else digits]
 
 
-def hashes(wanted: list[str]) -> list[int]:
-    return _hashed({run for word in wanted for run in _telling_runs(word)})
+def query_hashes(words: list[str]) -> list[int]:
+    return _hashed({run for word in words for run in _selective_runs(word)})
 
 
 def reference_start(query: str) -> str:
@@ -48,7 +48,7 @@ def reference_start(query: str) -> str:
     return f"{typed[:4]}-{typed[4:]}" if re.fullmatch("[0-9A-Z]{4,8}", typed) else ""
 
 
-def _telling_runs(word: str) -> set[str]:
+def _selective_runs(word: str) -> set[str]:
     """Short runs are common, as are all of a mail domain's, so a longer word goes by its first long ones."""
     if len(word) <= LONG_RUN:
         return _runs(word, min(RUN, len(word)))

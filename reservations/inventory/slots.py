@@ -28,7 +28,7 @@ def assign_slots(stay: Stay, sold: Stay | None = None, first_free: int = 1) -> S
 def _matched(wanted: Sequence[AnyClaim], sold: Sequence[AnyClaim], first_free: int) -> tuple[AnyClaim, ...]:
     pairs = [(index, old) for index, new in enumerate(wanted) for old in sold if _shared_nights(new, old)]
     slots: dict[int, int] = {}
-    for index, old in sorted(pairs, key=lambda pair: _likeness(wanted[pair[0]], pair[1]), reverse=True):
+    for index, old in sorted(pairs, key=lambda pair: _match_score(wanted[pair[0]], pair[1]), reverse=True):
         if index not in slots and old.slot not in slots.values():
             slots[index] = old.slot
     fresh = count(first_free)
@@ -42,7 +42,7 @@ def _shared_nights(new: Claim, old: Claim) -> int:
     return max(0, (min(new.check_out, old.check_out) - max(new.check_in, old.check_in)).days)
 
 
-def _likeness(new: Claim, old: Claim) -> tuple[int, ...]:
+def _match_score(new: Claim, old: Claim) -> tuple[int, ...]:
     same_dates = (new.check_in, new.check_out) == (old.check_in, old.check_out)
     departed = arrived = same_party = False
     if isinstance(new, RoomClaim) and isinstance(old, RoomClaim):

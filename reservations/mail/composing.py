@@ -29,11 +29,11 @@ def compose(mail: Mail) -> EmailMessage | None:
     """None if there is no longer anyone to tell, or anything to say."""
     hotel, recipient = mail.hotel, mail.booking.email if mail.booking else mail.recipient
     with translation.override(mail.language):
-        facts = _facts(mail, hotel) if recipient else None
-        if facts is None:
+        context = _context(mail, hotel) if recipient else None
+        if context is None:
             return None
         text = render_to_string(
-            f"email/{mail.topic}.txt", {"hotel": hotel, "address": hotel.local_address, **facts}
+            f"email/{mail.topic}.txt", {"hotel": hotel, "address": hotel.local_address, **context}
         )
         sender_name = " ".join(hotel.local_name.split())
     subject, _, body = text.strip().partition("\n\n")
@@ -53,9 +53,9 @@ def compose(mail: Mail) -> EmailMessage | None:
     )
 
 
-def _facts(mail: Mail, hotel: Hotel) -> dict[str, Any] | None:
+def _context(mail: Mail, hotel: Hotel) -> dict[str, Any] | None:
     if mail.booking:
-        return _about_booking(mail, mail.booking, hotel)
+        return _booking_context(mail, mail.booking, hotel)
     if mail.letter:
         link = settings.PUBLIC_URL + reverse("admin:index")
         return {"letter": mail.letter, "reference": mail.letter.operation.booking.reference, "link": link}
@@ -63,11 +63,11 @@ def _facts(mail: Mail, hotel: Hotel) -> dict[str, Any] | None:
     return {"links": links} if links else None
 
 
-def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]:
+def _booking_context(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]:
     operation = mail.operation
     has_snapshot = operation is not None and operation.kind != OperationKind.CANCEL
     quote = as_requested(operation) if operation and has_snapshot else as_sold(booking)
-    facts: dict[str, Any] = {
+    context: dict[str, Any] = {
         "reference": booking.reference,
         "currency": booking.currency,
         "operation": operation,
@@ -78,8 +78,8 @@ def _about_booking(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, Any]
         tiers = FEE_TIERS.load(booking.fee_tiers)
         day = mail.created_at.astimezone(hotel.now().tzinfo).date()
         periods = cancellation_fees.periods(tiers, quote.total, booking.currency, quote.stay.check_in, day)
-        facts |= {"periods": periods, "today": day}
-    return facts
+        context |= {"periods": periods, "today": day}
+    return context
 
 
 def _private_link(booking: Booking) -> str:

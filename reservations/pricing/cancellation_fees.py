@@ -49,7 +49,7 @@ def periods(
     ]
 
 
-def after_moving(
+def tiers_after_moving(
     tiers: list[FeeTier], arrival: dt.date, new_arrival: dt.date, today: dt.date
 ) -> list[FeeTier]:
     """A fee that has begun carries over, or putting a stay off would be a way to cancel it for free."""

@@ -73,11 +73,13 @@ class RoomFinder:
 
     def nearest(self) -> list[Quote]:
         """The cheapest stay of the same length on each of the nearest open dates, by date."""
-        hopeful = (moved for moved in self._moved() if self._cheapest(moved, self._counted(moved)))
-        placed = (self._cheapest(one, self._placeable(one)) for one in islice(hopeful, MOST_DATES_PLACED))
+        candidates = (
+            moved for moved in self._nearby_searches() if self._cheapest(moved, self._vacant_by_count(moved))
+        )
+        placed = (self._cheapest(one, self._placeable(one)) for one in islice(candidates, MOST_DATES_PLACED))
         return sorted(islice(filter(None, placed), MOST_SUGGESTIONS), key=lambda found: found.stay.check_in)
 
-    def _moved(self) -> Iterator[AvailabilitySearch]:
+    def _nearby_searches(self) -> Iterator[AvailabilitySearch]:
         search = self.search
         for days in range(1, NEARBY_DAYS + 1):
             for shift in (dt.timedelta(days=days), dt.timedelta(days=-days)):
@@ -92,12 +94,12 @@ class RoomFinder:
         )
         yield from restrictions.cap_problems(stay, None, self.catalogue)
 
-    def _counted(self, search: AvailabilitySearch) -> Counter[str]:
+    def _vacant_by_count(self, search: AvailabilitySearch) -> Counter[str]:
         return on_every_night(self.left, self.room_types, search.check_in, search.check_out)
 
     def _placeable(self, search: AvailabilitySearch) -> Counter[str]:
         return placeable(
-            self.hotel, ROOMS, self.room_types, self._counted(search), search.check_in, search.check_out
+            self.hotel, ROOMS, self.room_types, self._vacant_by_count(search), search.check_in, search.check_out
         )
 
     def _cheapest(self, search: AvailabilitySearch, vacant: Counter[str]) -> Quote | None:
@@ -110,7 +112,7 @@ class RoomFinder:
         on_sale = Counter({code: vacant[code] for code, problem in problems.items() if not problem})
         offers = []
         for one in self.room_types:
-            filled = self._filled(stay, one, on_sale) if on_sale[one.code] else None
+            filled = self._with_room_types(stay, one, on_sale) if on_sale[one.code] else None
             offers.append(
                 RoomOption(
                     one, vacant[one.code], self._quote(filled) if filled else None, problems.get(one.code)
@@ -126,7 +128,7 @@ class RoomFinder:
             return refusal.problems[0]
         return None
 
-    def _filled(self, stay: Stay, preferred: RoomType, on_sale: Counter[str]) -> Stay | None:
+    def _with_room_types(self, stay: Stay, preferred: RoomType, on_sale: Counter[str]) -> Stay | None:
         """Larger parties choose first, so this fails only when no mix of types would do."""
         order = sorted(self.room_types, key=lambda one: (one != preferred, one.price))
         vacant, rooms = on_sale.copy(), []

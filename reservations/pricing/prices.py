@@ -34,7 +34,7 @@ def price(
     if agreed is None:
         lines = [*charges, *tax_lines(stay, charges, taxes, catalogue.currency)]
         return Quote(stay, (*lines, *_kept_adjustments(sold_lines, _by_night(lines))))
-    return Quote(stay, _lines_at(agreed, stay, charges, taxes, catalogue.currency))
+    return Quote(stay, _lines_for_agreed_total(agreed, stay, charges, taxes, catalogue.currency))
 
 
 def _by_night(lines: Sequence[Line]) -> dict[dt.date, Decimal]:
@@ -85,18 +85,16 @@ def _room_lines(
             yield replace(old, slot=room.slot)
             continue
         rate = old.unit_price if old else catalogue.room_types[room.code].price_on(night)
-        amount = _night_for_party(rate, room, catalogue)
+        amount = _night_price(rate, room, catalogue)
         if old:
             # Only a change of party moves a kept night's price, and at the rate it was sold for.
-            amount = max(
-                ZERO, old.amount + amount - _night_for_party(rate, sold_by_slot[old.slot], catalogue)
-            )
+            amount = max(ZERO, old.amount + amount - _night_price(rate, sold_by_slot[old.slot], catalogue))
         yield Line(
             kind=LineKind.ROOM, night=night, code=room.code, slot=room.slot, unit_price=rate, amount=amount
         )
 
 
-def _night_for_party(rate: Decimal, room: RoomClaim, catalogue: Catalogue) -> Decimal:
+def _night_price(rate: Decimal, room: RoomClaim, catalogue: Catalogue) -> Decimal:
     offer = catalogue.room_types[room.code]
     shares = [Decimal(1)] * room.adults + [
         share for age in room.child_ages if (share := catalogue.child_share(age))
@@ -136,7 +134,7 @@ def _parking_lines(stay: Stay, catalogue: Catalogue, kept: _SoldLines) -> Iterat
             yield Line(kind=LineKind.PARKING, night=night, code=code, slot=slot, unit_price=each, amount=each)
 
 
-def _lines_at(
+def _lines_for_agreed_total(
     agreed: Decimal, stay: Stay, charges: list[Line], taxes: TaxesByNight, currency: str
 ) -> tuple[Line, ...]:
     """Spreads an agreed total over the rooms, so that taxes and each night's revenue follow it.

@@ -139,4 +139,4 @@ def fee_tiers_if_moved(
     tiers = FEE_TIERS.load(booking.fee_tiers)
     if channel == Channel.DESK:
         return tiers
-    return cancellation_fees.after_moving(tiers, booking.check_in, check_in, booking.hotel.today())
+    return cancellation_fees.tiers_after_moving(tiers, booking.check_in, check_in, booking.hotel.today())

@@ -53,7 +53,7 @@ def quote(
     raise_if_any(_unknown_units(hotel, stay))
     stay = assign_slots(stay, before, _first_free_slot(amending) if amending else 1)
     raise_if_any(_overfull_rooms(amending, stay) if amending else ())
-    raise_if_any(_refusals(hotel, stay, before, catalogue, channel, overrides))
+    raise_if_any(_sale_problems(hotel, stay, before, catalogue, channel, overrides))
     return prices.price(stay, catalogue, sold, overrides.agreed_total)
 
 
@@ -62,7 +62,7 @@ def first_open_night(hotel: Hotel, channel: Channel) -> dt.date:
     return hotel.today() - dt.timedelta(days=channel == Channel.DESK)
 
 
-def _refusals(
+def _sale_problems(
     hotel: Hotel,
     stay: Stay,
     before: Stay | None,

@@ -66,7 +66,7 @@ FROM {_LINES_SOLD} AND line.kind = 'tax'
 GROUP BY line.night, line.code
 """
 
-ACCOUNTS = """
+FOLIO = """
 WITH entry AS (
     SELECT (entry.created_at AT TIME ZONE %(zone)s)::date AS day, kind, method, amount, taxes
     FROM reservations_folioentry entry JOIN reservations_booking booking ON booking.id = booking_id
@@ -156,4 +156,4 @@ WHERE CASE WHEN next.booked IS NULL THEN next.refused IS NULL
 GROUP BY refusal.check_in, measure.name, refusal.reason
 """
 
-ALL = [ROOMS, SALES, TAXES, ACCOUNTS, CANCELLATIONS, TURNED_AWAY]
+ALL = [ROOMS, SALES, TAXES, FOLIO, CANCELLATIONS, TURNED_AWAY]

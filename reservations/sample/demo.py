@@ -56,8 +56,8 @@ def load() -> Hotel:
     # No worker sees an operation until it is settled, and a crash leaves no half of the sample.
     with transaction.atomic():
         hotel = loading.load(SAMPLE).hotel
-        _Season(hotel).fill()
-        _work_the_desk(hotel)
+        _SampleBookings(hotel).fill()
+        _record_desk_work(hotel)
     return hotel
 
 
@@ -72,7 +72,7 @@ def night_without_parking(hotel: Hotel) -> dt.date | None:
     return None
 
 
-def _work_the_desk(hotel: Hotel) -> None:
+def _record_desk_work(hotel: Hotel) -> None:
     """Leaves today's arrivals to be checked in, and today's departures to pay and be checked out."""
     today, methods = hotel.today(), cycle([PaymentMethod.CARD, PaymentMethod.CASH, PaymentMethod.CARD])
     begun = hotel.bookings.filter(status=BookingStatus.CONFIRMED, check_in__lt=today)
@@ -88,7 +88,7 @@ def _work_the_desk(hotel: Hotel) -> None:
             frontdesk.record(booking, Movement.CHECK_OUT, next(callers))
 
 
-class _Season:
+class _SampleBookings:
     def __init__(self, hotel: Hotel) -> None:
         self.hotel, self.today = hotel, hotel.today()
         self.first, self.last = self.today - DAYS_BEFORE * ONE_DAY, self.today + DAYS_AFTER * ONE_DAY
@@ -100,7 +100,7 @@ class _Season:
         }
 
     def fill(self) -> None:
-        self._hold_a_festival()
+        self._set_festival_rates()
         full_night = self._fill_the_car_park()
         self._book(self._stay("twin", full_night, 1, car=True))
         cancelled = self._book(self._stay("garden", self.today + 3 * ONE_DAY, 1, car=False))
@@ -114,12 +114,14 @@ class _Season:
                 certain = code != "garden" and night in (self.today - ONE_DAY, self.today)
                 for tried in range(self.left[Step.ROOM][code, night]):
                     if certain and not tried:
-                        self._book_if_room(self._stay(code, night, 1, car=True))
+                        self._book_if_available(self._stay(code, night, 1, car=True))
                     elif self.chance.random() < likely:
                         nights = self.chance.choice([1, 1, 2, 2, 3])
-                        self._book_if_room(self._stay(code, night, nights, car=self.chance.random() < 0.55))
+                        self._book_if_available(
+                            self._stay(code, night, nights, car=self.chance.random() < 0.55)
+                        )
 
-    def _hold_a_festival(self) -> None:
+    def _set_festival_rates(self) -> None:
         """The file's seasons have fixed dates; this one is always near."""
         nights = nights_between(self.last + 3 * ONE_DAY, self.last + 6 * ONE_DAY)
         with editing(self.hotel, Source.CALENDAR) as edit:
@@ -135,7 +137,7 @@ class _Season:
             if all(offer.min_nights_on(night) == 1 for offer in offers)
         )
         for code in ("sea", "sea", "garden", "twin"):
-            self._book_if_room(self._stay(code, night, 1, car=True))
+            self._book_if_available(self._stay(code, night, 1, car=True))
         # The rest of that night stays on sale.
         for code in self.catalogue.room_types:
             self.left[Step.ROOM][code, night] = 0
@@ -162,7 +164,7 @@ class _Season:
             parking=(ParkingClaim(code="standard", check_in=first, check_out=leaving, plate=plate),) * car,
         )
 
-    def _book_if_room(self, stay: Stay) -> None:
+    def _book_if_available(self, stay: Stay) -> None:
         if not demand(stay, Step.PARKING) <= self.left[Step.PARKING]:
             stay = replace(stay, parking=())
         if all(demand(stay, step) <= self.left[step] for step in STOCK_STEPS):

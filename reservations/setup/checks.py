@@ -18,7 +18,7 @@ from reservations.models.fields import MONEY
 from reservations.models.inventory import Offer, Unit
 
 RATE_SETTINGS = ("price", "min_nights", "closed_to_arrival", "stop_sell")
-_ONCE: dict[type[models.Model], tuple[str, ...]] = {
+_UNIQUE_TOGETHER: dict[type[models.Model], tuple[str, ...]] = {
     ChildBand: ("hotel", "max_age"),
     CancellationTier: ("hotel", "days_before"),
     SharingSupplement: ("room_type", "guests"),
@@ -43,7 +43,7 @@ def row_problems(row: models.Model, currency: str) -> list[Problem]:
         for column in columns
         for problem in value_problems(column, getattr(row, column.name), currency)
     ]
-    return problems + list(_pair_problems(row))
+    return problems + list(_cross_field_problems(row))
 
 
 def value_problems(column: models.Field, value: Any, currency: str) -> Iterator[Problem]:
@@ -81,7 +81,7 @@ def clash_problems(row: models.Model) -> Iterator[Problem]:
                 yield Problem("name", gettext_noop("%(name)s is already in use."), name=name)
     elif isinstance(row, Tax) and any(taxes_overlap(row, tax) for tax in others.filter(hotel=row.hotel)):
         yield charged_twice(row)
-    elif columns := _ONCE.get(type(row)):
+    elif columns := _UNIQUE_TOGETHER.get(type(row)):
         same = {column: getattr(row, column) for column in columns}
         if others.filter(**same).exists():
             yield Problem(columns[-1], gettext_noop("There is already one like this."))
@@ -126,7 +126,7 @@ def _money_problems(column: models.Field, amount: Decimal, currency: str) -> Ite
         yield Problem(column.name, message, currency=currency, places=get_currency_precision(currency))
 
 
-def _pair_problems(row: models.Model) -> Iterator[Problem]:
+def _cross_field_problems(row: models.Model) -> Iterator[Problem]:
     if (
         isinstance(row, Rate | Tax)
         and row.first_night

@@ -48,7 +48,7 @@ def write(edit: SetupEdit, row: Model) -> None:
         raise Invalid(Problem("", gettext_noop("%(name)s has just been removed."), name=name_of(row)))
     currency = row.currency if isinstance(row, Hotel) else edit.hotel.currency
     raise_if_any(checks.row_problems(row, currency))
-    _require_own(edit.hotel, row, before)
+    _require_same_hotel(edit.hotel, row, before)
     if before:
         raise_if_any(protection.change_problems(before, row))
     if isinstance(row, Menu) and before and row.portions < before.portions:
@@ -115,7 +115,7 @@ def _next_position(model: Any, hotel: Hotel) -> int:
     return 1 + int(model.objects.filter(hotel=hotel).aggregate(last=Max("position"))["last"] or 0)
 
 
-def _require_own(hotel: Hotel, row: Any, before: Any) -> None:
+def _require_same_hotel(hotel: Hotel, row: Any, before: Any) -> None:
     """A row, and the type that it is of, belong to one hotel for good."""
     owners = {getattr(each, "hotel_id", hotel.pk) for each in (row, before)}
     field = "type" if isinstance(row, AnyUnit) else "room_type"

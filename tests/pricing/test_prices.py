@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from reservations.core.money import is_price, rounded
 from reservations.core.states import LineKind
 from reservations.inventory.slots import assign_slots
-from reservations.pricing import prices as pricing
+from reservations.pricing import prices
 from reservations.pricing.cancellation_fees import FeeTier, fee
 from reservations.pricing.catalogue import TaxRule, TaxTerms
 from reservations.pricing.lines import LINES
@@ -20,7 +20,7 @@ BATH = TaxRule(terms=TaxTerms(name="Bath", per_adult_night=Decimal(150)))
 
 def price(wanted, offers, sold=None, agreed=None):
     first_free = 1 + max((line.slot for line in sold.lines), default=0) if sold else 1
-    return pricing.price(assign_slots(wanted, sold and sold.stay, first_free), offers, sold, agreed)
+    return prices.price(assign_slots(wanted, sold and sold.stay, first_free), offers, sold, agreed)
 
 
 def amounts(quote, kind):
@@ -118,16 +118,16 @@ def test_a_free_stay_has_no_tax_inside_it():
 @st.composite
 def hotels(draw):
     currency, places = draw(st.sampled_from([("JPY", 0), ("EUR", 2), ("KWD", 3)]))
-    prices = st.decimals(0, 100000, places=places)
+    amounts = st.decimals(0, 100000, places=places)
     percents = st.decimals(0, 100, places=3)
     terms = st.builds(
         TaxTerms, name=st.uuids().map(str), percent=percents, included=st.booleans()
-    ) | st.builds(TaxTerms, name=st.uuids().map(str), per_adult_night=prices, included=st.booleans())
+    ) | st.builds(TaxTerms, name=st.uuids().map(str), per_adult_night=amounts, included=st.booleans())
     offers = catalogue(
-        draw(prices),
-        dinner=draw(prices),
-        space=draw(prices),
-        twin={"per_person": draw(st.booleans()), "rules": [rule(11, 12, price=draw(prices))]},
+        draw(amounts),
+        dinner=draw(amounts),
+        space=draw(amounts),
+        twin={"per_person": draw(st.booleans()), "rules": [rule(11, 12, price=draw(amounts))]},
         currency=currency,
         child_bands={12: draw(percents)},
         taxes=[
@@ -135,7 +135,7 @@ def hotels(draw):
             for tax in draw(st.lists(terms, max_size=3))
         ],
     )
-    return offers, draw(st.none() | prices)
+    return offers, draw(st.none() | amounts)
 
 
 stays = st.builds(

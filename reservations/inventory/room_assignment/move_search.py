@@ -85,8 +85,8 @@ class MoveSearch:
             return None
         share = self.shortening // calls_left
         for weight in weights:
-            plan, work = _best_first(rows, stay, weight, best.moves, share)
-            best = plan or best
+            rearrangement, work = _best_first(rows, stay, weight, best.moves, share)
+            best = rearrangement or best
             share -= work
             self.shortening -= work
         return best
@@ -132,7 +132,7 @@ def _sweep(
 
 
 def _best_first(
-    rows: Sequence[UnitCalendar], stay: int, weight: float, to_beat: float, allowance: int
+    rows: Sequence[UnitCalendar], stay: int, weight: float, to_beat: float, budget: int
 ) -> tuple[Rearrangement | None, int]:
     """A plan with fewer moves than `to_beat`, if one is found within the allowance, and the work done."""
     heap: list[tuple[float, int, int, Sequence[UnitCalendar], list[int], int, Steps]] = []
@@ -142,7 +142,7 @@ def _best_first(
     waiting, moves, work = [stay], 0, 0
     steps: Steps = ()
     while waiting:
-        if work >= allowance:
+        if work >= budget:
             return None, work
         # The stay that keeps coming back is the hard one: settle it first, so dead ends show early.
         *rest, stay = sorted(waiting, key=lambda other: (tries[other], other.bit_count()))

@@ -45,8 +45,8 @@ def pack(units: Sequence[int], placed: Sequence[Span], wanted: Sequence[Span]) -
     for done, span in enumerate(waiting):
         if (free := chart.tightest_gap(span)) is not None:
             chart.put(span, free)
-        elif plan := search.shortest(chart.rows, chart.nights(span), calls_left=len(waiting) - done):
-            chart.follow(plan, span)
+        elif rearrangement := search.shortest(chart.rows, chart.nights(span), calls_left=len(waiting) - done):
+            chart.apply(rearrangement, span)
         else:
             return None
 
@@ -121,8 +121,8 @@ class _Chart:
         self.assigned[span] = index
         return out
 
-    def follow(self, plan: Rearrangement, span: Span) -> None:
+    def apply(self, rearrangement: Rearrangement, span: Span) -> None:
         waiting = defaultdict(list, {self.nights(span): [span]})
-        for stay, index in plan.steps:
+        for stay, index in rearrangement.steps:
             for other in self.put(waiting[stay].pop(), index):
                 waiting[self.nights(other)].append(other)

@@ -57,7 +57,7 @@ _PARENTS: dict[type[Model], tuple[str, type[Model]]] = {
 
 
 @dataclass(frozen=True)
-class Loaded:
+class LoadResult:
     hotel: Hotel
     is_new: bool
     changes: list[SetupChange]
@@ -65,7 +65,7 @@ class Loaded:
     notes: list[str]
 
 
-def load(path: Path) -> Loaded:
+def load(path: Path) -> LoadResult:
     """Raises Invalid with every problem, having changed nothing."""
     file = reading.read(path)
     given = file.hotel.values
@@ -75,7 +75,7 @@ def load(path: Path) -> Loaded:
             if is_new:
                 edit.note_row(None, hotel)
             notes = _Loader(edit, file).run()
-    return Loaded(edit.hotel, is_new, edit.changes, notes)
+    return LoadResult(edit.hotel, is_new, edit.changes, notes)
 
 
 class _Loader:
@@ -102,8 +102,8 @@ class _Loader:
         if hotel.currency != currency:
             self.problems.add_all("[hotel]", checks.stored_price_problems(hotel))
         raise_if_any(self.problems.found)
-        for entry in self.file.entries[RoomPhoto]:
-            photos.store(hotel, entry.values["picture"])
+        for file_table in self.file.tables[RoomPhoto]:
+            photos.store(hotel, file_table.values["picture"])
         return self.notes
 
     def _write_all(self, model: type[Model]) -> list[Any]:
@@ -113,17 +113,19 @@ class _Loader:
         for each in stored:
             candidates[_identity(each)].append(each)
         kept_positions = []
-        for position, entry in enumerate(self.file.entries[model]):
-            entry, fixed = self._resolved(model, entry, position)
-            row: Any = _take(candidates[_identity(model(**entry.values, **fixed))], fixed) or model()
+        for position, file_table in enumerate(self.file.tables[model]):
+            file_table, fixed = self._resolved(model, file_table, position)
+            row: Any = (
+                _take_match(candidates[_identity(model(**file_table.values, **fixed))], fixed) or model()
+            )
             if row.pk and row.from_file and "position" in fixed:
                 kept_positions.append(row.position)
             if isinstance(row, Menu):
-                self._update_menu(row, entry, fixed)
+                self._update_menu(row, file_table, fixed)
             else:
-                self._update(row, entry, fixed)
-            if "code" in entry.values:
-                self.offers[model, entry.values["code"]] = row
+                self._update(row, file_table, fixed)
+            if "code" in file_table.values:
+                self.offers[model, file_table.values["code"]] = row
         if kept_positions != sorted(kept_positions):
             self.edit.note(Action.REORDERED, model, "")
         left = (row for same in candidates.values() for row in same)
@@ -138,12 +140,12 @@ class _Loader:
         # Staff's own rates may look like the file's without being them.
         return list(stored.filter(from_file=True).order_by("position") if model is Rate else stored)
 
-    def _resolved(self, model: Any, entry: FileTable, position: int) -> tuple[FileTable, dict[str, Any]]:
+    def _resolved(self, model: Any, file_table: FileTable, position: int) -> tuple[FileTable, dict[str, Any]]:
         """Also returns the columns that follow from where the entry stands in the file."""
         fixed: dict[str, Any] = {"from_file": True}
         if model in _PARENTS:
             field, parent = _PARENTS[model]
-            fixed[field] = self.offers[parent, entry.parent]
+            fixed[field] = self.offers[parent, file_table.parent]
         if hasattr(model, "hotel"):
             fixed["hotel_id"] = self.edit.hotel.pk
         if hasattr(model, "position"):
@@ -151,28 +153,32 @@ class _Loader:
         if issubclass(model, InventoryItem):
             fixed["retired"] = False
         if model is RoomPhoto:
-            entry = FileTable(entry.where, {"image": entry.values["picture"].name_at(self.edit.hotel)})
-        return entry, fixed
+            file_table = FileTable(
+                file_table.where, {"image": file_table.values["picture"].name_at(self.edit.hotel)}
+            )
+        return file_table, fixed
 
-    def _update(self, row: Model, entry: FileTable, fixed: dict[str, Any]) -> None:
+    def _update(self, row: Model, file_table: FileTable, fixed: dict[str, Any]) -> None:
         columns = columns_of(type(row))
         # Staff may fill in a hotel, a type or a menu beyond what its file gives.
         ours: Iterable[str] = row.file_keys if isinstance(row, Described) else columns
-        wanted = {key: columns[key].get_default() for key in ours if key in columns} | entry.values | fixed
+        wanted = (
+            {key: columns[key].get_default() for key in ours if key in columns} | file_table.values | fixed
+        )
         if isinstance(row, Described):
-            wanted["file_keys"] = sorted(entry.values)
+            wanted["file_keys"] = sorted(file_table.values)
         if row.pk and all(getattr(row, key) == value for key, value in wanted.items()):
             return
         for key, value in wanted.items():
             setattr(row, key, value)
-        with self.problems.at(entry.where):
+        with self.problems.at(file_table.where):
             setup.write(self.edit, row)
 
-    def _update_menu(self, menu: Menu, entry: FileTable, fixed: dict[str, Any]) -> None:
+    def _update_menu(self, menu: Menu, file_table: FileTable, fixed: dict[str, Any]) -> None:
         """An evening gets its own number before the usual one drops, and loses it only after."""
         if not menu.pk:
-            self._update(menu, entry, fixed)
-        evenings = (e.values for e in self.file.entries[DinnerStock] if e.parent == entry.values["code"])
+            self._update(menu, file_table, fixed)
+        evenings = (e.values for e in self.file.tables[DinnerStock] if e.parent == file_table.values["code"])
         wanted = {evening["night"]: evening["portions"] for evening in evenings}
         stock = list(menu.stock.all())
         by_staff = {row.night: row.portions for row in stock if not row.from_file}
@@ -182,7 +188,7 @@ class _Loader:
         with self.problems.at(where):
             ours = {night: portions for night, portions in wanted.items() if night not in by_staff}
             dinner_stock.set_portions(self.edit, menu, ours)
-        self._update(menu, entry, fixed)
+        self._update(menu, file_table, fixed)
         with self.problems.at(where):
             gone = [row.night for row in stock if row.from_file and row.night not in wanted]
             dinner_stock.set_portions(self.edit, menu, dict.fromkeys(gone))
@@ -200,7 +206,7 @@ def _identity(row: Model) -> Hashable:
     return tuple(fold(str(getattr(row, column))) for column in _IDENTITY[type(row)])
 
 
-def _take(candidates: list[Any], fixed: dict[str, Any]) -> Any:
+def _take_match(candidates: list[Any], fixed: dict[str, Any]) -> Any:
     """The row in service, or else a retired one that can come back as it was."""
     in_service = [row for row in candidates if not getattr(row, "retired", False)]
     can_return = [row for row in candidates if getattr(row, "type", None) == fixed.get("type")]

@@ -31,7 +31,7 @@ from reservations.models import (
 from reservations.pricing.catalogue import RateRule
 from reservations.setup import checks, photos
 from reservations.setup.hotel_file import values
-from reservations.setup.hotel_file.tables import FileTable, Problems, columns_of, hint, read_entry
+from reservations.setup.hotel_file.tables import FileTable, Problems, columns_of, hint, read_table
 
 MAX_KILOBYTES = 1024
 MOST_ROWS: dict[type[Model], int] = {Room: 5000, Space: 5000, Rate: 5000, DinnerStock: 20_000}
@@ -65,7 +65,7 @@ _UNIQUE: dict[type[Model], str] = {
 @dataclass(frozen=True)
 class HotelFile:
     hotel: FileTable
-    entries: dict[type[Model], list[FileTable]]
+    tables: dict[type[Model], list[FileTable]]
 
 
 def read(path: Path) -> HotelFile:
@@ -78,66 +78,68 @@ def _parsed(path: Path) -> dict[str, Any]:
         with path.open("rb") as file:
             content = file.read(MAX_KILOBYTES * 1024 + 1)
         if len(content) > MAX_KILOBYTES * 1024:
-            raise values.wrong("A hotel file can be at most %(most)s KB.", most=MAX_KILOBYTES)
+            raise values.invalid("A hotel file can be at most %(most)s KB.", most=MAX_KILOBYTES)
         return tomllib.loads(content.decode("utf-8-sig"), parse_float=Decimal)
     except OSError as error:
-        raise values.wrong("The file cannot be read: %(why)s.", why=error.strerror) from None
+        raise values.invalid("The file cannot be read: %(why)s.", why=error.strerror) from None
     except UnicodeDecodeError:
-        raise values.wrong("The file is not UTF-8 text. Save it again as UTF-8.") from None
+        raise values.invalid("The file is not UTF-8 text. Save it again as UTF-8.") from None
     except (ValueError, ArithmeticError, RecursionError) as error:
-        raise values.wrong("The file is not valid TOML: %(why)s.", why=error) from None
+        raise values.invalid("The file is not valid TOML: %(why)s.", why=error) from None
 
 
 class _Reader:
     def __init__(self, folder: Path) -> None:
         self.folder, self.currency = folder, ""
         self.problems = Problems()
-        self.entries: defaultdict[type[Model], list[FileTable]] = defaultdict(list)
+        self.tables: defaultdict[type[Model], list[FileTable]] = defaultdict(list)
 
     def read(self, document: dict[str, Any]) -> HotelFile:
         self.problems.check_keys("", document, ["hotel", *SECTIONS])
         hotel = FileTable("[hotel]", {})
         if isinstance(document.get("hotel"), dict):
-            hotel = read_entry(self.problems, "[hotel]", document["hotel"], columns_of(Hotel), "")
+            hotel = read_table(self.problems, "[hotel]", document["hotel"], columns_of(Hotel), "")
         else:
             self.problems.add("", "The file needs one [hotel] table, in single square brackets.")
         self.currency = hotel.values.get("currency", "")
         for section, model in SECTIONS.items():
-            for where, table in self._tables(section, document.get(section, [])):
-                self._read_table(model, where, table)
+            for where, table in self._section_tables(section, document.get(section, [])):
+                self._read_section_table(model, where, table)
         self._check_repeats()
         raise_if_any(self.problems.found)
-        return HotelFile(hotel, self.entries)
+        return HotelFile(hotel, self.tables)
 
-    def _tables(self, section: str, tables: object) -> Iterator[tuple[str, dict[str, object]]]:
+    def _section_tables(self, section: str, tables: object) -> Iterator[tuple[str, dict[str, object]]]:
         if not isinstance(tables, list) or not all(isinstance(table, dict) for table in tables):
             self.problems.add(section, "Begin each one with [[%(name)s]], in double brackets.", name=section)
             return
-        self._require_room_for(SECTIONS[section], len(tables))
+        self._check_row_limit(SECTIONS[section], len(tables))
         for number, table in enumerate(tables, 1):
             name = next((table[key] for key in ("code", "name", "room_type", "menu") if key in table), None)
             shown = f" ({name[:50]!r})" if isinstance(name, str) else ""
             yield f"[[{section}]] no. {number}{shown}", table
 
-    def _read_table(self, model: type[Model], where: str, table: dict[str, object]) -> None:
+    def _read_section_table(self, model: type[Model], where: str, table: dict[str, object]) -> None:
         columns, before = columns_of(model), len(self.problems.found)
         if model is DinnerStock:
             span = {key: columns_of(Rate)[key] for key in ("first_night", "last_night", "weekdays")}
             columns = span | {"portions": columns["portions"]}
-        entry = read_entry(self.problems, where, table, columns, self.currency, _OTHER_KEYS.get(model, []))
+        file_table = read_table(
+            self.problems, where, table, columns, self.currency, _OTHER_KEYS.get(model, [])
+        )
         complete = len(self.problems.found) == before
         if model is DinnerStock:
-            entry.parent = self._parent(where, table, "menu", Menu)
+            file_table.parent = self._parent(where, table, "menu", Menu)
             if complete:
-                self._read_dinner_stock(entry)
+                self._read_dinner_stock(file_table)
             return
         if complete:
-            self.problems.add_all(where, checks.row_problems(model(**entry.values), self.currency))
+            self.problems.add_all(where, checks.row_problems(model(**file_table.values), self.currency))
         if complete or model is not Tax:
-            self.entries[model].append(entry)
-        code = entry.values.get("code", "")
+            self.tables[model].append(file_table)
+        code = file_table.values.get("code", "")
         if model is Rate:
-            entry.parent = self._parent(where, table, "room_type", RoomType)
+            file_table.parent = self._parent(where, table, "room_type", RoomType)
         elif model is SpaceType:
             self._read_units(Space, where, "spaces", table, code)
         elif model is RoomType:
@@ -146,13 +148,13 @@ class _Reader:
             self._read_photos(where, table.get("photos", []), code)
 
     def _parent(self, where: str, table: dict[str, object], key: str, model: type[Model]) -> str:
-        codes = {fold(e.values["code"]): e.values["code"] for e in self.entries[model] if "code" in e.values}
+        codes = {fold(e.values["code"]): e.values["code"] for e in self.tables[model] if "code" in e.values}
         with self.problems.at(where, key):
             if key not in table:
-                raise values.wrong("This key is missing.")
+                raise values.invalid("This key is missing.")
             if fold(code := values.text(table[key])) in codes:
                 return str(codes[fold(code)])
-            raise values.wrong(
+            raise values.invalid(
                 "The file has no %(kind)s %(code)r. %(hint)s",
                 kind=model._meta.verbose_name,
                 code=code[:60],
@@ -164,7 +166,7 @@ class _Reader:
         items: list[object] = []
         with self.problems.at(where, key):
             items = values.items(raw)
-        self._require_room_for(model, len(items))
+        self._check_row_limit(model, len(items))
         return items
 
     def _read_units(
@@ -174,22 +176,22 @@ class _Reader:
         for number, raw in enumerate(self._listed(model, where, key, table.get(key, [])), 1):
             place = f"{where}, {key}"
             with self.problems.at(place, f"no. {number}"):
-                self.entries[model].append(FileTable(place, {"name": values.read(column, raw, "")}, code))
+                self.tables[model].append(FileTable(place, {"name": values.read(column, raw, "")}, code))
 
     def _read_sharing(self, where: str, sharing: object, code: str) -> None:
         place = f"{where}, sharing"
         if not isinstance(sharing, dict):
             self.problems.add(place, 'Write amounts by number of guests: { 1 = "3000", 3 = "-1000" }.')
             return
-        self._require_room_for(SharingSupplement, len(sharing), most=2000)
+        self._check_row_limit(SharingSupplement, len(sharing), most=2000)
         columns, seen = columns_of(SharingSupplement), set()
         for key, raw in sharing.items():
             with self.problems.at(place, repr(key[:60])):
                 if (guests := values.read(columns["guests"], key, "")) in seen:
-                    raise values.wrong("This number of guests is given twice.")
+                    raise values.invalid("This number of guests is given twice.")
                 seen.add(guests)
                 amount = values.read(columns["amount"], raw, self.currency)
-                self.entries[SharingSupplement].append(
+                self.tables[SharingSupplement].append(
                     FileTable(place, {"guests": guests, "amount": amount}, code)
                 )
 
@@ -199,48 +201,56 @@ class _Reader:
                 path = self.folder / values.text(raw).replace("\\", "/")
                 try:
                     if not path.is_file():
-                        raise values.wrong("There is no such file in %(folder)s.", folder=self.folder)
+                        raise values.invalid("There is no such file in %(folder)s.", folder=self.folder)
                     with path.open("rb") as file:
                         picture = photos.prepared(file)
                 except OSError as error:
-                    raise values.wrong("The file cannot be read: %(why)s.", why=error.strerror) from None
-                self.entries[RoomPhoto].append(FileTable(f"{where}, photos", {"picture": picture}, code))
+                    raise values.invalid("The file cannot be read: %(why)s.", why=error.strerror) from None
+                self.tables[RoomPhoto].append(FileTable(f"{where}, photos", {"picture": picture}, code))
 
-    def _read_dinner_stock(self, entry: FileTable) -> None:
+    def _read_dinner_stock(self, file_table: FileTable) -> None:
         """One entry for each evening."""
-        first, last = entry.values["first_night"], entry.values["last_night"]
+        first, last = file_table.values["first_night"], file_table.values["last_night"]
         if last < first:
-            self.problems.add(f"{entry.where}, last_night", "The last night cannot be before the first.")
+            self.problems.add(f"{file_table.where}, last_night", "The last night cannot be before the first.")
             return
-        self._require_room_for(DinnerStock, (last - first).days + 1)
-        rule = RateRule(first_night=first, last_night=last, weekdays=tuple(entry.values.get("weekdays", ())))
-        self.entries[DinnerStock] += [
-            FileTable(entry.where, {"night": night, "portions": entry.values["portions"]}, entry.parent)
+        self._check_row_limit(DinnerStock, (last - first).days + 1)
+        rule = RateRule(
+            first_night=first, last_night=last, weekdays=tuple(file_table.values.get("weekdays", ()))
+        )
+        self.tables[DinnerStock] += [
+            FileTable(
+                file_table.where,
+                {"night": night, "portions": file_table.values["portions"]},
+                file_table.parent,
+            )
             for night in rule.nights()
         ]
 
-    def _require_room_for(self, model: type[Model], more: int, most: int = MOST_OTHER_ROWS) -> None:
+    def _check_row_limit(self, model: type[Model], more: int, most: int = MOST_OTHER_ROWS) -> None:
         most = MOST_ROWS.get(model, most)
-        if len(self.entries[model]) + more > most:
+        if len(self.tables[model]) + more > most:
             kind = model._meta.verbose_name
-            raise values.wrong("A hotel file can have at most %(most)s %(kind)s rows.", most=most, kind=kind)
+            raise values.invalid(
+                "A hotel file can have at most %(most)s %(kind)s rows.", most=most, kind=kind
+            )
 
     def _check_repeats(self) -> None:
         for model, key in _UNIQUE.items():
             first: dict[str, FileTable] = {}
-            for entry in self.entries[model]:
-                if key in entry.values:
-                    earlier = first.setdefault(fold(str(entry.values[key])), entry)
-                    if earlier is not entry:
+            for file_table in self.tables[model]:
+                if key in file_table.values:
+                    earlier = first.setdefault(fold(str(file_table.values[key])), file_table)
+                    if earlier is not file_table:
                         self.problems.add(
-                            entry.where,
+                            file_table.where,
                             "The %(key)s %(value)r repeats %(other)r in %(where)s.",
                             key=key,
-                            value=entry.values[key],
+                            value=file_table.values[key],
                             other=earlier.values[key],
                             where=earlier.where,
                         )
-        taxes = [(entry.where, Tax(**entry.values)) for entry in self.entries[Tax]]
+        taxes = [(file_table.where, Tax(**file_table.values)) for file_table in self.tables[Tax]]
         for (_, older), (where, newer) in combinations(taxes, 2):
             if checks.taxes_overlap(older, newer):
                 self.problems.add_all(where, [checks.charged_twice(newer)])

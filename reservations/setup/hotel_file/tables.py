@@ -69,7 +69,7 @@ def columns_of(model: type[models.Model]) -> dict[str, models.Field]:
     }
 
 
-def read_entry(
+def read_table(
     problems: Problems,
     where: str,
     table: dict[str, object],
@@ -78,14 +78,14 @@ def read_entry(
     other_keys: Iterable[str] = (),
 ) -> FileTable:
     meant = problems.check_keys(where, table, [*columns, *other_keys])
-    entry = FileTable(where, {})
+    file_table = FileTable(where, {})
     for key, column in columns.items():
         if key in table:
             with problems.at(where, key):
-                entry.values[key] = values.read(column, table[key], currency)
+                file_table.values[key] = values.read(column, table[key], currency)
         elif not (column.blank or column.has_default() or key in meant):
             problems.add(where, "The key %(key)r is missing.", key=key)
-    return entry
+    return file_table
 
 
 def _closest(written: str, known: list[str]) -> list[str]:

@@ -25,7 +25,7 @@ _WEEKDAYS = {
 }
 
 
-def wrong(message: str, **values: object) -> Invalid:
+def invalid(message: str, **values: object) -> Invalid:
     return Invalid(Problem("", message, **values))
 
 
@@ -37,13 +37,13 @@ def read(column: models.Field, raw: object, currency: str) -> Any:
 
 def items(raw: object) -> list[object]:
     if not isinstance(raw, list):
-        raise wrong("Write a list, in square brackets.")
+        raise invalid("Write a list, in square brackets.")
     return raw
 
 
 def text(raw: object) -> str:
     if isinstance(raw, bool) or not isinstance(raw, str | int):
-        raise wrong("Write this as text, in quotes.")
+        raise invalid("Write this as text, in quotes.")
     return str(raw).strip()
 
 
@@ -55,13 +55,13 @@ def _converted(column: models.Field, raw: object, currency: str) -> Any:
             return sorted(set(map(_time, items(raw))))
         case models.BooleanField():
             if not isinstance(raw, bool):
-                raise wrong("Write true or false, without quotes.")
+                raise invalid("Write true or false, without quotes.")
             return raw
         case models.DecimalField():
             return _number(raw, currency if checks.is_money(column) and is_currency(currency) else None)
         case models.IntegerField():
             if (number := _number(raw, None)) != number.to_integral_value():
-                raise wrong("Write a whole number.")
+                raise invalid("Write a whole number.")
             return int(number)
         case models.DateField():
             return _date(raw)
@@ -71,7 +71,7 @@ def _converted(column: models.Field, raw: object, currency: str) -> Any:
         return narrow(text(raw)).upper()
     if column.choices:
         if (choice := narrow(text(raw)).lower()) not in dict(column.flatchoices):
-            raise wrong("Write %(choices)s.", choices=" or ".join(f'"{c}"' for c, _ in column.flatchoices))
+            raise invalid("Write %(choices)s.", choices=" or ".join(f'"{c}"' for c, _ in column.flatchoices))
         return choice
     return narrow(text(raw)) if checks.is_code(column) else text(raw)
 
@@ -83,7 +83,7 @@ def _number(raw: object, currency: str | None) -> Decimal:
 
 def _weekday(raw: object) -> str:
     if (day := _WEEKDAYS.get(narrow(text(raw)).lower())) is None:
-        raise wrong("%(day)r is not one of %(days)s.", day=raw, days=", ".join(WEEKDAYS))
+        raise invalid("%(day)r is not one of %(days)s.", day=raw, days=", ".join(WEEKDAYS))
     return day
 
 
@@ -95,7 +95,7 @@ def _date(raw: object) -> dt.date:
 def _time(raw: object) -> dt.time:
     message = 'Write a time of day such as "18:30".'
     if not re.fullmatch(r"\d{1,2}:\d\d(:00)?", narrow(str(raw))):
-        raise wrong(message)
+        raise invalid(message)
     return _parsed(parse_time, str(raw), message)
 
 
@@ -105,5 +105,5 @@ def _parsed(parse: Callable[[str], Value | None], written: str, message: str) ->
     except ValueError:
         value = None
     if value is None:
-        raise wrong(message)
+        raise invalid(message)
     return value
