@@ -1,0 +1,1 @@
+"""Export of bookings as spreadsheet rows that an import can read back."""

@@ -1,4 +1,4 @@
-"""Dinners and cars that the plain columns cannot describe, as JSON in one cell."""
+"""JSON cells for the dinners and cars that the plain columns cannot describe."""
 
 import json
 from collections.abc import Sequence
@@ -12,6 +12,8 @@ Item = TypeVar("Item", Dinner, ParkingClaim)
 
 
 class JsonCell(Generic[Item]):
+    """The format of a cell that holds a list of dinners or of cars as JSON."""
+
     def __init__(self, codec: Codec[list[Item]]) -> None:
         self._codec: Codec[list[Item]] = codec
 
@@ -19,6 +21,7 @@ class JsonCell(Generic[Item]):
         return json.dumps(self._codec.dump(list(items)), ensure_ascii=False, separators=(",", ":"))
 
     def read(self, text: str) -> list[Item]:
+        """Parse the cell's text. Raises ValueError if it is not a list as `write` makes it."""
         try:
             return self._codec.load(json.loads(text))
         except RecursionError:
@@ -30,4 +33,5 @@ PARKING = JsonCell(Codec(list[ParkingClaim]))
 
 
 def single_cars(lines: Sequence[ParkingClaim]) -> list[ParkingClaim]:
+    """Split parking lines into one line for each car, without slots."""
     return [replace(line, cars=1, slot=0) for line in lines for _ in range(line.cars)]

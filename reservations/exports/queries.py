@@ -1,4 +1,4 @@
-"""Any number of bookings, whole, a batch at a time."""
+"""Queries that read any number of bookings for export, a batch at a time."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
@@ -21,7 +21,10 @@ BATCH = 500
 
 
 def export_rows(bookings: QuerySet[Booking]) -> Iterator[list[Value]]:
-    """Oldest first. No transaction stays open while a slow reader takes the rows."""
+    """Yield the export's rows for these bookings, oldest first.
+
+    No transaction stays open while a slow reader takes the rows.
+    """
     ids, last = bookings.order_by("pk").values_list("pk", flat=True), 0
     while batch := list(ids.filter(pk__gt=last)[:BATCH]):
         for booking in exported_bookings(batch):
@@ -30,6 +33,7 @@ def export_rows(bookings: QuerySet[Booking]) -> Iterator[list[Value]]:
 
 
 def exported_bookings(ids: Sequence[int]) -> list[ExportedBooking]:
+    """Read these bookings as they are now, with rooms, dinners, cars and amounts, from one snapshot."""
     with snapshot():
         bookings = list(
             with_account(Booking.objects.filter(pk__in=ids))
@@ -83,7 +87,11 @@ def exported_bookings(ids: Sequence[int]) -> list[ExportedBooking]:
 
 
 def _booked_lines(kind: UnitKind, ids: Sequence[int]) -> defaultdict[int, list[Any]]:
-    """Each line with the unit that it holds last, as `held`, and whether it is `pinned` there throughout."""
+    """Return the booked rooms or cars, by booking.
+
+    Each is given `held`, the name of the last unit of its own type that it holds, and `pinned`, whether it is
+    pinned there throughout.
+    """
     holds = defaultdict(list)
     rows = kind.holds.objects.filter(booking__in=ids).order_by("night")
     for pk, slot, night, *hold in rows.values_list(

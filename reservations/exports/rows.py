@@ -1,4 +1,4 @@
-"""A booking as rows that an import reads back without loss, and how a file's entry differs from it."""
+"""The export's columns, and a booking as rows that an import reads back without loss."""
 
 import datetime as dt
 from collections.abc import Iterator, Mapping
@@ -24,7 +24,7 @@ COLUMNS = (
 
 @dataclass(frozen=True, kw_only=True)
 class ExportedBooking:
-    """A booking as it stands. A claim's `unit` is set only if staff chose it."""
+    """Everything that the export says about one booking. A claim's `unit` is set only if staff chose it."""
 
     id: int
     reference: str
@@ -42,7 +42,10 @@ class ExportedBooking:
 
 
 def booking_rows(booking: ExportedBooking) -> Iterator[list[Value]]:
-    """One row for each room. What belongs to the whole booking is on the first, so that columns add up."""
+    """Yield one row for each room of the booking.
+
+    What belongs to the whole booking is only on the first, so that columns add up.
+    """
     stay = booking.stay
     whole: dict[str, Value] = {
         "allergies": booking.guest.allergies,

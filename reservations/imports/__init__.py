@@ -1,1 +1,1 @@
-"""Brings bookings over from a file."""
+"""Import of bookings from another system's CSV or Excel file: reading, previewing and booking them."""

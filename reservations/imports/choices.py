@@ -1,4 +1,4 @@
-"""What the user tells an import, and what it tells or asks the user."""
+"""The options that staff give an import, and the findings and questions that it gives back."""
 
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -8,7 +8,7 @@ from reservations.core.text import fold
 
 
 class Mappable(StrEnum):
-    """Words in a file for which staff can say what they stand for."""
+    """The kinds of word in a file that staff can map to the hotel's own."""
 
     COLUMN = "column"
     ROOM_TYPE = "room_type"
@@ -27,14 +27,14 @@ Mappings = dict[Mappable, dict[str, str]]
 
 
 def spelling(text: str) -> str:
-    """The same for "Check-in", "check_in" and "CHECK IN"."""
+    """Normalise a word for matching, so that "Check-in", "check_in" and "CHECK IN" are the same."""
     folded = fold(text)
     return "".join(filter(str.isalnum, folded)) or folded
 
 
 @dataclass(frozen=True, kw_only=True)
 class ImportOptions:
-    """Whatever is left empty, the file has to settle."""
+    """How staff want a file read. Whatever is left empty is detected from the file."""
 
     encoding: str = ""
     sheet: str = ""
@@ -47,7 +47,7 @@ class ImportOptions:
 
 @dataclass(frozen=True)
 class Finding:
-    """`value` is the cell, kept apart from the message because it may be personal."""
+    """A problem at one row of a file. `value` is the cell, kept out of the message as it may be personal."""
 
     row: int
     problem: Problem
@@ -57,7 +57,11 @@ class Finding:
 
 @dataclass(frozen=True)
 class Question:
-    """The file can be read in several ways. `answers` says what each would make of the example."""
+    """A question for staff, when the file can be read in several ways.
+
+    `choice` is the field of ImportOptions that answers it, and `answers` says what each answer would make of
+    the example.
+    """
 
     choice: str
     problem: Problem

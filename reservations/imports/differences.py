@@ -1,4 +1,4 @@
-"""Compares a booking in a file with the one that an earlier import stored."""
+"""Comparison of a booking in a file with the stored booking that it was matched to."""
 
 from collections import Counter
 from dataclasses import replace
@@ -11,7 +11,7 @@ from reservations.imports.reading.entries import FileBooking
 
 
 def differences(file_booking: FileBooking, booking: ExportedBooking) -> list[str]:
-    """The columns in which the file says something else than the booking."""
+    """Return the columns in which the file differs from the stored booking."""
     in_file, stored = (
         _comparable_values(file_booking.guest, file_booking.stay, file_booking.stated_status),
         _comparable_values(booking.guest, booking.stay, booking.status),

@@ -1,6 +1,6 @@
-"""Tries a file's bookings against the hotel's stock on paper, and finds each a room and a space.
+"""An in-memory trial of a file's bookings against the hotel's stock, which assigns rooms and spaces.
 
-On paper, any stay from the file can still change rooms, even one long past. So booking them in the
+In the trial, any stay from the file can still change rooms, even one long past. So booking them in the
 planned rooms fits rows that taking each as it comes would turn away.
 """
 
@@ -19,13 +19,13 @@ _REACHES = (21, MAX_NIGHTS)
 
 
 def booking_order(booking: FileBooking, key: str) -> tuple[bool, dt.date, str]:
-    """Named rooms first, then by arrival. The order of the rows plays no part."""
+    """Return the sort key for booking: named rooms first, then by arrival, whatever the order of rows."""
     named = any(room.unit for room in booking.stay.rooms)
     return not named, booking.stay.check_in, f"{booking.reference.casefold()} {key}"
 
 
 class Board:
-    """The rooms, or the spaces, of one type."""
+    """An in-memory tape chart of the rooms, or the spaces, of one type."""
 
     def __init__(self, units: Mapping[int, str], placed: Iterable[Span]) -> None:
         self.names = dict(units)
@@ -36,7 +36,10 @@ class Board:
             self._put(span)
 
     def arrange(self, wanted: Sequence[Span]) -> list[Span] | None:
-        """The spans that are new or must move, each in its unit. Changes nothing."""
+        """Return the spans that are new or must move, each with its unit, or None if they do not fit.
+
+        It changes nothing: pass the result to `apply`.
+        """
         if (simple := self._without_moves(wanted)) is not None:
             return simple
         first, end = min(span.start for span in wanted), max(span.end for span in wanted)
@@ -53,6 +56,7 @@ class Board:
         return None
 
     def apply(self, arrangement: Sequence[Span]) -> None:
+        """Put the spans that `arrange` returned in their units."""
         for span in arrangement:
             if old := self.spans.get(span.key):
                 for night in range(old.start, old.end):
@@ -79,11 +83,13 @@ class Board:
 
 
 class StockSimulation:
+    """An in-memory copy of the hotel's stock, which a file's bookings take from one at a time."""
+
     def __init__(self, boards: Mapping[tuple[Step, str], Board], portions_left: Demand) -> None:
         self._boards, self._portions = boards, portions_left
 
     def take(self, booking: FileBooking, key: str) -> Reason | None:
-        """All or nothing, like a booking. Returns why not."""
+        """Take all of a booking's rooms, dinners and spaces, or take none and return the reason."""
         portions = booking.stay.portions()
         if (rooms := self._arrange(Step.ROOM, booking, key)) is None:
             return SOLD_OUT[Step.ROOM]
@@ -97,7 +103,7 @@ class StockSimulation:
         return None
 
     def units(self, step: Step, booking: FileBooking, key: str) -> list[str]:
-        """Where the entry's rooms or cars ended up, once all have been taken."""
+        """Return the names of the booking's rooms or spaces. Call it once all bookings have been taken."""
         boards = [self._boards[step, claim.code] for claim in booking.stay.claims(step)]
         return [board.names[board.spans[key, index].unit or 0] for index, board in enumerate(boards)]
 
@@ -120,4 +126,5 @@ class StockSimulation:
 
 
 def is_pinned(step: Step, booking: FileBooking, index: int, claim: Claim) -> bool:
+    """Return whether the file requires this room or car to have the very unit that it names."""
     return bool(claim.unit) and (step != Step.ROOM or booking.room_rows[index].room_fixed)

@@ -1,4 +1,4 @@
-"""What is kept of a file's rows, to know them again. A later version must make the same hashes."""
+"""Hashes by which a later import recognises a file's rows. Later versions must make the same hashes."""
 
 import hashlib
 import json
@@ -13,17 +13,18 @@ from reservations.imports.reading.rows import BookingRow
 
 
 def fingerprint(rows: Sequence[BookingRow]) -> str:
-    """Of all that the rows say."""
+    """Hash all that the rows say of the guest, stay, status and amounts, whatever their order."""
     return _digest(sorted(map(_row_digest, rows)))
 
 
 def likeness(rows: Sequence[BookingRow], stay: Stay) -> str:
-    """Of who stays when in what."""
+    """Hash only the guest's name, the dates and the room types, to recognise a booking that was edited."""
     name = min(fold(row.guest.name) for row in rows)
     return _digest(name, stay.check_in, stay.check_out, sorted(room.code for room in stay.rooms))
 
 
 def comparable_guest(guest: Guest) -> Guest:
+    """Return the guest's details in a form that ignores case, spacing and a spreadsheet's damage."""
     folded = Guest(**{name: fold(text) for name, text in vars(guest).items()})
     # A spreadsheet drops a phone number's leading zero or plus sign.
     return replace(folded, phone=re.sub(r"\D", "", folded.phone).lstrip("0"))

@@ -1,4 +1,4 @@
-"""Tells the bookings that an earlier import brought from those that are new."""
+"""Matching of a file's bookings with the hotel's, so that none is imported twice."""
 
 import hashlib
 from collections import defaultdict
@@ -11,7 +11,7 @@ from reservations.imports.reading.entries import FileBooking
 
 @dataclass(frozen=True, slots=True)
 class Known:
-    """A booking of the hotel. Only an imported one has a key and hashes."""
+    """What identifies one of the hotel's existing bookings. Only an imported one has a key and hashes."""
 
     booking_id: int
     reference: str
@@ -23,15 +23,20 @@ class Known:
 
 @dataclass
 class MatchResult:
-    # With the key that makes each one's booking happen once.
+    """A file's bookings, divided into the new, the unchanged and those that may have changed."""
+
+    # Each with its idempotency key.
     new: list[tuple[FileBooking, str]] = field(default_factory=list)
     unchanged: list[FileBooking] = field(default_factory=list)
-    # Not as they were imported. They may still match the booking as it stands.
+    # Their rows differ from what was imported, but may still agree with the booking as it is now.
     to_compare: list[tuple[FileBooking, Known]] = field(default_factory=list)
 
 
 def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[Known]) -> MatchResult:
-    """Each booking answers for one entry at most, so two identical rows stay two bookings."""
+    """Match a file's bookings with the hotel's: by reference, then by fingerprint, then by likeness.
+
+    Each stored booking matches at most one in the file, so two identical rows stay two bookings.
+    """
     result, taken = MatchResult(), set[int]()
 
     def pair_off(
@@ -39,6 +44,7 @@ def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[Known])
         file_value: Callable[[FileBooking], object],
         known_value: Callable[[Known], object],
     ) -> list[FileBooking]:
+        """Match those for which both functions give the same value, and return the rest."""
         pool = defaultdict(list)
         for booking in reversed(known):
             if booking.booking_id not in taken:
@@ -57,7 +63,7 @@ def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[Known])
         return left
 
     def bare(reference: str) -> str:
-        """As a spreadsheet leaves it."""
+        """Return the reference without case, or the leading zeros that a spreadsheet drops."""
         return reference.casefold().lstrip("0")
 
     left = pair_off(file_bookings, lambda f: f.reference.casefold(), lambda k: k.old_reference.casefold())
@@ -76,7 +82,10 @@ def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[Known])
 
 
 def _with_keys(file_bookings: Iterable[FileBooking], used: set[str]) -> Iterator[tuple[FileBooking, str]]:
-    """Two imports of one file come to the same keys, however far the other has got."""
+    """Give each new booking its idempotency key.
+
+    Two imports of one file come to the same keys, however far the other has got.
+    """
     numbers: defaultdict[str, Iterator[int]] = defaultdict(lambda: count(1))
     for file_booking in file_bookings:
         if file_booking.reference:

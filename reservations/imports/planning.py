@@ -1,4 +1,4 @@
-"""Works out what importing a file would do. Stores nothing, and takes no lock."""
+"""The dry run of an import: what importing a file would do. Stores nothing, and takes no lock."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
@@ -37,6 +37,8 @@ _SHORT_FIELD = {
 
 @dataclass(slots=True)
 class PlannedBooking:
+    """A new booking from the file, with its idempotency key and either its units or why it will not fit."""
+
     entry: FileBooking
     key: str
     refusal: Reason | None = None
@@ -46,6 +48,8 @@ class PlannedBooking:
 
 @dataclass
 class ImportPlan:
+    """What an import would do: the new bookings, how many are already here, and those changed since."""
+
     reading: Reading
     vocabulary: Vocabulary
     # In the order in which they are booked.
@@ -55,10 +59,12 @@ class ImportPlan:
 
     @property
     def fitting(self) -> list[PlannedBooking]:
+        """The new bookings that the hotel has the stock for."""
         return [planned for planned in self.new if not planned.refusal]
 
     @property
     def no_stock(self) -> list[Finding]:
+        """A finding for each new booking that will not fit."""
         return [stock_finding(planned.entry, planned.refusal) for planned in self.new if planned.refusal]
 
     @property
@@ -66,11 +72,12 @@ class ImportPlan:
         return sorted([*self.reading.findings, *self.changed, *self.no_stock], key=lambda found: found.row)
 
     def may_start(self, choices: ImportOptions) -> bool:
+        """Return whether the file can be imported, with no open question and no unskipped unreadable row."""
         return not self.reading.is_stuck and (choices.skip_unreadable or not self.reading.findings)
 
 
 def plan(hotel: Hotel, data: bytes, choices: ImportOptions) -> ImportPlan:
-    """Raises Invalid for a file that cannot be read at all."""
+    """Read a file and work out what importing it would do. Raises Invalid if it cannot be read at all."""
     remembered, vocabulary = remembered_mappings(hotel), vocabulary_of(hotel)
     mappings = {kind: words | choices.mappings.get(kind, {}) for kind, words in remembered.items()}
     reading = files.read(data, replace(choices, mappings=mappings), vocabulary, hotel.currency)
@@ -85,6 +92,7 @@ def plan(hotel: Hotel, data: bytes, choices: ImportOptions) -> ImportPlan:
 
 
 def stock_finding(file_booking: FileBooking, reason: Reason) -> Finding:
+    """Return the finding for a booking that has no room, dinner or space left for it."""
     if (
         reason == Reason.ROOM_SOLD_OUT
         and any(room.unit for room in file_booking.stay.rooms)
@@ -95,6 +103,7 @@ def stock_finding(file_booking: FileBooking, reason: Reason) -> Finding:
 
 
 def change_finding(file_booking: FileBooking, reference: str, columns: list[str]) -> Finding:
+    """Return the finding for a booking that is already here, but that the file now describes differently."""
     message = gettext_noop(
         "This is booking %(reference)s, but the file now differs in: %(columns)s. It was not changed."
     )
@@ -115,6 +124,7 @@ def _changed(pairs: list[tuple[FileBooking, Known]]) -> Iterator[Finding]:
 def _simulate_bookings(
     hotel: Hotel, reading: Reading, new: list[tuple[FileBooking, str]]
 ) -> list[PlannedBooking]:
+    """Validate the new bookings and try them against the stock. Invalid ones go to `reading.findings`."""
     first = min(file_booking.stay.check_in for file_booking, _ in new)
     leaving = max(file_booking.stay.check_out for file_booking, _ in new)
     catalogue, stock, today = (

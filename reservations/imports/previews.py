@@ -1,4 +1,4 @@
-"""An import's plan in words, for the terminal and for the page."""
+"""The text of an import's preview, for the command line and the admin page."""
 
 import datetime as dt
 from collections.abc import Iterator, Sequence
@@ -17,6 +17,8 @@ MOST_QUOTED = 60
 
 
 class FindingRow(NamedTuple):
+    """A finding as a row of the table of problems."""
+
     row: int
     column: str
     value: str
@@ -24,19 +26,20 @@ class FindingRow(NamedTuple):
 
 
 def shown(finding: Finding) -> FindingRow:
+    """Format a finding for display, in the active language."""
     return FindingRow(
         finding.row, one_line(finding.column), one_line(finding.value), formats.explain(finding.problem)
     )
 
 
 def one_line(text: str) -> str:
-    """Also keeps a file's escape codes from reaching a terminal."""
+    """Shorten text from a file to one printable line, which also keeps escape codes from a terminal."""
     text = "".join(letter if letter.isprintable() else " " for letter in text[: MOST_QUOTED + 1])
     return text if len(text) <= MOST_QUOTED else f"{text[:MOST_QUOTED]}…"
 
 
 def answer_labels() -> dict[str, dict[str, str]]:
-    """By the field of `Choices`."""
+    """Return the label of each answer to a question, by the field of ImportOptions that it sets."""
     return {
         "date_order": {"dmy": _("day first"), "mdy": _("month first"), "ymd": _("year first")},
         "decimal_mark": {"point": _("decimal point"), "comma": _("decimal comma")},
@@ -45,6 +48,7 @@ def answer_labels() -> dict[str, dict[str, str]]:
 
 
 def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
+    """Yield (label, text) pairs that say how the file was read: its format, header, dates and amounts."""
     header, answers = reading.header, answer_labels()
     if header is None:
         return
@@ -72,17 +76,19 @@ def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
 
 
 def assumptions(reading: Reading) -> Iterator[tuple[str, str]]:
-    """Each with the rows that it was made for."""
+    """Return each assumption's message, with the rows that it was made for."""
     return ((_(message), row_list(rows)) for message, rows in reading.assumptions.items())
 
 
 def row_list(rows: Sequence[int]) -> str:
+    """Format row numbers as a list, cut short with "and 5 more" if it is long."""
     more = len(rows) - MOST_ROWS_NAMED
     named = formats.listed(rows[:MOST_ROWS_NAMED])
     return _("%(rows)s and %(count)s more") % {"rows": named, "count": more} if more > 0 else named
 
 
 def described(booking: FileBooking, currency: str, today: dt.date) -> dict[str, str]:
+    """Return a booking's cells for the preview table, by column heading."""
     stay, total = booking.stay, booking.amounts.get("total")
     return {
         _("Row"): row_list(booking.rows),

@@ -1,4 +1,4 @@
-"""Carries a plan out, one booking at a time."""
+"""Running an import: booking what its plan lists, one booking at a time."""
 
 import time
 from collections.abc import Iterator
@@ -20,7 +20,7 @@ PAUSE_SECONDS = 0.2
 
 @dataclass
 class ImportProgress:
-    """Counts of bookings."""
+    """How many of a file's bookings have been booked, were already here, or were left out."""
 
     total: int
     booked: int = 0
@@ -30,10 +30,12 @@ class ImportProgress:
 
     @property
     def settled(self) -> int:
+        """The number of bookings dealt with so far."""
         return self.booked + self.known + self.left_out
 
 
 def remember(hotel: Hotel, mappings: Mappings) -> None:
+    """Save the mappings that staff chose, for the hotel's later imports."""
     ImportMapping.objects.bulk_create(
         [
             ImportMapping(hotel=hotel, kind=kind, spelling=spelling, target=target)
@@ -47,7 +49,10 @@ def remember(hotel: Hotel, mappings: Mappings) -> None:
 
 
 class ImportRun:
-    """Iterate to book. It is safe to stop between any two bookings, or in the middle of one."""
+    """An iterable that makes a plan's bookings, and yields the progress after each.
+
+    It is safe to stop between any two bookings, or in the middle of one.
+    """
 
     def __init__(self, hotel: Hotel, plan: ImportPlan, user: User | None = None) -> None:
         self._hotel, self._plan, self._user = hotel, plan, user
@@ -61,7 +66,7 @@ class ImportRun:
         )
 
     def __iter__(self) -> Iterator[ImportProgress]:
-        # Those that did not fit on paper get a try too, but last, so that they cannot take another's stock.
+        # Those that did not fit in the plan get a try too, but last, so they cannot take another's stock.
         for planned in sorted(self._plan.new, key=lambda planned: planned.refusal is not None):
             if findings := self._import_one(planned):
                 self.tally.left_out += 1
@@ -70,6 +75,7 @@ class ImportRun:
         self.tally.findings.sort(key=lambda finding: finding.row)
 
     def _import_one(self, planned: PlannedBooking) -> list[Finding]:
+        """Make one booking and count it, or return the findings that say why it was left out."""
         file_booking = planned.entry
         try:
             earlier = self._book(planned)
@@ -88,6 +94,7 @@ class ImportRun:
         return []
 
     def _book(self, planned: PlannedBooking) -> ImportedBooking | None:
+        """Book in the planned units, or else in any. Return the earlier import of it, if there is one."""
         hotel, file_booking, key, user = self._hotel, planned.entry, planned.key, self._user
         if planned.units:
             try:

@@ -1,4 +1,4 @@
-"""Imports that staff start in the admin and a worker carries on."""
+"""Imports that staff upload and start in the admin, and that a worker runs."""
 
 import datetime as dt
 import logging
@@ -27,14 +27,17 @@ REPORT_SECONDS = 1
 
 
 def receive(hotel: Hotel, user: User, name: str, content: bytes) -> BookingImport:
+    """Store an uploaded file, to be previewed."""
     return hotel.imports.create(user=user, name=name[-255:], content=content)
 
 
 def choose(upload: BookingImport, choices: ImportOptions) -> None:
+    """Save the options chosen on the preview page, unless the import has started."""
     _in_stage(upload.pk, Stage.PREVIEW).update(choices=CHOICES.dump(choices))
 
 
 def start(upload: BookingImport, choices: ImportOptions) -> None:
+    """Hand a previewed import to a worker, and remember its mappings. Starting it again does nothing."""
     with transaction.atomic():
         if _in_stage(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=CHOICES.dump(choices)):
             running.remember(upload.hotel, choices.mappings)
@@ -42,13 +45,17 @@ def start(upload: BookingImport, choices: ImportOptions) -> None:
 
 
 def abandon(upload: BookingImport) -> None:
-    """Deletes the file. What a running import has booked stays booked."""
+    """Discard a preview or stop a running import, and delete its file. What was booked stays booked."""
     _in_stage(upload.pk, Stage.PREVIEW).delete()
     _end(upload.pk, Stage.STOPPED)
 
 
 def claim() -> list[int]:
-    """The oldest running import, so that imports take turns and leave the queue to other work."""
+    """Return the id of the oldest running import if it is due for dispatch, and mark it dispatched.
+
+    Only the oldest, so that imports take turns and leave the queue to other work. This also deletes uploads
+    that were not started within a day.
+    """
     BookingImport.objects.filter(stage=Stage.PREVIEW, created_at__lt=Now() - KEEP_UNSTARTED).only(
         "pk"
     ).delete()
@@ -58,7 +65,10 @@ def claim() -> list[int]:
 
 
 def carry_on(pk: int, should_pause: Callable[[], bool]) -> None:
-    """Reads the file afresh, so it goes on from wherever an earlier try stopped."""
+    """Run an import until it ends, is stopped, or `should_pause` returns true.
+
+    It reads the file afresh, so it goes on from wherever an earlier try stopped.
+    """
     upload = _in_stage(pk, Stage.RUNNING).select_related("hotel", "user").first()
     if upload is None:
         return
@@ -84,7 +94,7 @@ def _book_all(upload: BookingImport, should_pause: Callable[[], bool]) -> None:
         message = gettext_noop("The hotel's set-up has changed since the preview. Upload the file again.")
         raise Invalid(Problem("", message))
     run, reported = running.ImportRun(upload.hotel, plan, upload.user), 0.0
-    # What an earlier try booked is known by now, but it is still this import's work.
+    # The plan counts what an earlier try booked as already here, but this import booked it.
     run.tally.booked = max(0, plan.known - upload.known) if upload.total else 0
     run.tally.known -= run.tally.booked
     _in_stage(upload.pk, Stage.RUNNING).update(**_counts(run.tally))
@@ -106,6 +116,7 @@ def _in_stage(pk: int, stage: str) -> QuerySet[BookingImport]:
 
 
 def _end(pk: int, stage: str, **columns: object) -> None:
+    """Move a running import to its last stage, and erase its file and options."""
     _in_stage(pk, Stage.RUNNING).update(stage=stage, content=b"", choices={}, **columns)
 
 
@@ -114,5 +125,5 @@ def _counts(progress: running.ImportProgress) -> dict[str, int]:
 
 
 def _dump_findings(findings: list[Finding]) -> object:
-    """Without the cells, which may be personal."""
+    """Return the findings as JSON, without the cells' values, which may be personal."""
     return FINDINGS.dump([replace(finding, value="") for finding in findings])

@@ -1,1 +1,1 @@
-"""From a file of bookings to what should be booked. Nothing here stores anything."""
+"""Parsing of a file into the bookings that it describes. Nothing here stores anything."""

@@ -1,4 +1,4 @@
-"""Amounts and counts as people write them. A file's clear amounts settle how its unclear ones are read."""
+"""Parsing of amounts and counts. A file's unambiguous amounts decide the decimal mark of the others."""
 
 import contextlib
 import re
@@ -25,6 +25,7 @@ _COUNT = re.compile(r"(\d{1,4})(?:[.,]0{1,2})? ?[名人台室泊食]?")
 
 
 def read_amount(cell: Cell, mark: str, currency: str) -> Decimal:
+    """Parse an amount with the file's decimal mark, if it has one, or raise Unreadable."""
     found = _readings(cell, currency)
     if mark and mark not in found:
         raise Unreadable(gettext_noop("This is not an amount with the decimal mark that the file uses."))
@@ -35,19 +36,21 @@ def read_amount(cell: Cell, mark: str, currency: str) -> Decimal:
 
 
 def read_count(cell: Cell) -> int:
+    """Parse a whole number, which may end in a Japanese counter such as 名, or raise Unreadable."""
     if found := _COUNT.fullmatch(narrow(as_text(cell))):
         return int(found[1])
     raise Unreadable(gettext_noop("This is not a whole number."))
 
 
 def require_currency(sign: str, currency: str) -> None:
+    """Raise Unreadable unless the sign is empty, or a code, symbol or name of the hotel's currency."""
     if _plain(sign) not in _signs(currency):
         message = gettext_noop("This is not a plain amount in the hotel's currency, %(currency)s.")
         raise Unreadable(message, currency=currency)
 
 
 def detect_decimal_mark(records: Sequence[Record], currency: str) -> str | Question:
-    """Empty when each amount can be read in one way only."""
+    """Return the file's decimal mark, a Question if it is ambiguous, or "" if no amount depends on it."""
     clear: set[str] = set()
     unclear: tuple[Cell, dict[str, Decimal]] | None = None
     for cell in {record.cell(field): None for record in records for field in MONEY_FIELDS}:
@@ -67,6 +70,7 @@ def detect_decimal_mark(records: Sequence[Record], currency: str) -> str | Quest
 
 
 def _readings(cell: Cell, currency: str) -> dict[str, Decimal]:
+    """Return the cell's amount for each decimal mark with which it can be read."""
     if isinstance(cell, Decimal) and cell.is_finite():
         return dict.fromkeys(MARKS, cell)
     text, found = narrow(as_text(cell)).lower(), {}
@@ -96,7 +100,7 @@ def _plain(sign: str) -> str:
 
 @cache
 def _signs(currency: str) -> set[str]:
-    """The code, and the symbols and names that it has at home and abroad."""
+    """Return the currency's code, and the symbols and names that it has at home and abroad."""
     locales = ("en", "en_001", "en_CA", "ja", "de", "fr", "es", f"und_{currency[:2]}")
     signs = {"", currency}
     for locale in locales:

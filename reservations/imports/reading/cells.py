@@ -1,4 +1,4 @@
-"""Reads the cells of one row."""
+"""Reading of one row's cells as dates, amounts and codes."""
 
 import datetime as dt
 from collections.abc import Callable
@@ -24,7 +24,7 @@ Value = TypeVar("Value")
 
 @dataclass(frozen=True)
 class Conventions:
-    """How this file is written."""
+    """How one file writes its dates, amounts and names."""
 
     date_order: str
     decimal_mark: str
@@ -33,11 +33,15 @@ class Conventions:
 
 
 def finding(record: Record, name: str, problem: Problem) -> Finding:
+    """Return a finding for the problem, at this record's cell of the field `name`."""
     return Finding(record.number, problem, record.title(name), record.text(name))
 
 
 class RowReader:
-    """Notes each cell that cannot be read and goes on, so that a row's problems are all told at once."""
+    """A reader of one row's cells, by field.
+
+    It notes each cell that cannot be read and goes on, so that a row's problems are all reported at once.
+    """
 
     def __init__(self, record: Record, conventions: Conventions) -> None:
         self.record, self.conventions, self.names = record, conventions, conventions.names
@@ -45,6 +49,7 @@ class RowReader:
         self.assumptions: list[str] = []
 
     def read(self, name: str, read: Callable[[Cell], Value]) -> Value | None:
+        """Parse a field's cell. Return None if it is empty, or if unreadable, which adds a finding."""
         cell = self.record.cell(name)
         try:
             return None if cell == "" else read(cell)
@@ -59,9 +64,11 @@ class RowReader:
         return self.read(name, lambda cell: read_date(cell, self.conventions.date_order))
 
     def word(self, kind: Mappable) -> str | None:
+        """Return the hotel's code for the word in the column of this kind."""
         return self.read(kind, lambda cell: self.names.read(kind, as_text(cell)))
 
     def one_of(self, name: str, allowed: list[Value]) -> Value | None:
+        """Return the allowed value that the cell spells, if any. Other text adds a finding."""
         text = self.record.text(name)
         found = text and next((word for word in allowed if spelling(str(word)) == spelling(text)), None)
         if found is None:

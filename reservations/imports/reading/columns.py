@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 
 from reservations.imports.choices import spelling
 
-# Each column answers to its own name, then to these. Of two in one file, the earlier that is filled is read.
+# Other headers for each field. If a file has several, the first that is filled is read, its own name first.
 _ALSO_CALLED = {
     "reference": "Book number|Confirmation code|Reservation Number|予約番号|Booking number|Booking reference|"
     "Booking ID|BookId|Ref|Reservation ID|Código de confirmación|Code de confirmation|Bestätigungs-Code|"
@@ -69,10 +69,13 @@ _ALIASES = {spelling(alias): (name, rank) for rank, (name, alias) in enumerate(_
 
 @dataclass(frozen=True)
 class Layout:
-    """Another system's export. Its staff cannot fix what that system leaves out, so more is forgiven."""
+    """The export format of a known booking system.
+
+    Staff cannot fix what that system leaves out, so its files may lack a name or a number of adults.
+    """
 
     name: str
-    # Any one of these sets of headers tells it.
+    # A file with all the headers of any one of these sets has this layout.
     signatures: tuple[str, ...]
     own_meanings: dict[str, str] = field(default_factory=dict)
 
@@ -98,6 +101,7 @@ _LAYOUTS = (
 
 
 def layout_of(spellings: Collection[str]) -> Layout | None:
+    """Return the known layout that these headers belong to, if any."""
     for layout in _LAYOUTS:
         if any(
             all(spelling(title) in spellings for title in signature.split("|"))
@@ -108,7 +112,7 @@ def layout_of(spellings: Collection[str]) -> Layout | None:
 
 
 def meaning_of(spelt: str, layout: Layout | None) -> tuple[str, int] | None:
-    """The field that a header stands for, and its rank among that field's names."""
+    """Return the field that a header stands for, and its rank among that field's names."""
     if layout and spelt in layout.own_meanings:
         return layout.own_meanings[spelt], len(_RANKED)
     return _ALIASES.get(spelt)

@@ -1,4 +1,4 @@
-"""Dates as people write them. One order of day and month holds for a whole file."""
+"""Parsing of dates. One order of day, month and year holds for a whole file."""
 
 import contextlib
 import datetime as dt
@@ -35,11 +35,12 @@ _NUMERIC = re.compile(
     r"(?: ?\(\w+\))?(?:,?[ t]\d\d?:.*)?"
 )
 
-# What a cell means in each order in which it is a date.
+# A cell's date, by each order (dmy, mdy, ymd) in which it is a valid one.
 Readings = dict[str, dt.date]
 
 
 def read_date(cell: Cell, order: str) -> dt.date:
+    """Parse a date in the file's order, if it has one, or raise Unreadable."""
     found = readings(cell)
     if not found:
         raise Unreadable(gettext_noop("This is not a date with a day, a month and a year."))
@@ -49,7 +50,7 @@ def read_date(cell: Cell, order: str) -> dt.date:
 
 
 def detect_date_order(records: Sequence[Record]) -> str | Question:
-    """Empty when the order makes no difference."""
+    """Return the file's date order, a Question if it is ambiguous, or "" if it makes no difference."""
     cells = {record.cell(field): None for record in records for field in _DATE_FIELDS}
     dates = {cell: found for cell in cells if (found := readings(cell))}
     telling = {cell: found for cell, found in dates.items() if len(found) < 3 or len(set(found.values())) > 1}
@@ -75,6 +76,7 @@ def detect_date_order(records: Sequence[Record]) -> str | Question:
 
 @lru_cache(maxsize=8192)
 def readings(cell: Cell) -> Readings:
+    """Return the cell's date for each order in which it is a valid one."""
     text = fold(as_text(cell))[:60]
     found: dict[str, dt.date | None]
     if (numbers := _NUMERIC.fullmatch(text)) and len(numbers[1]) <= 2:
@@ -86,7 +88,10 @@ def readings(cell: Cell) -> Readings:
 
 
 def _plausible_orders(orders: list[str], records: Sequence[Record]) -> list[str]:
-    """A column of nights tells the orders apart. So do days that, read as years, make stays of years."""
+    """Narrow down the date orders by the lengths of stay that they give.
+
+    A column of nights tells the orders apart. So do days that, read as years, make stays of years.
+    """
     agree: Counter[str] = Counter()
     possible: Counter[str] = Counter()
     for record in records:
@@ -109,6 +114,7 @@ def _parsed(text: str, *patterns: str) -> dt.date | None:
 
 
 def _in_words_or_one_number(text: str) -> dt.date | None:
+    """Parse a date written as 20270701, as an Excel serial number, or with the month's name."""
     if re.fullmatch(r"\d{8}", text):
         return _parsed(text, "%Y%m%d")
     if re.fullmatch(r"\d{5}(\.\d+)?", text):

@@ -1,4 +1,4 @@
-"""Puts the rows that share a reference together as one booking."""
+"""Merging of the rows that share a reference into one booking."""
 
 import datetime as dt
 import re
@@ -45,6 +45,7 @@ class FileBooking:
 
     @property
     def lead(self) -> BookingRow:
+        """The row of the first room, which gives what belongs to the whole booking."""
         return self.room_rows[0]
 
     @property
@@ -53,9 +54,11 @@ class FileBooking:
 
     @property
     def refusal(self) -> Reason:
+        """The reason to record if the file says that the booking was rejected."""
         return self.lead.refusal or Reason.ROOM_SOLD_OUT
 
     def room_states(self, today: dt.date) -> list[RoomState]:
+        """Return whether each room is expected, in house or departed, by the file or else by its dates."""
         if not self.holds_stock:
             return [RoomState.EXPECTED] * len(self.room_rows)
         return [
@@ -63,20 +66,24 @@ class FileBooking:
         ]
 
     def status(self, today: dt.date) -> BookingStatus:
+        """Return the status to store, which for a booking that holds stock follows from its rooms."""
         states = set(self.room_states(today))
         if states == {RoomState.EXPECTED}:
             return BookingStatus.CONFIRMED if self.holds_stock else self.stated_status
         return BookingStatus.CHECKED_OUT if states == {RoomState.DEPARTED} else BookingStatus.CHECKED_IN
 
     def counts_as_paid(self, today: dt.date) -> bool:
-        """The file says nothing of payments, and the old system has long since settled this stay."""
+        """Return whether to record the stay as paid: it is over, and the file has no column for payments.
+
+        The old system will have settled such a stay long since.
+        """
         lapsed = not self.holds_stock and self.stay.check_out <= today
         return (lapsed or self.status(today) == BookingStatus.CHECKED_OUT) and not self.lead.record.title(
             "paid"
         )
 
     def locate(self, problem: Problem) -> Finding:
-        """The row and column of a problem with the guest or the stay."""
+        """Turn a problem with the guest or the stay into a finding at its row and column."""
         path = problem.field.split(".")
         row = self.room_rows[int(path[1])] if path[0] == "rooms" and len(path) > 1 else self.lead
         detail = {"dinners": "dinner_details", "parking": "parking_details"}.get(path[0], "")
@@ -84,6 +91,7 @@ class FileBooking:
         return finding(row.record, name, problem)
 
     def status_problems(self, today: dt.date) -> Iterable[Problem]:
+        """Yield a problem for each room that the file has checked in or out too early for its dates."""
         for index, (row, room) in enumerate(zip(self.room_rows, self.stay.rooms, strict=True)):
             arrived = (
                 row.status in (BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT) and not row.room_state
@@ -95,7 +103,7 @@ class FileBooking:
 
 
 def reference_of(record: Record) -> str:
-    """A number comes back to its digits, however a spreadsheet has dressed it."""
+    """Return a row's reference. A number that a spreadsheet has formatted comes back as its digits."""
     text = " ".join(narrow(record.text("reference")).split())
     if is_no_value(text):
         return ""
@@ -105,13 +113,17 @@ def reference_of(record: Record) -> str:
 
 
 def reference_findings(record: Record) -> Iterable[Finding]:
+    """Yield a finding if a spreadsheet has turned the reference into scientific notation."""
     if re.fullmatch(r"\d[.,]\d+E\+\d+", record.text("reference"), re.IGNORECASE):
         message = gettext_noop("A spreadsheet has cut this reference short. Use the file as it was exported.")
         yield finding(record, "reference", Problem("", message))
 
 
 def detect_totals(groups: Sequence[Sequence[BookingRow]]) -> str | Question:
-    """By the totals, or where they say nothing, by the other amounts."""
+    """Return "room" if each row has its own amount, a Question if rows repeat one, or else "".
+
+    The totals decide, or where they say nothing, the other amounts.
+    """
     return next(filter(None, (_detect_totals_by(name, groups) for name in MONEY_FIELDS)), "")
 
 
@@ -140,6 +152,7 @@ def _detect_totals_by(name: str, groups: Sequence[Sequence[BookingRow]]) -> str 
 
 
 def merge_rows(group: Sequence[BookingRow], totals: str) -> FileBooking:
+    """Merge the rows of one booking. `totals` says whether an amount is each room's or the booking's."""
     rows = _room_rows(group)
     lead = rows[0]
     rooms = [room for row in rows for room in row.rooms]
@@ -171,7 +184,7 @@ def merge_rows(group: Sequence[BookingRow], totals: str) -> FileBooking:
 
 
 def _room_rows(group: Sequence[BookingRow]) -> list[BookingRow]:
-    """The rows that stand for rooms of the booking as it now is."""
+    """Return the rows for the rooms that the booking now has, without dropped rooms or repeated nights."""
     if len(group) == 1:
         return list(group)
     if group[0].night_number is not None:
@@ -185,12 +198,15 @@ def _room_rows(group: Sequence[BookingRow]) -> list[BookingRow]:
 def _rows_counted_for(
     amount: str, group: Sequence[BookingRow], room_rows: Sequence[BookingRow]
 ) -> Sequence[BookingRow]:
-    """What was paid for a room that has been cancelled is still the guest's money."""
+    """Return the rows over which to add an amount up.
+
+    What was paid for a room that has been cancelled is still the guest's money, so its row counts for that.
+    """
     return group if amount == "paid" and group[0].night_number is None else room_rows
 
 
 def _guest_of(rows: Sequence[BookingRow]) -> Guest:
-    """The first row's guest. Where other rows name someone else, the notes keep that."""
+    """Return the first guest that the rows name. Other names and contact details go in the notes."""
     if len(rows) == 1:
         return rows[0].guest
 

@@ -1,4 +1,4 @@
-"""A row's dinners and cars."""
+"""Reading of a row's dinners and cars."""
 
 from reservations.core.dates import nights_between
 from reservations.core.errors import gettext_noop
@@ -13,6 +13,7 @@ from reservations.imports.reading.table import as_text
 
 
 def read_dinners(row: RowReader, rooms: list[RoomClaim]) -> list[Dinner]:
+    """Return the dinners in the row's JSON cell, or else its menu on every evening of the stay."""
     if row.record.filled("dinner_details"):
         return row.read("dinner_details", lambda cell: _read_json(json_cells.DINNERS, cell)) or []
     party = sum(room.adults + len(room.child_ages) for room in rooms)
@@ -22,6 +23,7 @@ def read_dinners(row: RowReader, rooms: list[RoomClaim]) -> list[Dinner]:
 
 
 def read_parking(row: RowReader, rooms: list[RoomClaim]) -> list[ParkingClaim]:
+    """Return a line for each car, from the row's JSON cell or else its plain columns."""
     if row.record.filled("parking_details"):
         name = "parking_details"
         lines = row.read(name, lambda cell: _read_json(json_cells.PARKING, cell)) or []
@@ -45,7 +47,7 @@ def _read_json(column: json_cells.JsonCell[json_cells.Item], cell: Cell) -> list
 
 
 def _code_and_count(row: RowReader, kind: Mappable, count_field: str, usual: int) -> tuple[str, int]:
-    """A menu or a kind of parking, and how much of it. Either may stand without the other."""
+    """Return the code of a menu or a parking type, and the portions or cars. The row may give just one."""
     count = row.read(count_field, read_count)
     if count == 0:
         return "", 0

@@ -1,4 +1,4 @@
-"""From a file's bytes to its bookings, with every problem and open question."""
+"""Reading of a whole file, from its bytes to its bookings, problems and open questions."""
 
 from collections import defaultdict
 from dataclasses import dataclass, field
@@ -19,6 +19,8 @@ _PRICED_HERE = gettext_noop("No total is given, so the hotel's present prices ap
 
 @dataclass
 class Reading:
+    """The result of reading a file: how it was read, its bookings, and its problems and questions."""
+
     currency: str
     kind: str = "csv"
     encoding: str = ""
@@ -28,7 +30,7 @@ class Reading:
     decimal_mark: str = ""
     totals: str = ""
     foreign_words: dict[Mappable, dict[str, str]] = field(default_factory=dict)
-    # While there is one of either, nothing can be booked.
+    # While there is a question or a problem with the whole file, nothing can be booked.
     questions: list[Question] = field(default_factory=list)
     file_problems: list[Problem] = field(default_factory=list)
     findings: list[Finding] = field(default_factory=list)
@@ -39,9 +41,11 @@ class Reading:
 
     @property
     def is_stuck(self) -> bool:
+        """Whether an open question or a problem with the whole file stops the import."""
         return bool(self.questions or self.file_problems)
 
     def answer_or_ask(self, answer: str | Question) -> str:
+        """Return a detected answer. Given a Question, keep it for staff and return ""."""
         if isinstance(answer, Question):
             self.questions.append(answer)
             return ""
@@ -49,7 +53,7 @@ class Reading:
 
 
 def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: str) -> Reading:
-    """Raises Invalid for a file that cannot be read at all."""
+    """Read a file's bookings, unless a question is open. Raises Invalid if it cannot be read at all."""
     workbook = open_workbook(data, choices.encoding)
     header = find_header(workbook, choices)
     if isinstance(header, Question):
@@ -81,7 +85,10 @@ def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: 
 
 
 def _readable_groups(reading: Reading, conventions: Conventions) -> list[list[BookingRow]]:
-    """One unreadable row holds back its whole booking, which would otherwise come in short of a room."""
+    """Read the rows, grouped by booking, and add the findings of unreadable ones to `reading`.
+
+    One unreadable row holds back its whole booking, which would otherwise come in short of a room.
+    """
     by_booking: defaultdict[str | int, list[Record]] = defaultdict(list)
     for record in reading.records:
         by_booking[entries.reference_of(record).casefold() or record.number].append(record)

@@ -1,4 +1,4 @@
-"""Matches a file's words for rooms, menus, parking and statuses with the hotel's own."""
+"""Matching of a file's words for rooms, menus, parking and statuses with the hotel's own."""
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping
@@ -63,13 +63,14 @@ _UNKNOWN = {
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """For each kind, the hotel's codes and the names that each also goes by. Retired ones have none."""
+    """The hotel's codes of each kind, and the names that each also goes by. Retired ones have no names."""
 
     names: Mapping[Mappable, Mapping[str, tuple[str, ...]]]
     type_of_room: Mapping[str, str]
     max_guests: Mapping[str, int]
 
     def targets(self, kind: Mappable) -> list[str]:
+        """Return what staff may map a word of this kind to."""
         if kind == Mappable.STATUS:
             return list(STATUSES)
         return [*self.on_sale(kind), *([] if kind == Mappable.ROOM_TYPE else [NOTHING])]
@@ -79,10 +80,13 @@ class Vocabulary:
 
 
 def is_no_value(text: str) -> bool:
+    """Return whether the text is empty, or a placeholder such as "-" or "n/a"."""
     return not text or (len(text) < 12 and spelling(text) in _NO_VALUE)
 
 
 class Names:
+    """A cached look-up from a file's words to the hotel's codes, which applies the mappings of staff."""
+
     def __init__(self, vocabulary: Vocabulary, mappings: Mappings) -> None:
         self.vocabulary, self._mappings = vocabulary, mappings
         self._found: dict[tuple[Mappable, str], str | None] = {}
@@ -91,7 +95,7 @@ class Names:
         self.foreign: defaultdict[Mappable, dict[str, str]] = defaultdict(dict)
 
     def read(self, kind: Mappable, text: str) -> str:
-        """The hotel's code, or nothing if the text stands for none."""
+        """Return the hotel's code for the text, or "" if it stands for none. Raises Unreadable if unknown."""
         code = self.find(kind, text)
         if code is None or spelling(text) in self._mappings.get(kind, ()):
             self.foreign[kind][text] = code or ""
@@ -100,11 +104,13 @@ class Names:
         return "" if code == NOTHING else code
 
     def find(self, kind: Mappable, text: str) -> str | None:
+        """Return the code or NOTHING, or None for unknown text. Unlike `read`, it notes no foreign word."""
         if (kind, text) not in self._found:
             self._found[kind, text] = self._look_up(kind, text)
         return self._found[kind, text]
 
     def only_code(self, kind: Mappable) -> str | None:
+        """Return the code of this kind that is on sale, if there is exactly one."""
         codes = self.vocabulary.on_sale(kind)
         return codes[0] if len(codes) == 1 else None
 
@@ -129,7 +135,7 @@ class Names:
 def _indexes(
     known: Mapping[str, tuple[str, ...]],
 ) -> Iterator[tuple[Callable[[str], str], dict[str, set[str]]]]:
-    """The closest likeness first, and codes before names."""
+    """Yield (normaliser, codes by normalised word) to try in turn: strict first, and codes before names."""
     for same in (fold, _loosely):
         for words in ({code: (code,) for code in known}, known):
             codes = defaultdict(set)
@@ -140,5 +146,5 @@ def _indexes(
 
 
 def _loosely(text: str) -> str:
-    """A spreadsheet makes 1 of room 01."""
+    """Fold the text and drop separators and leading zeros, since a spreadsheet makes 1 of room 01."""
     return "".join(letter for letter in fold(text) if letter not in " _-.").lstrip("0")

@@ -1,4 +1,4 @@
-"""Files that have a row for each night of each room, as Neppan's do."""
+"""Support for files that have a row for each night of each room, as Neppan's do."""
 
 import datetime as dt
 from collections import defaultdict
@@ -12,14 +12,17 @@ _REVISED = "変更"
 
 
 def room_rows(group: Sequence[BookingRow]) -> list[BookingRow]:
-    """The rows are notices: a cancellation or a change replaces the booking that it follows."""
+    """Reduce a booking's nightly rows to one for each room.
+
+    The rows are notices: a cancellation or a change replaces the booking that it follows.
+    """
     cancelled = [row for row in group if row.status not in HOLDING]
     revised = [row for row in group if row.record.text("status") == _REVISED]
     return _one_row_per_room(cancelled or revised or group)
 
 
 def _one_row_per_room(rows: Sequence[BookingRow]) -> list[BookingRow]:
-    """Of a room's rows for each night, the first. A room that has only some of the nights keeps to them."""
+    """Keep each room's row for its first night. A room with only some of the nights is cut to them."""
     by_room: defaultdict[str, list[BookingRow]] = defaultdict(list)
     for row in rows:
         rooms = [(room.code, room.unit, room.check_in, room.check_out) for room in row.rooms]

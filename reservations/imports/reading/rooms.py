@@ -1,4 +1,4 @@
-"""A row's rooms, and who sleeps in each."""
+"""Reading of a row's rooms, and of the party in each."""
 
 import datetime as dt
 import re
@@ -23,7 +23,7 @@ _SEVERAL = re.compile(r"(\d\d?) ?[x×] ?(.+)|(.+?) ?[x×] ?(\d\d?)")
 
 
 def read_units(row: RowReader) -> list[tuple[str, str]]:
-    """The type of each room, and its name or nothing."""
+    """Return (type code, room name) for each room of the row. The name is "" if none is given."""
     types = row.read("room_type", lambda cell: _read_codes(row, Mappable.ROOM_TYPE, as_text(cell)))
     named = row.read("room", lambda cell: _read_codes(row, Mappable.ROOM, as_text(cell)))
     count = row.read("rooms", read_count)
@@ -46,7 +46,7 @@ def read_units(row: RowReader) -> list[tuple[str, str]]:
 
 
 def _read_codes(row: RowReader, kind: Mappable, text: str) -> list[str]:
-    """A cell may hold "Twin, Double" or "2 x Twin", but a name can have a comma too."""
+    """Return the codes in a cell such as "Twin, Double" or "2 x Twin". A name can have a comma too."""
     pieces = []
     for piece in filter(None, _LIST.split(text)[: MAX_ROOMS + 1]):
         times = row.names.find(kind, piece) is None and _SEVERAL.fullmatch(narrow(piece)[:200])
@@ -57,6 +57,7 @@ def _read_codes(row: RowReader, kind: Mappable, text: str) -> list[str]:
 
 
 def read_party(row: RowReader) -> tuple[int | None, list[int]]:
+    """Return the row's number of adults, or None if it gives none, and the children's ages."""
     ages = row.read("child_ages", _ages) or []
     children = row.read("children", read_count)
     if children is not None and children < len(ages):
@@ -82,7 +83,7 @@ def distribute_party(
     adults: int | None,
     ages: list[int],
 ) -> list[RoomClaim]:
-    """Deals the party out over the rooms' beds. Any too many are refused later."""
+    """Spread the party over the rooms' beds in turn. A party that is too large is refused later."""
     beds = [row.names.vocabulary.max_guests[code] for code, _ in units]
     seats = [index for turn in range(max(beds)) for index, most in enumerate(beds) if turn < most]
     adults = len(units) if adults is None else adults

@@ -1,4 +1,4 @@
-"""Reads one row of a file."""
+"""Reading of one row of a file as a guest, rooms, dinners, cars and amounts."""
 
 import datetime as dt
 import re
@@ -23,7 +23,7 @@ _NAME_ASSUMED = gettext_noop("No name is given, so the guest is entered as “(n
 
 @dataclass(slots=True)
 class BookingRow:
-    """What one row says of a booking."""
+    """One parsed row of a file. A booking may have several."""
 
     record: Record
     guest: Guest
@@ -42,11 +42,14 @@ class BookingRow:
 
 
 class RowUnreadable(Exception):
+    """A row cannot be read. `findings` has all its problems."""
+
     def __init__(self, findings: list[Finding]) -> None:
         self.findings = findings
 
 
 def read_row(row: RowReader) -> BookingRow:
+    """Parse a row, or raise RowUnreadable with all its problems."""
     record = row.record
     if len(record.cells) > len(record.header.columns):
         message = gettext_noop("This row has more cells than the header. A comma may need quotation marks.")
@@ -98,6 +101,7 @@ def _guest(row: RowReader) -> Guest:
 
 
 def _span(row: RowReader) -> tuple[dt.date, dt.date] | None:
+    """Return check-in and check-out. Check-out may be given as a date, a last night or a number of nights."""
     leaving = next((name for name in ("check_out", "last_night", "nights") if row.record.filled(name)), "")
     check_in, check_out = row.date("check_in"), None
     if not row.record.filled("check_in"):

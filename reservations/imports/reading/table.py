@@ -1,4 +1,4 @@
-"""Finds the table of bookings in a file: its sheet, its header row and what each column holds."""
+"""Detection of the table of bookings in a file: its sheet, its header row and what each column holds."""
 
 import contextlib
 import re
@@ -24,6 +24,8 @@ _LOOSE_ACCENT = re.compile(".[\u0300-\u036f\u3099\u309a]+")
 
 @dataclass(frozen=True)
 class Column:
+    """A column's title, and the field that it is read as. Of two for one field, the lower rank wins."""
+
     title: str
     # Empty for a column that is not read.
     field: str
@@ -32,6 +34,8 @@ class Column:
 
 @dataclass(frozen=True)
 class Header:
+    """A sheet's header row, with what each of its columns is read as."""
+
     sheet: Sheet
     row: int
     columns: list[Column]
@@ -39,7 +43,7 @@ class Header:
 
     @cached_property
     def positions(self) -> dict[str, list[int]]:
-        """The columns of each field, the preferred one first."""
+        """The indexes of each field's columns, the preferred one first."""
         found = defaultdict(list)
         for index, column in sorted(enumerate(self.columns), key=lambda pair: pair[1].rank):
             if column.field:
@@ -47,6 +51,7 @@ class Header:
         return dict(found)
 
     def problems(self) -> Iterator[Problem]:
+        """Yield a problem for each required column that is missing, and each title that is repeated."""
         needed = [("check_in",), ("check_out", "last_night", "nights"), ("room_type", "room")]
         if not self.layout:
             needed += [("name", "first_name"), ("adults", "guests")]
@@ -62,7 +67,7 @@ class Header:
 
 
 class Record:
-    """One row, by field."""
+    """One row's raw cells, looked up by field."""
 
     __slots__ = ("cells", "header", "number")
 
@@ -71,6 +76,7 @@ class Record:
         self.cells = [_tidy(cell) for cell in row[1]]
 
     def filled(self, field: str) -> list[int]:
+        """Return the indexes of the field's cells that are not empty, the preferred one first."""
         cells = self.cells
         return [at for at in self.header.positions.get(field, ()) if at < len(cells) and cells[at] != ""]
 
@@ -82,6 +88,7 @@ class Record:
         return as_text(self.cell(field))
 
     def title(self, field: str) -> str:
+        """Return the title of the column that the field is read from, or "" if it has none."""
         positions = self.filled(field) or self.header.positions.get(field)
         return self.header.columns[positions[0]].title if positions else ""
 
@@ -91,6 +98,7 @@ def as_text(cell: Cell) -> str:
 
 
 def find_header(workbook: Workbook, choices: ImportOptions) -> Header | Question:
+    """Return the likeliest header row, or a Question if several sheets hold bookings."""
     mapped = choices.mappings.get(Mappable.COLUMN, {})
     sheets = workbook.sheets
     if choices.sheet and workbook.kind != "csv":
@@ -99,7 +107,7 @@ def find_header(workbook: Workbook, choices: ImportOptions) -> Header | Question
             raise Invalid(Problem("sheet", gettext_noop("There is no sheet %(name)s."), name=choices.sheet))
     headers = [max(found, key=_header_score) for sheet in sheets if (found := _candidates(sheet, mapped))]
     if not headers:
-        # A sheet that is not empty but cannot be read says why.
+        # A sheet that is not empty but cannot be read raises its own error here.
         for sheet in sheets:
             next(sheet.rows(), None)
         raise Invalid(Problem("", gettext_noop("The file is empty.")))
@@ -111,6 +119,7 @@ def find_header(workbook: Workbook, choices: ImportOptions) -> Header | Question
 
 
 def records_under(header: Header) -> list[Record]:
+    """Return the rows below the header. Raises Invalid if there are more than MAX_ROWS."""
     rows = list(islice((row for row in header.sheet.rows() if row[0] > header.row), MAX_ROWS + 1))
     if len(rows) > MAX_ROWS:
         message = gettext_noop("The file has more than %(most)s rows. Split it, for example by year.")
@@ -119,7 +128,7 @@ def records_under(header: Header) -> list[Record]:
 
 
 def is_sum_or_header(record: Record) -> bool:
-    """A row of sums, or the header again, as when two exports were pasted together."""
+    """Return whether a row is one of sums, or the header again, as when two exports were pasted together."""
     arrival = record.text("check_in")
     if any(map(str.isdecimal, arrival)):
         return False
@@ -149,7 +158,10 @@ def _column(title: str, layout: Layout | None, mapped: Mapping[str, str]) -> Col
 
 
 def _header_score(header: Header) -> tuple[int, int]:
-    """One or two known words may be chance. Then the header is the first row with the most words."""
+    """Score a row as the header: by its known fields, then by its cells with words.
+
+    One or two known fields may be chance, and count as none. Of equal rows, the first is taken.
+    """
     words = sum(any(map(str.isalpha, column.title)) for column in header.columns)
     return len(header.positions) if len(header.positions) > 2 else 0, words
 
