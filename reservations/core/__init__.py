@@ -1,0 +1,1 @@
+"""What every feature shares: money, dates, states, errors, locks and spreadsheet files."""

@@ -1,4 +1,4 @@
-"""What the log says of a booking: its reference and its fate, and nothing of its guest."""
+"""Log lines about bookings. They give the reference and the outcome, and nothing about the guest."""
 
 import logging
 from collections.abc import Iterator
@@ -11,14 +11,17 @@ from django.db import transaction
 if TYPE_CHECKING:
     from reservations.models import Operation
 
-# Only web servers and workers turn it on, so that an import or the sample data prints no line for each row.
+# Only web servers and workers enable this logger, so an import or the sample data prints no line per row.
 logger = logging.getLogger("bookings")
 
 ABOUT = "About booking "
 
 
 def log(operation: "Operation") -> None:
-    """Call in the transaction that stores or ends it. Nothing is said unless that commits."""
+    """Log that an operation was requested, or how it ended.
+
+    Call it in the transaction that stores or ends the operation. Nothing is logged unless that commits.
+    """
     reference = operation.booking.reference
     fields: dict[str, object] = {
         "booking": reference,
@@ -37,7 +40,7 @@ def log(operation: "Operation") -> None:
 
 @contextmanager
 def about(reference: str) -> Iterator[None]:
-    """Whoever logs an error that leaves this block can tell which booking it struck."""
+    """Add the booking's reference, as a note for the log, to any exception that leaves this block."""
     try:
         yield
     except Exception as error:

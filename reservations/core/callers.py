@@ -1,4 +1,4 @@
-"""Who sends a request, and the key that makes it safe to send twice."""
+"""The sender of a request, and the idempotency key that makes it safe to send twice."""
 
 from dataclasses import dataclass
 
@@ -13,10 +13,12 @@ MAX_KEY_LENGTH = 255
 
 @dataclass(frozen=True)
 class Caller:
+    """The channel, idempotency key and staff user of one request. Raises Invalid for a bad key."""
+
     channel: Channel
     key: str
     user: User | None = None
-    # All that the request said, if that is more than the guest and the stay. A repeat must say the same.
+    # The request's whole body, if it has more than the guest and the stay. A repeat must send the same.
     said: str = ""
 
     def __post_init__(self) -> None:

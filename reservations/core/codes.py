@@ -7,5 +7,5 @@ ALPHABET = "23456789ABCDEFGHJKMNPQRSTVWXYZ"
 
 
 def new_code(groups: int) -> str:
-    """Such as K7M2-9QXD, for two groups."""
+    """Return a random code of `groups` groups of four characters, such as K7M2-9QXD."""
     return "-".join("".join(secrets.choice(ALPHABET) for _ in range(4)) for _ in range(groups))

@@ -1,4 +1,4 @@
-"""Every way in which the hotel says no. Trying again unchanged gets the same answer."""
+"""Business errors: the refusals for which trying again unchanged gets the same answer."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -7,13 +7,16 @@ from reservations.core.states import Reason
 
 
 def gettext_noop(template: str) -> str:
-    """Marks a message for the catalogue. The doors translate it, since the domain has no Django."""
+    """Mark a message for translation without importing Django. It is translated where it is shown."""
     return template
 
 
 @dataclass(init=False)
 class Problem:
-    """`field` is a path as the API spells it, such as `rooms.0.adults`, or empty."""
+    """One thing that is wrong with a request, as an untranslated message and its values.
+
+    `field` is a path as the API spells it, such as `rooms.0.adults`, or empty.
+    """
 
     field: str
     template: str
@@ -28,7 +31,7 @@ class Problem:
 
 
 class BusinessError(Exception):
-    pass
+    """The base class of refusals, as opposed to faults of the system."""
 
 
 class Invalid(BusinessError):
@@ -40,29 +43,38 @@ class Invalid(BusinessError):
 
 
 def raise_if_any(problems: Iterable[Problem]) -> None:
+    """Raise Invalid with all the problems, if there are any."""
     if found := list(problems):
         raise Invalid(*found)
 
 
 class KeyReused(Invalid):
+    """The idempotency key was already used for a different request, on booking `reference`."""
+
     def __init__(self, reference: str) -> None:
         super().__init__(Problem("key", gettext_noop("This key was used before for a different request.")))
         self.reference = reference
 
 
 class BookingBusy(Invalid):
+    """Another operation on the booking is still running."""
+
     def __init__(self) -> None:
         message = gettext_noop("Another change to this booking is under way. Try again in a moment.")
         super().__init__(Problem("", message))
 
 
 class StaleBooking(Invalid):
+    """The booking has changed since the version that the caller saw."""
+
     def __init__(self) -> None:
         message = gettext_noop("This booking has changed since you opened it. Check it and try again.")
         super().__init__(Problem("version", message))
 
 
 class PriceChanged(Invalid):
+    """The price is no longer the one that the caller was shown."""
+
     def __init__(self) -> None:
         message = gettext_noop("The price has changed since you saw it. Check it and send again.")
         super().__init__(Problem("total", message))

@@ -1,4 +1,4 @@
-"""Money, dates, lists and the domain's messages in the reader's language."""
+"""Formatting of money, dates, lists and problem messages in the active language."""
 
 import datetime as dt
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ def money(amount: Decimal, currency: str) -> str:
 
 
 def amount(amount: Decimal, currency: str) -> str:
-    """Without the currency's sign, for a table that names it once."""
+    """Format an amount without the currency's sign, for a table that names the currency once."""
     return format_currency(amount, currency, "#,##0.00", locale=_locale())
 
 
@@ -33,7 +33,7 @@ def date(day: dt.date) -> str:
 
 
 def day(day: dt.date) -> str:
-    """With the weekday and without the year, for lists of nights."""
+    """Format a date with the weekday and without the year, for lists of nights."""
     return _skeleton("MMMEd", day, locale=_locale())
 
 
@@ -46,34 +46,38 @@ def month(day: dt.date) -> str:
 
 
 def compact(number: Decimal) -> str:
-    """Such as 1.5M or 150万, for the axis of a chart."""
+    """Format a number briefly, such as 1.5M or 150万, for the axis of a chart."""
     return format_compact_decimal(number, locale=_locale(), fraction_digits=1)
 
 
 def full_day(day: dt.date) -> str:
+    """Format a date with the weekday and the year."""
     return _skeleton("yMMMEd", day, locale=_locale())
 
 
 def moment(at: dt.datetime) -> str:
-    """On the clock that is active, which in the admin is the hotel's."""
+    """Format a date and time in the active time zone, which in the admin is the hotel's."""
     local = timezone.localtime(at)
     return f"{date(local.date())} {local:%H:%M}"
 
 
 def span(first: str, last: str) -> str:
-    """From one written date to another."""
+    """Join two formatted dates into a range."""
     return pgettext("dates", "%(first)s – %(last)s") % {"first": first, "last": last}
 
 
 def comma() -> str:
+    """Return the active language's separator between the items of a list."""
     return pgettext("between the items of a list", ", ")
 
 
 def listed(items: Iterable[object]) -> str:
+    """Join items with the active language's comma."""
     return comma().join(map(str, items))
 
 
 def explain(problem: Problem) -> str:
+    """Return a problem's message, translated and with its values filled in."""
     values = {
         name: date(value) if isinstance(value, dt.date) else value for name, value in problem.values.items()
     }

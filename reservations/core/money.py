@@ -1,4 +1,4 @@
-"""Exact amounts in a currency's smallest unit."""
+"""Rounding and checking of amounts, which are exact to a currency's smallest unit."""
 
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
@@ -11,15 +11,17 @@ MAX_PRICE = Decimal(10**10)
 
 
 def rounded(amount: Decimal, currency: str) -> Decimal:
+    """Round an amount to the currency's smallest unit, with halves away from zero."""
     return amount.quantize(Decimal(1).scaleb(-get_currency_precision(currency)), ROUND_HALF_UP)
 
 
 def rounded_together(amounts: Sequence[Decimal], currency: str) -> list[Decimal]:
-    """Rounds the parts so that they add up to their sum rounded once."""
+    """Round several amounts so that they add up to their sum rounded once."""
     # Thirds that add up to an exact half must round up, so drop the error of division first.
     running = (rounded(round(total, 9), currency) for total in accumulate(amounts, initial=ZERO))
     return [after - before for before, after in pairwise(running)]
 
 
 def is_price(amount: Decimal, currency: str) -> bool:
+    """Return whether the amount is from 0 to MAX_PRICE, with no more decimals than the currency has."""
     return amount.is_finite() and 0 <= amount <= MAX_PRICE and amount == rounded(amount, currency)

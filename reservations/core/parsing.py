@@ -1,4 +1,4 @@
-"""Amounts, ages and lists of names, as people type them."""
+"""Parsing of amounts, children's ages and lists of room names, as people type them."""
 
 import re
 from decimal import Decimal
@@ -19,7 +19,10 @@ _RANGE = re.compile(
 
 
 def number(text: str, currency: str | None = None) -> Decimal:
-    """Refuses a separator that could mean either thousands or decimals in the currency."""
+    """Parse a number such as 12,000 or 99.50, or raise Invalid.
+
+    Given a currency, it refuses a separator that could mean either thousands or decimals.
+    """
     match = _NUMBER.fullmatch(narrow(text).replace("−", "-"))
     if not match:
         raise Invalid(Problem("", gettext_noop("Write a number such as 12000 or 99.50.")))
@@ -36,6 +39,7 @@ def number(text: str, currency: str | None = None) -> Decimal:
 
 
 def child_ages(text: str) -> tuple[int, ...]:
+    """Parse a list of children's ages such as "4, 7", or raise Invalid."""
     ages = re.findall(r"[^\s,、;・歳才と]+", narrow(text))
     if len(ages) > MAX_AGES or not all(
         len(age) <= 2 and age.isdecimal() and int(age) <= MAX_CHILD_AGE for age in ages
@@ -46,7 +50,10 @@ def child_ages(text: str) -> tuple[int, ...]:
 
 
 def names(text: str) -> list[str]:
-    """`201-203, Annex` is 201, 202, 203 and Annex. A name in double quotes is never a range."""
+    """Parse a list of room or space names, expanding ranges.
+
+    `201-203, Annex` is 201, 202, 203 and Annex. A name in double quotes is never a range.
+    """
     found: list[str] = []
     for part in filter(None, map(narrow, re.split(r"[,，、;\r\n]", text))):
         found += _expanded(part)

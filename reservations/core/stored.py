@@ -1,4 +1,4 @@
-"""The JSON form in which operations and bookings keep the domain's values."""
+"""The JSON form in which dataclasses such as Guest and Stay are stored on operations and bookings."""
 
 from typing import Any, Generic, TypeVar
 
@@ -10,6 +10,8 @@ Value = TypeVar("Value")
 
 
 class Codec(Generic[Value]):
+    """A converter between values of one type and what a JSONField stores."""
+
     def __init__(self, shape: type[Value]) -> None:
         self._adapter = TypeAdapter(shape)
 

@@ -1,4 +1,4 @@
-"""Typed text: what is refused, and what counts as the same."""
+"""Normalising, comparing and validating the text that people type."""
 
 import re
 import unicodedata
@@ -20,17 +20,18 @@ def has_control_characters(text: str, *, multiline: bool = False) -> bool:
 
 
 def narrow(text: str) -> str:
-    """Full-width letters and digits as plain ones, without stray spaces."""
+    """Convert full-width letters and digits to plain ones (NFKC), and drop stray spaces."""
     return re.sub(" +", " ", unicodedata.normalize("NFKC", text)).strip()
 
 
 def fold(text: str) -> str:
-    """The same for any two spellings that differ only in case, accents, width or spacing."""
+    """Return a form of the text for comparing, which ignores case, accents, width and spacing."""
     letters = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
     return " ".join(unicodedata.normalize("NFC", letters).casefold().split())
 
 
 def text_problems(field: str, text: str, longest: int, *, multiline: bool = False) -> Iterator[Problem]:
+    """Yield a problem if the text is too long or has control characters."""
     if len(text) > longest:
         yield Problem(field, gettext_noop("Use at most %(most)s characters."), most=longest)
     elif has_control_characters(text, multiline=multiline):
@@ -38,6 +39,7 @@ def text_problems(field: str, text: str, longest: int, *, multiline: bool = Fals
 
 
 def card_number_problems(field: str, text: str) -> Iterator[Problem]:
+    """Yield a problem if the text seems to contain a payment card's number."""
     if any(_passes_luhn(number) for number in _CARD.findall(narrow(text).replace("ー", "-"))):
         message = gettext_noop("This looks like a card number, which must not be stored. Take it out.")
         yield Problem(field, message)

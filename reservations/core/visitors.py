@@ -1,4 +1,4 @@
-"""Who a request came from, as far as the network can tell."""
+"""The client IP address of a request, behind any trusted proxies."""
 
 import ipaddress
 import logging
@@ -16,7 +16,10 @@ _WITH_PORT = re.compile(r"\[(.+)\](?::\d+)?|([\d.]+):\d+")
 
 
 def visitor_of(request: HttpRequest) -> str:
-    """Each trusted proxy appends its peer to X-Forwarded-For. Whatever comes before that may be forged."""
+    """Return the client's IPv4 address or IPv6 network, or "unknown".
+
+    Each trusted proxy appends its peer to X-Forwarded-For. Whatever comes before that may be forged.
+    """
     forwarded = [hop.strip() for hop in request.headers.get("X-Forwarded-For", "").split(",") if hop.strip()]
     if len(forwarded) < settings.TRUSTED_PROXIES:
         logger.warning(

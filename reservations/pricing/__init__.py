@@ -1,0 +1,1 @@
+"""Pricing: rates, taxes, cancellation fees, selling restrictions and quotes."""

@@ -1,4 +1,4 @@
-"""What cancelling costs."""
+"""Cancellation fees, by how long before arrival a booking is cancelled."""
 
 import datetime as dt
 from collections.abc import Iterable, Sequence
@@ -13,18 +13,21 @@ from reservations.core.stored import Codec
 
 @dataclass(frozen=True)
 class FeeTier:
-    """Cancelling this many days before arrival, or later, costs this share of the total."""
+    """One step of a cancellation policy: from `days_before` arrival, the fee is `percent` of the total."""
 
     days_before: int
     percent: Decimal
 
     def starts(self, check_in: dt.date) -> dt.date:
+        """Return the first day on which this tier applies."""
         return check_in - dt.timedelta(days=self.days_before)
 
 
 @dataclass(frozen=True)
 class FeePeriod:
-    # None for the period that has begun, and for the one that does not end.
+    """A range of days over which the cancellation fee stays the same."""
+
+    # `first` is None for the period that has begun, and `last` for the one that does not end.
     first: dt.date | None
     last: dt.date | None
     fee: Decimal
@@ -33,13 +36,14 @@ class FeePeriod:
 def fee(
     tiers: Iterable[FeeTier], total: Decimal, currency: str, check_in: dt.date, today: dt.date
 ) -> Decimal:
+    """Return the fee for cancelling today."""
     return rounded(total * _percent(tiers, check_in, today) / 100, currency)
 
 
 def periods(
     tiers: Sequence[FeeTier], total: Decimal, currency: str, check_in: dt.date, today: dt.date
 ) -> list[FeePeriod]:
-    """What cancelling costs today, and from each later day on which that changes."""
+    """Return the fee for cancelling today, and from each later day on which a tier starts."""
     changes = sorted({start for tier in tiers if (start := tier.starts(check_in)) > today})
     return [
         FeePeriod(
@@ -52,7 +56,10 @@ def periods(
 def tiers_after_moving(
     tiers: list[FeeTier], arrival: dt.date, new_arrival: dt.date, today: dt.date
 ) -> list[FeeTier]:
-    """A fee that has begun carries over, or putting a stay off would be a way to cancel it for free."""
+    """Return the fee tiers for a stay whose arrival date moves.
+
+    A fee that has begun carries over, or putting a stay off would be a way to cancel it for free.
+    """
     reached = _percent(tiers, arrival, today)
     if _percent(tiers, new_arrival, today) >= reached:
         return tiers

@@ -1,4 +1,4 @@
-"""What a hotel sells, at what price and on what conditions."""
+"""A hotel's room types, menus, parking, rates and taxes as plain values, for pricing without queries."""
 
 import datetime as dt
 from collections.abc import Iterator, Mapping, Sequence
@@ -11,7 +11,7 @@ from reservations.core.money import ZERO
 
 @dataclass(frozen=True, kw_only=True)
 class RateRule:
-    """A setting left as None is left to rules of lower priority."""
+    """A price or restrictions for a range of nights. A setting left as None falls to lower priorities."""
 
     first_night: dt.date
     last_night: dt.date
@@ -32,6 +32,8 @@ class RateRule:
 
 @dataclass(frozen=True, kw_only=True)
 class RoomOffer:
+    """A room type's capacity, base price and rate rules, which give each night's price and restrictions."""
+
     max_guests: int
     price: Decimal
     per_person: bool = False
@@ -59,13 +61,15 @@ class RoomOffer:
 
 @dataclass(frozen=True, kw_only=True)
 class MenuOffer:
+    """A dinner menu's price for one portion, and its sittings."""
+
     price: Decimal
     sittings: tuple[dt.time, ...] = ()
 
 
 @dataclass(frozen=True, kw_only=True)
 class TaxTerms:
-    """Either a percentage of the night's charges or an amount for each adult."""
+    """How a tax is charged: either a percentage of the night's charges or an amount for each adult."""
 
     name: str
     percent: Decimal | None = None
@@ -75,6 +79,8 @@ class TaxTerms:
 
 @dataclass(frozen=True, kw_only=True)
 class TaxRule:
+    """A tax and the nights on which it applies."""
+
     terms: TaxTerms
     first_night: dt.date = dt.date.min
     last_night: dt.date = dt.date.max
@@ -82,6 +88,8 @@ class TaxRule:
 
 @dataclass(frozen=True, kw_only=True)
 class OnlineCaps:
+    """The most that one booking on the public form may have."""
+
     nights: int
     rooms: int
     cars: int
@@ -90,6 +98,8 @@ class OnlineCaps:
 
 @dataclass(frozen=True, kw_only=True)
 class Catalogue:
+    """Everything that a hotel sells, by code, with its prices and selling conditions."""
+
     currency: str
     room_types: Mapping[str, RoomOffer]
     menus: Mapping[str, MenuOffer]
@@ -102,7 +112,7 @@ class Catalogue:
     dinner_cutoff_days: int = 0
 
     def child_share(self, age: int) -> Decimal:
-        """A child older than every band pays as an adult."""
+        """Return the fraction of an adult's price that a child pays: all of it, if older than every band."""
         band = min((oldest for oldest in self.child_bands if age <= oldest), default=None)
         return Decimal(1) if band is None else self.child_bands[band] / 100
 
@@ -110,7 +120,7 @@ class Catalogue:
         return [tax.terms for tax in self.taxes if tax.first_night <= night <= tax.last_night]
 
     def dinner_is_closed(self, evening: dt.date, now: dt.datetime) -> bool:
-        """`now` is on the hotel's clock."""
+        """Return whether the cut-off for ordering that evening's dinner has passed. `now` is hotel time."""
         if self.dinner_cutoff is None:
             return False
         last_day = evening - dt.timedelta(days=self.dinner_cutoff_days)

@@ -1,4 +1,4 @@
-"""A price, written out night by night."""
+"""Price lines and quotes: a stay's price, itemised night by night."""
 
 import datetime as dt
 from collections.abc import Iterable
@@ -13,6 +13,8 @@ from reservations.core.stored import Codec
 
 @dataclass(frozen=True, kw_only=True)
 class Line:
+    """One night's charge for a room, a menu or a car, or one night's tax or adjustment."""
+
     kind: LineKind
     night: dt.date
     # The code of what is sold, or the name of the tax.

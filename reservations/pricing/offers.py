@@ -1,4 +1,4 @@
-"""The rooms that a party can book on its dates, or on the nearest that are open. Stores nothing."""
+"""Availability search: the rooms that a party can book on its dates, or on nearby ones. Stores nothing."""
 
 import datetime as dt
 from collections import Counter
@@ -19,12 +19,14 @@ from reservations.pricing.validation import date_problems
 
 NEARBY_DAYS = 60
 MOST_SUGGESTIONS = 3
-# Dates that look open by count can fail placement, which costs queries. Past this many, stop looking.
+# Dates with enough rooms by count can still fail room assignment, which costs queries. Try only this many.
 MOST_DATES_PLACED = 10
 
 
 @dataclass(frozen=True, kw_only=True)
 class AvailabilitySearch:
+    """The dates, party and number of rooms that a guest searches for."""
+
     check_in: dt.date
     check_out: dt.date
     adults: int
@@ -32,7 +34,7 @@ class AvailabilitySearch:
     rooms: int = 1
 
     def stay(self) -> Stay:
-        """The party spread evenly over rooms that have no type yet, the fullest first."""
+        """Return a stay with the party spread evenly over rooms that have no type yet, the fullest first."""
         rooms = [
             RoomClaim(
                 code="",
@@ -48,16 +50,21 @@ class AvailabilitySearch:
 
 @dataclass(frozen=True)
 class RoomOption:
+    """One room type in the search results, with how many are left and the price."""
+
     room_type: RoomType
     left: int = 0
     # None if it cannot be booked. Of several rooms, some may be of other types.
     quote: Quote | None = None
-    # The selling rule in the way, if that is why.
+    # The selling rule that stops it being booked, if one does.
     problem: Problem | None = None
 
 
 class RoomFinder:
-    """Reads the stock and the prices around a search once. Raises Invalid if no room could be sold so."""
+    """One availability search, which reads the stock and the prices around its dates once.
+
+    Creating it raises Invalid if the dates or the size of the search rule out every room type.
+    """
 
     def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], search: AvailabilitySearch) -> None:
         raise_if_any(date_problems(search.check_in, search.check_out))
@@ -69,10 +76,11 @@ class RoomFinder:
         self.left = STOCK[Step.ROOM].left(hotel.pk, *window)
 
     def offers(self) -> list[RoomOption]:
+        """Return an option for each room type on the dates searched, bookable or not."""
         return self._offers(self.search, self._placeable(self.search))
 
     def nearest(self) -> list[Quote]:
-        """The cheapest stay of the same length on each of the nearest open dates, by date."""
+        """Return the cheapest stay of the same length on each of the nearest open dates, by date."""
         candidates = (
             moved for moved in self._nearby_searches() if self._cheapest(moved, self._vacant_by_count(moved))
         )
@@ -80,6 +88,7 @@ class RoomFinder:
         return sorted(islice(filter(None, placed), MOST_SUGGESTIONS), key=lambda found: found.stay.check_in)
 
     def _nearby_searches(self) -> Iterator[AvailabilitySearch]:
+        """Yield the search shifted to other dates that are on sale, the nearest first."""
         search = self.search
         for days in range(1, NEARBY_DAYS + 1):
             for shift in (dt.timedelta(days=days), dt.timedelta(days=-days)):
@@ -121,7 +130,7 @@ class RoomFinder:
         return offers
 
     def _problem(self, stay: Stay, room_type: RoomType) -> Problem | None:
-        """What stops the smallest of the parties from having this type."""
+        """Return what stops the smallest of the parties from booking this room type, if anything."""
         try:
             self._quote(replace(stay, rooms=(replace(stay.rooms[-1], code=room_type.code),)))
         except Invalid as refusal:
@@ -129,7 +138,10 @@ class RoomFinder:
         return None
 
     def _with_room_types(self, stay: Stay, preferred: RoomType, on_sale: Counter[str]) -> Stay | None:
-        """Larger parties choose first, so this fails only when no mix of types would do."""
+        """Give each room of the stay a type: the preferred one, or else the cheapest that fits.
+
+        Larger parties choose first, so this returns None only when no mix of types would do.
+        """
         order = sorted(self.room_types, key=lambda one: (one != preferred, one.price))
         vacant, rooms = on_sale.copy(), []
         for room in stay.rooms:

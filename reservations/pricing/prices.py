@@ -1,4 +1,4 @@
-"""Prices a stay. Whatever an amendment keeps, it keeps at the price it was sold for."""
+"""The price calculation. Whatever an amendment keeps, it keeps at the price it was sold for."""
 
 import datetime as dt
 from collections import defaultdict
@@ -18,7 +18,10 @@ from reservations.pricing.taxes import TaxesByNight, tax_lines, terms_as_sold
 def price(
     stay: Stay, catalogue: Catalogue, sold: Quote | None = None, agreed: Decimal | None = None
 ) -> Quote:
-    """`sold` is the booking as it stands, for an amendment. `agreed` is a total that staff promised."""
+    """Price a stay's rooms, dinners, parking and taxes, night by night.
+
+    For an amendment, `sold` is the booking as it is now. `agreed` is a total that staff promised.
+    """
     sold_lines = sold.lines if sold else ()
     kept = _SoldLines(sold_lines)
     charges = [
@@ -45,14 +48,14 @@ def _by_night(lines: Sequence[Line]) -> dict[dt.date, Decimal]:
 
 
 def _kept_adjustments(sold: Sequence[Line], totals: dict[dt.date, Decimal]) -> Iterator[Line]:
-    """An adjustment goes with its night, and never takes off more than that night now costs."""
+    """Yield the sold adjustments of the nights that remain. None takes off more than its night now costs."""
     for line in sold:
         if line.kind == LineKind.ADJUSTMENT and line.night in totals:
             yield replace(line, amount=max(line.amount, -totals[line.night]))
 
 
 class _SoldLines:
-    """The lines of the booking as it stands; each can be taken over by the new stay once."""
+    """The price lines of the booking being amended. The new stay can take each over once."""
 
     def __init__(self, lines: Sequence[Line]) -> None:
         self._left: defaultdict[tuple[LineKind, str, dt.date], list[Line]] = defaultdict(list)
@@ -63,7 +66,7 @@ class _SoldLines:
         return self._left.pop((kind, code, night), [])
 
     def take_for(self, kind: LineKind, wanted: Sequence[tuple[int, str, dt.date]]) -> list[Line | None]:
-        """For each (slot, code, night): its own old line, or else one that another slot gave up."""
+        """Take an old line for each (slot, code, night): its own, or else one that another slot gave up."""
         own = [self._take(kind, code, night, slot) for slot, code, night in wanted]
         pairs = zip(own, wanted, strict=True)
         return [line or self._take(kind, code, night, None) for line, (_, code, night) in pairs]
@@ -95,6 +98,7 @@ def _room_lines(
 
 
 def _night_price(rate: Decimal, room: RoomClaim, catalogue: Catalogue) -> Decimal:
+    """Return one night's price for a room's party, with the sharing supplement and children's shares."""
     offer = catalogue.room_types[room.code]
     shares = [Decimal(1)] * room.adults + [
         share for age in room.child_ages if (share := catalogue.child_share(age))
@@ -137,7 +141,7 @@ def _parking_lines(stay: Stay, catalogue: Catalogue, kept: _SoldLines) -> Iterat
 def _lines_for_agreed_total(
     agreed: Decimal, stay: Stay, charges: list[Line], taxes: TaxesByNight, currency: str
 ) -> tuple[Line, ...]:
-    """Spreads an agreed total over the rooms, so that taxes and each night's revenue follow it.
+    """Spread an agreed total over the rooms, so that taxes and each night's revenue follow it.
 
     Dinner and parking keep their prices, unless the total does not even cover them.
     """

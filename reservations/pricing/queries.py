@@ -1,4 +1,4 @@
-"""A hotel's prices and conditions, as the domain wants them."""
+"""Queries that load a hotel's prices and conditions, and a booking's price, as plain values."""
 
 import datetime as dt
 from collections import defaultdict
@@ -38,7 +38,7 @@ from reservations.pricing.lines import LINES, Line, Quote
 
 
 def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
-    """Good for the nights from `first` up to `leaving`."""
+    """Load the hotel's catalogue, with the rates for the nights from `first` up to `leaving` only."""
     rates, supplements, room_types, menus, space_types, bands, taxes = together(
         rows_of(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first),
         rows_of(SharingSupplement, room_type__hotel=hotel),
@@ -82,6 +82,7 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
 
 
 def current_fee_tiers(hotel: Hotel) -> list[FeeTier]:
+    """Return the hotel's present cancellation policy, which a new booking copies."""
     tiers = rows_of(CancellationTier, hotel=hotel).rows()
     return [FeeTier(tier.days_before, tier.percent) for tier in tiers]
 
@@ -117,11 +118,12 @@ def lines_of(booking: Booking) -> tuple[Line, ...]:
 
 
 def as_sold(booking: Booking) -> Quote:
+    """Return the booking's current stay and price lines."""
     return Quote(stay_of(booking), lines_of(booking))
 
 
 def as_requested(operation: Operation) -> Quote:
-    """What a booking or an amendment asked for, at the price it was quoted."""
+    """Return the stay that a booking or an amendment asked for, at the price it was quoted."""
     return Quote(stored.STAY.load(operation.stay), LINES.load(operation.lines))
 
 
@@ -135,7 +137,10 @@ def fee_if_cancelled_now(booking: Booking) -> Decimal:
 def fee_tiers_if_moved(
     booking: Booking, check_in: dt.date, channel: Channel
 ) -> list[cancellation_fees.FeeTier]:
-    """The terms after an amendment. Staff who move a stay give it a fresh start."""
+    """Return the cancellation fee tiers that the booking would have with this arrival date.
+
+    When staff move a stay, a fee that has begun does not carry over.
+    """
     tiers = FEE_TIERS.load(booking.fee_tiers)
     if channel == Channel.DESK:
         return tiers

@@ -1,4 +1,4 @@
-"""Judges and prices a stay for whoever is asking. Stores nothing."""
+"""Quotes: a stay validated, checked against the selling rules and priced. Stores nothing."""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -23,7 +23,7 @@ from reservations.pricing.validation import date_problems, validated
 
 @dataclass(frozen=True, kw_only=True)
 class StaffOverrides:
-    """What staff and imports may ask for, and guests may not. Stock is never among them."""
+    """Exceptions that staff and imports may ask for, and guests may not. None of them overrides stock."""
 
     agreed_total: Decimal | None = None
     override_rules: bool = False
@@ -41,9 +41,9 @@ def quote(
     overrides: StaffOverrides = NO_OVERRIDES,
     catalogue: Catalogue | None = None,
 ) -> Quote:
-    """Raises Invalid if the hotel would not take the request. Says nothing of what is left.
+    """Validate and price a stay, or raise Invalid if the hotel would not take the request.
 
-    Pass a `catalogue` that covers the stay to price many stays with one read.
+    It does not check availability. Pass a `catalogue` that covers the stay to price many stays with one read.
     """
     raise_if_any(date_problems(stay.check_in, stay.check_out))
     catalogue = catalogue or catalogue_for(hotel, stay.check_in, stay.check_out)
@@ -58,6 +58,7 @@ def quote(
 
 
 def first_open_night(hotel: Hotel, channel: Channel) -> dt.date:
+    """Return the earliest night that this channel can sell."""
     # After midnight the desk still sells the night that is under way.
     return hotel.today() - dt.timedelta(days=channel == Channel.DESK)
 
@@ -94,7 +95,10 @@ def _unknown_units(hotel: Hotel, stay: Stay) -> Iterator[Problem]:
 
 
 def _overfull_rooms(booking: Booking, stay: Stay) -> Iterator[Problem]:
-    """Staff may have moved a party into a room that sleeps fewer than the type it was sold."""
+    """Yield a problem for each party too large for the room that it has been moved to.
+
+    Staff may have moved a party into a room that sleeps fewer than the type it was sold.
+    """
     holds = booking.room_holds.filter(night__gte=booking.hotel.today())
     held = list(holds.values_list("slot", "unit__type__code", "unit__type__max_guests").distinct())
     for index, room in enumerate(stay.rooms):
@@ -105,7 +109,10 @@ def _overfull_rooms(booking: Booking, stay: Stay) -> Iterator[Problem]:
 
 
 def _first_free_slot(booking: Booking) -> int:
-    """Counts holds too: a dead letter may still hold a slot that no line has."""
+    """Return the slot number after the highest that the booking uses.
+
+    Holds count too: a dead letter may still hold a slot that no line has.
+    """
     tables = [table for kind in UNIT_KINDS.values() for table in (kind.lines, kind.holds)]
     return 1 + max(
         int(t.objects.filter(booking=booking).aggregate(last=Max("slot"))["last"] or 0) for t in tables

@@ -1,4 +1,4 @@
-"""Whether the hotel will sell a valid stay now. An amendment is judged only on what it changes."""
+"""Selling restrictions on a valid stay. An amendment is judged only on what it changes."""
 
 import datetime as dt
 from collections import Counter
@@ -11,7 +11,10 @@ from reservations.pricing.catalogue import Catalogue
 
 
 def calendar_problems(stay: Stay, sold: Stay | None, first_open_night: dt.date) -> Iterator[Problem]:
-    """Nights before `first_open_night` can be neither bought nor given back."""
+    """Yield problems with dates that are past or too far ahead.
+
+    Nights before `first_open_night` can be neither bought nor given back.
+    """
 
     def has_more_in_the_past(one: Stay | None, other: Stay | None) -> bool:
         extra = (demand(one, step) - demand(other, step) for step in STOCK_STEPS)
@@ -28,6 +31,7 @@ def calendar_problems(stay: Stay, sold: Stay | None, first_open_night: dt.date) 
 
 
 def arrival_problems(stay: Stay, sold: Stay) -> Iterator[Problem]:
+    """Yield problems with an amendment to rooms that have already checked in or out."""
     arrivals = {room.slot: room.check_in for room in stay.rooms}
     if any(room.arrived and arrivals.get(room.slot) != room.check_in for room in sold.rooms):
         yield Problem(
@@ -41,7 +45,10 @@ def arrival_problems(stay: Stay, sold: Stay) -> Iterator[Problem]:
 
 
 def rule_problems(stay: Stay, sold: Stay | None, catalogue: Catalogue, now: dt.datetime) -> Iterator[Problem]:
-    """Stop-sell, closed to arrival, minimum stay and the dinner cut-off: what staff may override."""
+    """Yield breaches of stop-sell, closed to arrival, minimum stay and the dinner cut-off.
+
+    These are the rules that staff may override.
+    """
     added = demand(stay, Step.ROOM) - demand(sold, Step.ROOM)
     sold_rooms = {room.slot: room for room in sold.rooms} if sold else {}
     for index, room in enumerate(stay.rooms):
@@ -68,7 +75,10 @@ def rule_problems(stay: Stay, sold: Stay | None, catalogue: Catalogue, now: dt.d
 
 
 def cap_problems(stay: Stay, sold: Stay | None, catalogue: Catalogue) -> Iterator[Problem]:
-    """Keeps one visitor to the open form from taking the whole hotel. What staff sold may stay."""
+    """Yield problems with a stay that has more nights, rooms, cars or dinners than can be booked online.
+
+    The caps keep one visitor to the public form from taking the whole hotel. What staff sold may stay.
+    """
     caps, (nights, rooms, cars, spare) = catalogue.caps, _size(stay)
     had_nights, had_rooms, had_cars, had_spare = _size(sold) if sold else (0, 0, 0, 0)
     if nights > max(caps.nights, had_nights):
@@ -87,7 +97,7 @@ def cap_problems(stay: Stay, sold: Stay | None, catalogue: Catalogue) -> Iterato
 
 
 def _size(stay: Stay) -> tuple[int, int, int, int]:
-    """Nights, rooms, cars, and the most portions beyond the party's size on any evening."""
+    """Return the nights, rooms, cars, and the most portions beyond the party's size on any evening."""
     portions: Counter[dt.date] = Counter()
     for dinner in stay.dinners:
         portions[dinner.date] += dinner.portions

@@ -1,4 +1,4 @@
-"""A stay and its price as people read them, for pages, mail and receipts."""
+"""Readable summaries of a stay and its price, for pages, mail and receipts."""
 
 import datetime as dt
 from collections import defaultdict
@@ -18,6 +18,8 @@ from reservations.pricing.lines import Line, Quote, total_of
 
 @dataclass(frozen=True)
 class PriceRow:
+    """One row of a price breakdown: a room, menu, car, tax or adjustment, summed over its nights."""
+
     kind: LineKind
     name: str
     detail: str
@@ -26,7 +28,10 @@ class PriceRow:
 
 @dataclass(frozen=True)
 class Summary:
-    """Names are in the active language. `rows` add up to `total`, and `included_taxes` are inside them."""
+    """A stay and its price breakdown, with names in the active language.
+
+    `rows` add up to `total`, and `included_taxes` are inside them.
+    """
 
     check_in: dt.date
     check_out: dt.date
@@ -44,6 +49,7 @@ class Summary:
 
 
 def summarise(hotel: Hotel, quote: Quote) -> Summary:
+    """Group a quote's nightly lines into the rows of a price breakdown."""
     names = _names(hotel)
 
     def name(kind: LineKind, code: str) -> str:
@@ -74,7 +80,7 @@ def summarise(hotel: Hotel, quote: Quote) -> Summary:
 
 
 def _names(hotel: Hotel) -> dict[LineKind, dict[str, str]]:
-    """By the code on a price line, which for a tax is its name."""
+    """Return display names by kind of line, then by the line's code, which for a tax is its name."""
     tables: dict[LineKind, Any] = {
         LineKind.ROOM: RoomType,
         LineKind.DINNER: Menu,

@@ -15,7 +15,7 @@ TaxesByNight = Mapping[dt.date, Sequence[TaxTerms]]
 
 
 def terms_as_sold(lines: Iterable[Line]) -> TaxesByNight:
-    """The taxes of each night that was sold, which is an empty list where there were none."""
+    """Return the taxes that each night was sold with, which is an empty list where there were none."""
     sold: dict[dt.date, list[TaxTerms]] = {}
     for line in lines:
         taxes = sold.setdefault(line.night, [])
@@ -32,7 +32,7 @@ def terms_as_sold(lines: Iterable[Line]) -> TaxesByNight:
 
 
 def tax_lines(stay: Stay, charges: Iterable[Line], taxes: TaxesByNight, currency: str) -> list[Line]:
-    """One line for each tax and night. A tax is rounded once for the stay, not once a night."""
+    """Return one line for each tax and night. A tax is rounded once for the stay, not once a night."""
     charged: defaultdict[dt.date, Decimal] = defaultdict(Decimal)
     for line in charges:
         charged[line.night] += line.amount
@@ -65,6 +65,7 @@ def tax_lines(stay: Stay, charges: Iterable[Line], taxes: TaxesByNight, currency
 
 
 def _due(tax: TaxTerms, all_taxes: Sequence[TaxTerms], charged: Decimal, adults: int) -> Decimal:
+    """Return one night's tax, unrounded."""
     if tax.percent is None:
         return tax.per_adult_night * adults
     inside = sum(other.percent or ZERO for other in all_taxes if other.included) if tax.included else 0

@@ -1,4 +1,4 @@
-"""Whether a stay makes sense at all, whoever asks for it."""
+"""Validation that every stay must pass, whoever asks for it: dates, sizes, codes and parties."""
 
 import datetime as dt
 from collections import Counter
@@ -26,7 +26,7 @@ MAX_PLATE_LENGTH = 30
 
 
 def validated(stay: Stay, catalogue: Catalogue, sold: Stay | None = None) -> Stay:
-    """The stay with its codes spelt as the hotel spells them. Raises Invalid with all that is wrong."""
+    """Return the stay with its codes spelt as the hotel spells them, or raise Invalid with its problems."""
     raise_if_any(date_problems(stay.check_in, stay.check_out))
     raise_if_any(_size_problems(stay))
     rooms, menus, spaces = map(_spellings, (catalogue.room_types, catalogue.menus, catalogue.space_prices))

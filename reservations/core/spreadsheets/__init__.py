@@ -1,1 +1,1 @@
-"""Spreadsheet files: CSV, xlsx and xls."""
+"""Reading of CSV, xlsx and xls files, and writing of CSV and xlsx."""

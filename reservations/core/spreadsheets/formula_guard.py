@@ -1,4 +1,4 @@
-"""The apostrophe that keeps a spreadsheet from running text as a formula, or reading it as a number."""
+"""A guard against formula injection: an apostrophe that makes a spreadsheet treat a cell as text."""
 
 import re
 
@@ -13,9 +13,10 @@ _GUARD = re.compile(rf"{_CELL_START}'(?={_FORMULA})|\A'(?={_SPOILT_NUMBER})")
 
 
 def guarded(text: str) -> str:
+    """Put an apostrophe before text that a spreadsheet would run as a formula or spoil as a number."""
     return _NEEDS_GUARD.sub("'", text)
 
 
 def unguarded(text: str) -> str:
-    """Undoes `guarded` exactly, and leaves the apostrophe of 't Hooft alone."""
+    """Remove exactly the apostrophes that `guarded` adds. That of 't Hooft is left alone."""
     return _GUARD.sub("", text) if "'" in text else text

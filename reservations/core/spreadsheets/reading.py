@@ -1,4 +1,4 @@
-"""Turns the bytes of a CSV, xlsx or xls file into rows of cells."""
+"""Reading of a CSV, xlsx or xls file's bytes as rows of cells."""
 
 import csv
 import datetime as dt
@@ -29,15 +29,16 @@ EXCEL_ROWS = 1_048_576
 
 SIGNATURES = {b"PK\x03\x04": "xlsx", b"\xd0\xcf\x11\xe0": "xls"}
 DELIMITERS = ",;\t|"
-# What spreadsheets save as in English, in western Europe and in Japan. Others have to be named.
+# The encodings that are detected: those of spreadsheets in English, in western Europe and in Japan.
+# The user has to name any other.
 ENCODINGS = ["utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252", "cp932"]
-# With a lower score, or less of a lead over the next, the library is only guessing.
+# With a lower score, or less of a lead over the next, chardet is only guessing.
 LEAST_SCORE, LEAST_LEAD = 0.00025, 0.003
 # Dates and codes say nothing of the encoding, and would drown the few names that do.
 _PLAIN_CELLS = re.compile(rb"(?:^|(?<=[,;\t\n]))[\x01-\x7f]*(?:[,;\t\n]|\0\0+$|$)")
 
 Cell = str | Decimal | dt.date
-# Its number as a spreadsheet shows it, and its cells up to the last that holds something.
+# A row's number as a spreadsheet shows it, and its cells up to the last that is not empty.
 Row = tuple[int, list[Cell]]
 
 
@@ -51,6 +52,8 @@ class Sheet:
 
 @dataclass(frozen=True)
 class Workbook:
+    """An opened file. `kind` is csv, xlsx or xls, and a CSV file has a sheet for each possible delimiter."""
+
     kind: str
     sheets: list[Sheet]
     encoding: str = ""
@@ -63,7 +66,10 @@ def refuse_if_too_large(size: int) -> None:
 
 
 def open_workbook(data: bytes, encoding: str = "") -> Workbook:
-    """Goes by the content, since files are often named for the wrong format."""
+    """Open a CSV, xlsx or xls file, or raise Invalid.
+
+    The content decides the format, since files are often named for the wrong one.
+    """
     refuse_if_too_large(len(data))
     if kind := SIGNATURES.get(data[:4]):
         with _spreadsheet_errors():
@@ -156,6 +162,7 @@ def _cell(value: object) -> Cell:
 
 
 def _unless_empty(number: int, cells: list[Cell]) -> Iterator[Row]:
+    """Yield the row without its trailing blank cells, or nothing if they are all blank."""
     while cells and isinstance(cells[-1], str) and not cells[-1].strip(" \t\xa0\u3000\x00\x1a"):
         cells.pop()
     if len(cells) > MAX_COLUMNS:

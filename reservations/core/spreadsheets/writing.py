@@ -1,4 +1,4 @@
-"""Writes rows as a file, piece by piece and in constant memory. Text stays text in a spreadsheet."""
+"""Writing of rows as CSV or xlsx, in chunks and in constant memory. Text stays text in a spreadsheet."""
 
 import csv
 import datetime as dt
@@ -20,7 +20,7 @@ Value = str | int | Decimal | dt.date | None
 Rows = Iterable[Sequence[Value]]
 
 CHUNK_BYTES = 64 * 1024
-# A workbook spells a character as _xHHHH_, so text that looks like that has its underscore spelt so.
+# xlsx escapes a character as _xHHHH_, so text that looks like an escape needs its underscore escaped.
 _LIKE_AN_ESCAPE = re.compile("_(?=x[0-9A-Fa-f]{4}_)")
 
 
@@ -77,7 +77,7 @@ def _xlsx_cell(sheet: Any, value: Value) -> Any:
         return value
     if not value:
         return None
-    # The cell's type is its guard. Only text that would be taken for guarded needs the apostrophe.
+    # A string cell never runs as a formula. Only text that an import would unguard needs the apostrophe.
     text = value if unguarded(value) == value else guarded(value)
     cell = WriteOnlyCell(sheet, _LIKE_AN_ESCAPE.sub("_x005F_", ILLEGAL_CHARACTERS_RE.sub("", text)))
     cell.data_type = "s"
