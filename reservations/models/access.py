@@ -1,4 +1,4 @@
-"""What guards the staff's sign-in."""
+"""Access control: sign-in attempts, authenticators, API keys and rate limits."""
 
 from django.conf import settings
 from django.contrib.postgres.fields import ArrayField
@@ -11,6 +11,8 @@ from reservations.models.operations import Operation
 
 
 class SignInAttempt(models.Model):
+    """A failed sign-in that counts towards a lockout, or a successful one that makes its address familiar."""
+
     # Keyed hashes, since people type their password into the box for the name.
     account = models.CharField(max_length=64, db_index=True)
     address = models.CharField(max_length=64, db_index=True)
@@ -25,13 +27,13 @@ class SignInAttempt(models.Model):
 
 
 class Authenticator(models.Model):
-    """The app on a phone that makes a user's codes."""
+    """A user's authenticator app (TOTP) and unused recovery codes, for two-step sign-in."""
 
     user = models.OneToOneField(
         settings.AUTH_USER_MODEL, models.CASCADE, primary_key=True, related_name="authenticator"
     )
     secret = models.CharField(max_length=32)
-    # The half-minute of the last code taken. Only a later one is good.
+    # The TOTP time step of the last code accepted. Only a later one is valid, so no code works twice.
     last_step = models.BigIntegerField()
     recovery_digests = ArrayField(models.CharField(max_length=64))
 
@@ -43,7 +45,7 @@ class Authenticator(models.Model):
 
 
 class ApiKey(models.Model):
-    """Lets a program act for one hotel. The key itself is shown once and never stored."""
+    """A key that lets a program act for one hotel. The key itself is shown once and never stored."""
 
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="api_keys", verbose_name=_("hotel"))
     name = models.CharField(_("name"), max_length=100, help_text=_("Who or what will use the key."))
@@ -62,7 +64,7 @@ class ApiKey(models.Model):
 
 
 class CountedRequest(models.Model):
-    """One use of the open forms, counted for a day against a visitor or a recipient."""
+    """One use of the public forms, counted for a day towards a visitor's or a recipient's rate limit."""
 
     # A keyed hash, so that the table holds no addresses.
     subject = models.CharField(max_length=64, db_index=True)

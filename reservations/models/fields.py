@@ -1,4 +1,4 @@
-"""Columns and checks that several models share."""
+"""Field options, validators and abstract models that several models share."""
 
 import zoneinfo
 from decimal import Decimal
@@ -25,7 +25,7 @@ PERCENT: dict[str, Any] = {
 
 
 def time_zones() -> set[str]:
-    """Without the two names that stand for no place."""
+    """Return the IANA time zone names, without the two that stand for no place."""
     return zoneinfo.available_timezones() - {"localtime", "Factory"}
 
 
@@ -40,10 +40,13 @@ def validate_currency(code: str) -> None:
 
 
 def in_reader_language(default: str, japanese: str) -> str:
+    """Return the Japanese text if there is one and Japanese is active, or else the default."""
     return japanese if japanese and get_language() == "ja" else default
 
 
 class Named(models.Model):
+    """An abstract model with a name, and optionally one in Japanese."""
+
     name = models.CharField(_("name"), max_length=100)
     name_ja = models.CharField(_("name in Japanese"), max_length=100, blank=True)
 
@@ -59,9 +62,11 @@ class Named(models.Model):
 
 
 class Described(Named):
+    """An abstract model with a name and a description, each optionally in Japanese too."""
+
     description = models.TextField(_("description"), max_length=2000, blank=True)
     description_ja = models.TextField(_("description in Japanese"), max_length=2000, blank=True)
-    # What the hotel file gave last time, so that a key taken out of it goes back to its default.
+    # The keys that the hotel file gave last time, so that a key taken out of it goes back to its default.
     file_keys = models.JSONField(default=list, editable=False)
 
     class Meta:
@@ -73,7 +78,10 @@ class Described(Named):
 
 
 class Loadable(models.Model):
-    """`load_hotel` removes only rows that a hotel file brought, never what staff added."""
+    """An abstract model for rows that a hotel file can bring.
+
+    `load_hotel` removes only rows that a hotel file brought, never what staff added.
+    """
 
     from_file = models.BooleanField(default=False, editable=False)
 

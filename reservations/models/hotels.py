@@ -1,3 +1,5 @@
+"""The hotel and its settings."""
+
 import datetime as dt
 from zoneinfo import ZoneInfo
 
@@ -61,7 +63,9 @@ class Hotel(Described):
         return in_reader_language(self.address, self.address_ja)
 
     def now(self) -> dt.datetime:
+        """Return the present time in the hotel's time zone."""
         return timezone.now().astimezone(ZoneInfo(self.time_zone))
 
     def today(self) -> dt.date:
+        """Return today's date in the hotel's time zone."""
         return self.now().date()

@@ -1,4 +1,4 @@
-"""Imports of bookings, and what is remembered of them."""
+"""Uploaded booking files, and what later imports need to know of earlier ones."""
 
 from django.conf import settings
 from django.db import models
@@ -11,7 +11,7 @@ from reservations.models.hotels import Hotel
 
 
 class BookingImport(models.Model):
-    """A file uploaded in the admin. Once it has ended, the row holds nothing about any guest."""
+    """A file uploaded in the admin, and its import's progress. Once that ends, it holds no guest's data."""
 
     class Stage(models.TextChoices):
         PREVIEW = "preview", pgettext_lazy("import", "Not started")
@@ -46,11 +46,15 @@ class BookingImport(models.Model):
 
     @property
     def settled(self) -> int:
+        """The number of bookings dealt with so far."""
         return self.booked + self.known + self.left_out
 
 
 class ImportedBooking(models.Model):
-    """Written in the transaction that makes the booking, so no row is booked twice. Holds only hashes."""
+    """The record that a booking was imported, holding only the hashes by which to recognise it.
+
+    It is written in the transaction that makes the booking, so no row is booked twice.
+    """
 
     hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="+", db_index=False)
     booking = models.OneToOneField(Booking, models.PROTECT, related_name="imported")
@@ -67,7 +71,7 @@ class ImportedBooking(models.Model):
 
 
 class ImportMapping(models.Model):
-    """What staff said that a header or a name in their files stands for."""
+    """A saved mapping from a header or a word in the hotel's files to what staff said it stands for."""
 
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="import_mappings", db_index=False)
     kind = models.CharField(max_length=10)

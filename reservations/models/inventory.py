@@ -1,4 +1,4 @@
-"""What a hotel has to sell. Rooms and spaces share their field names, so one service places both."""
+"""Room types, rooms, menus and parking. Rooms and spaces share field names, so one service assigns both."""
 
 from typing import Self
 
@@ -18,6 +18,8 @@ class InventoryQuerySet(models.QuerySet[AnyModel]):
 
 
 class InventoryItem(Loadable):
+    """An abstract model for what a hotel lists in its own order, and can retire."""
+
     hotel = models.ForeignKey(Hotel, models.CASCADE, verbose_name=_("hotel"))
     position = models.PositiveIntegerField(_("order"), default=0)
     # Past bookings still point at it, so it is hidden and not deleted.
@@ -31,6 +33,8 @@ class InventoryItem(Loadable):
 
 
 class Offer(Described, InventoryItem):
+    """An abstract model for what is sold by code at a price: a room type, a menu or a parking type."""
+
     code = models.CharField(_("code"), max_length=50)
     price = models.DecimalField(_("price"), **MONEY)
 
@@ -43,6 +47,8 @@ class Offer(Described, InventoryItem):
 
 
 class Unit(InventoryItem):
+    """An abstract model for one physical room or parking space."""
+
     name = models.CharField(_("name"), max_length=50)
 
     class Meta(InventoryItem.Meta):
@@ -104,6 +110,8 @@ class Room(Unit):
 
 
 class Menu(Offer):
+    """A dinner menu, with its usual number of portions an evening and its sittings."""
+
     portions = models.PositiveIntegerField(_("portions each evening"))
     sittings = ArrayField(models.TimeField(), verbose_name=_("sittings"), default=list, blank=True)
 
@@ -114,7 +122,7 @@ class Menu(Offer):
 
 
 class DinnerStock(Loadable):
-    """One evening's portions, in place of the menu's usual number."""
+    """The portions of a menu on one evening, in place of its usual number."""
 
     menu = models.ForeignKey(Menu, models.CASCADE, related_name="stock", verbose_name=_("menu"))
     night = models.DateField(_("evening"))

@@ -1,4 +1,4 @@
-"""What people call the domain's states."""
+"""Translated labels for the enums in `core.states`, as field choices."""
 
 from collections.abc import Mapping
 from enum import StrEnum

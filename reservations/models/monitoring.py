@@ -1,3 +1,5 @@
+"""Rows behind the metrics, the audit and the check that workers are alive."""
+
 import math
 
 from django.db import models
@@ -8,9 +10,12 @@ from reservations.models.hotels import Hotel
 
 
 class OutcomeTally(models.Model):
-    """Counts settled operations for the metrics. A trigger adds each, in the transaction that ends it."""
+    """A histogram bucket of settled operations, for the metrics.
 
-    # The trigger has its own copy of these.
+    A trigger adds each operation, in the transaction that ends it.
+    """
+
+    # The buckets' upper limits, in seconds. The trigger has its own copy of these.
     LIMITS = (0.05, 0.1, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 60.0, 300.0, math.inf)
 
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="+", db_index=False)
@@ -33,7 +38,7 @@ class OutcomeTally(models.Model):
 
 
 class AuditResult(models.Model):
-    """What the latest audit found at one hotel."""
+    """The findings of the latest audit at one hotel."""
 
     hotel = models.OneToOneField(Hotel, models.CASCADE, primary_key=True, related_name="audit_result")
     checked_at = models.DateTimeField(default=timezone.now)
@@ -45,7 +50,7 @@ class AuditResult(models.Model):
 
 
 class WorkerReport(models.Model):
-    """When a worker last reached both Temporal and the database."""
+    """The last time that a worker on one queue reached both Temporal and the database."""
 
     queue = models.CharField(max_length=50, primary_key=True)
     seen_at = models.DateTimeField()

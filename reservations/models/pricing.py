@@ -1,4 +1,4 @@
-"""The prices and conditions of future sales. A booking copies what it needs from these."""
+"""Rates, supplements, taxes and cancellation fees for future sales. A booking copies what it needs."""
 
 from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -25,7 +25,10 @@ def _nights_in_order(name: str) -> models.CheckConstraint:
 
 
 class Rate(Loadable):
-    """Each setting of a night comes from the first rate, in this model's ordering, that sets it."""
+    """A room type's price or restrictions for a range of nights.
+
+    Each setting of a night comes from the first rate, in this model's ordering, that sets it.
+    """
 
     room_type = models.ForeignKey(RoomType, models.CASCADE, related_name="rates", verbose_name=_("room type"))
     first_night = models.DateField(_("first night"))
@@ -68,6 +71,8 @@ class Rate(Loadable):
 
 
 class SharingSupplement(Loadable):
+    """An amount added to a room type's nightly price when this many paying guests share the room."""
+
     room_type = models.ForeignKey(RoomType, models.CASCADE, related_name="sharing")
     guests = models.PositiveSmallIntegerField(
         _("paying guests in the room"), validators=[MinValueValidator(1)]
@@ -87,6 +92,8 @@ class SharingSupplement(Loadable):
 
 
 class ChildBand(Loadable):
+    """The percentage of the adult price that children up to an age pay."""
+
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="child_bands")
     max_age = models.PositiveSmallIntegerField(_("up to age"), validators=[MaxValueValidator(MAX_CHILD_AGE)])
     percent = models.DecimalField(_("percent of the adult price"), **PERCENT)
@@ -102,6 +109,8 @@ class ChildBand(Loadable):
 
 
 class Tax(Named, Loadable):
+    """A tax, as a percentage or an amount per adult and night, either included in prices or added to them."""
+
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="taxes", verbose_name=_("hotel"))
     percent = models.DecimalField(_("percent"), null=True, blank=True, **PERCENT)
     per_adult_night = models.DecimalField(_("amount per adult and night"), null=True, blank=True, **MONEY)
@@ -124,6 +133,8 @@ class Tax(Named, Loadable):
 
 
 class CancellationTier(Loadable):
+    """One step of the cancellation policy: the fee from this many days before arrival."""
+
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="cancellation_tiers")
     days_before = models.PositiveSmallIntegerField(
         _("from this many days before arrival"), validators=[MaxValueValidator(1100)]

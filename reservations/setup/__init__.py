@@ -1,1 +1,1 @@
-"""Changes to what a hotel sells and at what price, for the admin, the calendar and the hotel file."""
+"""Hotel set-up: changes to rooms, menus, parking and prices, from the admin, the calendar or a hotel file."""

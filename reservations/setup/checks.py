@@ -1,4 +1,4 @@
-"""Whether a row makes sense, whatever has been booked."""
+"""Validation of set-up rows, such as room types, rates and taxes, regardless of what has been booked."""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -31,12 +31,12 @@ def is_money(column: models.Field) -> bool:
 
 
 def is_code(column: models.Field) -> bool:
-    """Text that a row is looked up by, which is stored without full-width forms."""
+    """Return whether the column is text that rows are looked up by, stored without full-width forms."""
     return column.name in ("code", "slug") or (column.name == "name" and issubclass(column.model, Unit))
 
 
 def row_problems(row: models.Model, currency: str) -> list[Problem]:
-    """Reads nothing from the database."""
+    """Return the problems with a row's own values. Reads nothing from the database."""
     columns = [f for f in row._meta.fields if f.editable and not f.is_relation and not f.primary_key]
     problems = [
         problem
@@ -47,6 +47,7 @@ def row_problems(row: models.Model, currency: str) -> list[Problem]:
 
 
 def value_problems(column: models.Field, value: Any, currency: str) -> Iterator[Problem]:
+    """Yield the problem, if any, with one value for a model field."""
     if isinstance(value, Decimal) and is_money(column):
         yield from _money_problems(column, value, currency)
     elif isinstance(value, str) and has_control_characters(
@@ -65,7 +66,7 @@ def value_problems(column: models.Field, value: Any, currency: str) -> Iterator[
 
 
 def clash_problems(row: models.Model) -> Iterator[Problem]:
-    """How it conflicts with the hotel's other rows."""
+    """Yield the row's conflicts with other rows: a slug, code or name in use, or a repeated tax or rule."""
     others: Any = type(row)._default_manager.exclude(pk=row.pk)
     if isinstance(row, Hotel) and others.filter(slug__iexact=row.slug).exists():
         yield Problem("slug", gettext_noop("%(name)s is already in use."), name=row.slug)
@@ -88,12 +89,14 @@ def clash_problems(row: models.Model) -> Iterator[Problem]:
 
 
 def taxes_overlap(one: Tax, other: Tax) -> bool:
+    """Return whether two taxes have the same name and share a night."""
     first = max(tax.first_night or dt.date.min for tax in (one, other))
     last = min(tax.last_night or dt.date.max for tax in (one, other))
     return fold(one.name) == fold(other.name) and first <= last
 
 
 def charged_twice(tax: Tax) -> Problem:
+    """Return the problem to report for a tax that overlaps another."""
     message = gettext_noop(
         "%(name)s would be charged twice on some nights. End the older one before the newer one begins."
     )
@@ -101,7 +104,7 @@ def charged_twice(tax: Tax) -> Problem:
 
 
 def stored_price_problems(hotel: Hotel) -> Iterator[Problem]:
-    """Prices that the hotel's currency cannot express, as after a change of currency."""
+    """Yield a problem for each price that the hotel's currency cannot express, as after a change of it."""
     priced: list[Any] = [
         *RoomType.objects.in_service().filter(hotel=hotel),
         *hotel.menus.in_service(),

@@ -1,4 +1,4 @@
-"""Room photos: checked, made small, and stored under a name that depends only on what was sent."""
+"""Room photos: validated, scaled down, and stored under a name made from the hotel and the upload's hash."""
 
 import hashlib
 import io
@@ -20,15 +20,21 @@ LONGEST_SIDE = 1600
 
 @dataclass(frozen=True)
 class Picture:
+    """A photo as a JPEG that is ready to store, with the hash of the file that it was made from."""
+
     digest: str
     jpeg: bytes
 
     def name_at(self, hotel: Hotel) -> str:
+        """Return the photo's file name in storage, for this hotel."""
         return f"rooms/{hotel.pk}-{self.digest}.jpg"
 
 
 def prepared(file: IO[bytes]) -> Picture:
-    """Slow, so it is called before any lock is taken."""
+    """Convert an uploaded photo to a small JPEG without metadata, or raise Invalid.
+
+    It is slow, so call it before taking any lock.
+    """
     sent = file.read(MAX_MEGABYTES * 2**20 + 1)
     too_large = Problem(
         "image",
@@ -61,7 +67,7 @@ def store(hotel: Hotel, picture: Picture) -> None:
 
 
 def discard(name: str) -> None:
-    """Deletes the file once the transaction is safe, unless another room type shows it."""
+    """Delete a photo's file once the transaction commits, unless another room type shows it."""
 
     def delete_if_unused() -> None:
         if not RoomPhoto.objects.filter(image=name).exists():

@@ -1,4 +1,4 @@
-"""Changes that would take something away from a booking."""
+"""Checks that refuse a set-up change if it would take something away from a booking."""
 
 from collections.abc import Iterator, Sequence
 
@@ -14,11 +14,13 @@ MOST_LISTED = 20
 
 
 def listed(names: Sequence[str]) -> str:
+    """Join names with commas, giving only a count of those beyond MOST_LISTED."""
     more = len(names) - MOST_LISTED
     return ", ".join(names[:MOST_LISTED]) + (f" (+{more})" if more > 0 else "")
 
 
 def removal_problems(row: Model, field: str = "") -> Iterator[Problem]:
+    """Yield a problem if a type, menu, room or space cannot be removed, being booked or out of order."""
     if not isinstance(row, AnyOffer | AnyUnit):
         return
     if references := usage.current_users(row):
@@ -30,6 +32,7 @@ def removal_problems(row: Model, field: str = "") -> Iterator[Problem]:
 
 
 def change_problems(before: Model, after: Model) -> Iterator[Problem]:
+    """Yield the problems that bookings raise with an edit: to a currency, code, type or name, or retiring."""
     if isinstance(before, Hotel) and isinstance(after, Hotel):
         if before.currency != after.currency and before.bookings.exists():
             message = gettext_noop("The hotel has bookings in %(currency)s, so its currency cannot change.")

@@ -1,4 +1,4 @@
-"""Saves and removes the rows of a hotel's set-up. Each function raises Invalid, or does it all."""
+"""Saving and removing the rows of a hotel's set-up. Each function raises Invalid, or does it all."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -18,7 +18,7 @@ from reservations.setup.usage import AnyOffer, AnyUnit
 
 
 def add_hotel(hotel: Hotel, user: User) -> None:
-    """Whoever adds a hotel works there."""
+    """Create a hotel, with the user who adds it on its staff."""
     raise_if_any([*checks.row_problems(hotel, hotel.currency), *checks.clash_problems(hotel)])
     try:
         with transaction.atomic():
@@ -31,7 +31,7 @@ def add_hotel(hotel: Hotel, user: User) -> None:
 
 
 def save(edit: SetupEdit, row: Model) -> None:
-    """One change by staff. A new row goes last in the hotel's order."""
+    """Validate and save a row that staff added or changed. A new row goes last in the hotel's order."""
     raise_if_any(checks.clash_problems(row))
     if isinstance(row, InventoryItem) and row.pk is None and not row.position:
         row.position = _next_position(type(row), edit.hotel)
@@ -42,7 +42,7 @@ def save(edit: SetupEdit, row: Model) -> None:
 
 
 def write(edit: SetupEdit, row: Model) -> None:
-    """For a caller that has itself made sure that the row clashes with no other."""
+    """Validate and save a row, and record the change. The caller must have checked it for clashes."""
     before: Any = type(row)._default_manager.filter(pk=row.pk).first() if row.pk else None
     if row.pk and not before:
         raise Invalid(Problem("", gettext_noop("%(name)s has just been removed."), name=name_of(row)))
@@ -69,7 +69,7 @@ def write(edit: SetupEdit, row: Model) -> None:
 
 
 def remove(edit: SetupEdit, row: Model) -> None:
-    """What past bookings point at is retired instead."""
+    """Delete a row, or retire it if past bookings point at it."""
     current = type(row)._default_manager.filter(pk=row.pk).first()
     if current is None:
         return
@@ -90,11 +90,12 @@ def remove(edit: SetupEdit, row: Model) -> None:
 
 
 def is_kept_for_history(row: Model) -> bool:
+    """Return whether removing the row would retire it instead of deleting it."""
     return isinstance(row, AnyOffer | AnyUnit) and usage.ever_used(row)
 
 
 def add_units(edit: SetupEdit, unit_type: RoomType | SpaceType, names: Sequence[str]) -> list[AnyUnit]:
-    """Rooms or spaces, many at once. One that was retired from this type comes back."""
+    """Add rooms or spaces to a type, by name. One that was retired from this type comes back."""
     model: Any = unit_type.units.model
     in_use = model.objects.in_service().filter(hotel=edit.hotel).values_list("name", flat=True)
     counts = Counter(map(fold, [*in_use, *names]))
@@ -116,7 +117,10 @@ def _next_position(model: Any, hotel: Hotel) -> int:
 
 
 def _require_same_hotel(hotel: Hotel, row: Any, before: Any) -> None:
-    """A row, and the type that it is of, belong to one hotel for good."""
+    """Raise Invalid unless the row, before and after, and its type all belong to this hotel.
+
+    The type must also still exist, and not be retired if the row is a room or space in service.
+    """
     owners = {getattr(each, "hotel_id", hotel.pk) for each in (row, before)}
     field = "type" if isinstance(row, AnyUnit) else "room_type"
     if parent := getattr(row, field, None):

@@ -1,4 +1,4 @@
-"""Brings a hotel in line with its file, changing only what differs."""
+"""Loading of a hotel file into the database, which changes only what differs."""
 
 from collections import defaultdict
 from collections.abc import Hashable, Iterable
@@ -58,15 +58,17 @@ _PARENTS: dict[type[Model], tuple[str, type[Model]]] = {
 
 @dataclass(frozen=True)
 class LoadResult:
+    """The hotel that a file was loaded into, and what that changed."""
+
     hotel: Hotel
     is_new: bool
     changes: list[SetupChange]
-    # Where the file says one thing, and what staff set was kept.
+    # Messages for the user, where what staff had set was kept instead of the file's value.
     notes: list[str]
 
 
 def load(path: Path) -> LoadResult:
-    """Raises Invalid with every problem, having changed nothing."""
+    """Create or update a hotel from its file, or raise Invalid with every problem and change nothing."""
     file = reading.read(path)
     given = file.hotel.values
     with transaction.atomic():
@@ -86,6 +88,7 @@ class _Loader:
         self.offers: dict[tuple[type[Model], str], Any] = {}
 
     def run(self) -> list[str]:
+        """Write the file's rows and remove those that it has dropped. Return the notes for the user."""
         currency = self.edit.hotel.currency
         hotel = Hotel.objects.get(pk=self.edit.hotel.pk)
         self._update(hotel, self.file.hotel, {})
@@ -107,7 +110,7 @@ class _Loader:
         return self.notes
 
     def _write_all(self, model: type[Model]) -> list[Any]:
-        """Returns the rows that an earlier file brought and this one lacks."""
+        """Create or update the file's rows of one model. Return those that only an earlier file had."""
         stored = self._stored(model)
         candidates: defaultdict[Hashable, list[Any]] = defaultdict(list)
         for each in stored:
@@ -141,7 +144,7 @@ class _Loader:
         return list(stored.filter(from_file=True).order_by("position") if model is Rate else stored)
 
     def _resolved(self, model: Any, file_table: FileTable, position: int) -> tuple[FileTable, dict[str, Any]]:
-        """Also returns the columns that follow from where the entry stands in the file."""
+        """Return the table, and the columns that follow from its place in the file, such as its parent."""
         fixed: dict[str, Any] = {"from_file": True}
         if model in _PARENTS:
             field, parent = _PARENTS[model]
@@ -175,7 +178,10 @@ class _Loader:
             setup.write(self.edit, row)
 
     def _update_menu(self, menu: Menu, file_table: FileTable, fixed: dict[str, Any]) -> None:
-        """An evening gets its own number before the usual one drops, and loses it only after."""
+        """Update a menu and its dinner stock.
+
+        An evening gets its own number of portions before the usual one drops, and loses it only after.
+        """
         if not menu.pk:
             self._update(menu, file_table, fixed)
         evenings = (e.values for e in self.file.tables[DinnerStock] if e.parent == file_table.values["code"])
@@ -207,7 +213,7 @@ def _identity(row: Model) -> Hashable:
 
 
 def _take_match(candidates: list[Any], fixed: dict[str, Any]) -> Any:
-    """The row in service, or else a retired one that can come back as it was."""
+    """Remove and return the candidate in service, or else a retired one that can come back as it was."""
     in_service = [row for row in candidates if not getattr(row, "retired", False)]
     can_return = [row for row in candidates if getattr(row, "type", None) == fixed.get("type")]
     if row := next(iter(in_service or can_return), None):

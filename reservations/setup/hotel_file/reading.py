@@ -1,4 +1,4 @@
-"""Reads and checks a whole hotel file without touching the database."""
+"""Reading and validation of a whole hotel file, without touching the database."""
 
 import tomllib
 from collections import defaultdict
@@ -64,12 +64,14 @@ _UNIQUE: dict[type[Model], str] = {
 
 @dataclass(frozen=True)
 class HotelFile:
+    """A valid hotel file: its [hotel] table, and the other rows that it asks for, by model."""
+
     hotel: FileTable
     tables: dict[type[Model], list[FileTable]]
 
 
 def read(path: Path) -> HotelFile:
-    """Raises Invalid with every problem in the file."""
+    """Read and validate a hotel file, or raise Invalid with every problem in it."""
     return _Reader(path.parent).read(_parsed(path))
 
 
@@ -148,6 +150,7 @@ class _Reader:
             self._read_photos(where, table.get("photos", []), code)
 
     def _parent(self, where: str, table: dict[str, object], key: str, model: type[Model]) -> str:
+        """Return the code of the room type or menu that `key` refers to, or note a problem and return ""."""
         codes = {fold(e.values["code"]): e.values["code"] for e in self.tables[model] if "code" in e.values}
         with self.problems.at(where, key):
             if key not in table:
@@ -209,7 +212,7 @@ class _Reader:
                 self.tables[RoomPhoto].append(FileTable(f"{where}, photos", {"picture": picture}, code))
 
     def _read_dinner_stock(self, file_table: FileTable) -> None:
-        """One entry for each evening."""
+        """Expand a [[dinner_stock]] table into one row for each evening."""
         first, last = file_table.values["first_night"], file_table.values["last_night"]
         if last < first:
             self.problems.add(f"{file_table.where}, last_night", "The last night cannot be before the first.")

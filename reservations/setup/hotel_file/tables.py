@@ -1,4 +1,4 @@
-"""Reads one table of the file against a model, and says where each problem is."""
+"""Reading of one TOML table against a model's fields, with the place in the file of each problem."""
 
 import difflib
 from collections.abc import Iterable, Iterator
@@ -16,7 +16,7 @@ _NOT_KEYS = ("id", "position", "retired")
 
 @dataclass
 class FileTable:
-    """A row as the file wants it. `values` has only the keys that the file gives."""
+    """The values that the file gives for one row, and where. Keys that it leaves out are not in `values`."""
 
     where: str
     values: dict[str, Any]
@@ -26,6 +26,8 @@ class FileTable:
 
 @dataclass
 class Problems:
+    """The problems found so far, each with its place in the file as its `field`."""
+
     found: list[Problem] = field(default_factory=list)
 
     def add(self, where: str, template: str, /, **values: object) -> None:
@@ -38,14 +40,14 @@ class Problems:
 
     @contextmanager
     def at(self, where: str, key: str = "") -> Iterator[None]:
-        """Notes what the block raises, and carries on after it."""
+        """Catch Invalid from the block, note its problems at this place, and carry on after it."""
         try:
             yield
         except Invalid as error:
             self.add_all(where, error.problems, key)
 
     def check_keys(self, where: str, table: Iterable[str], known: list[str]) -> set[str]:
-        """Returns the keys that the unknown ones were probably meant to be."""
+        """Note a problem for each unknown key, and return the keys that they were probably meant to be."""
         meant: set[str] = set()
         for key in table:
             if key not in known:
@@ -55,13 +57,14 @@ class Problems:
 
 
 def hint(written: str, known: list[str]) -> str:
+    """Suggest the known word closest to a misspelt one, or else list them all."""
     if close := _closest(written, known):
         return f"Did you mean {close[0]!r}?"
     return f"Choose from: {', '.join(known)}." if known else "There are none."
 
 
 def columns_of(model: type[models.Model]) -> dict[str, models.Field]:
-    """The keys of a table are the model's own fields."""
+    """Return the model's fields that a table may have as keys, by name."""
     return {
         column.name: column
         for column in model._meta.fields
@@ -77,6 +80,7 @@ def read_table(
     currency: str,
     other_keys: Iterable[str] = (),
 ) -> FileTable:
+    """Convert a TOML table's values, and note in `problems` each key that is wrong, unknown or missing."""
     meant = problems.check_keys(where, table, [*columns, *other_keys])
     file_table = FileTable(where, {})
     for key, column in columns.items():

@@ -1,4 +1,4 @@
-"""One TOML value as a column's value. Numbers arrive as integers or Decimals, never floats."""
+"""Conversion of TOML values for model fields. Numbers arrive as integers or Decimals, never floats."""
 
 import datetime as dt
 import re
@@ -30,18 +30,21 @@ def invalid(message: str, **values: object) -> Invalid:
 
 
 def read(column: models.Field, raw: object, currency: str) -> Any:
+    """Convert a TOML value for a model field and validate it, or raise Invalid."""
     value = _converted(column, raw, currency)
     raise_if_any(checks.value_problems(column, value, currency))
     return value
 
 
 def items(raw: object) -> list[object]:
+    """Return the value if it is a list, or raise Invalid."""
     if not isinstance(raw, list):
         raise invalid("Write a list, in square brackets.")
     return raw
 
 
 def text(raw: object) -> str:
+    """Return a string or an integer as stripped text, or raise Invalid."""
     if isinstance(raw, bool) or not isinstance(raw, str | int):
         raise invalid("Write this as text, in quotes.")
     return str(raw).strip()
