@@ -1,4 +1,4 @@
-"""Keeps the details that a guest gave, when an amendment says nothing of them."""
+"""Carrying over the guest details, number plates and dinner sittings that an amendment leaves out."""
 
 import datetime as dt
 from collections import Counter
@@ -11,6 +11,8 @@ from reservations.core.text import fold
 
 @dataclass(frozen=True, kw_only=True)
 class OmittedFields:
+    """The fields that an amendment did not mention, and that so keep their present values."""
+
     guest_fields: frozenset[str] = frozenset()
     # Positions of the request's parking lines and dinner lines.
     plates: frozenset[int] = frozenset()
@@ -18,6 +20,7 @@ class OmittedFields:
 
 
 def guest_with(omitted: OmittedFields, asked: Guest, known: Guest) -> Guest:
+    """Return the guest as asked for, with the omitted fields taken from `known`."""
     return replace(asked, **{field: getattr(known, field) for field in omitted.guest_fields})
 
 
@@ -28,7 +31,10 @@ def stay_with(
     sold: Stay,
     served_at: Mapping[str, Sequence[dt.time]],
 ) -> Stay:
-    """`accepted` is `asked` with its slots assigned. `served_at` has each menu's sittings."""
+    """Return `accepted` with the omitted plates and sittings filled in from `sold`.
+
+    `accepted` is `asked` with its slots assigned. `served_at` has each menu's sittings.
+    """
     plate_omitted = [
         index in omitted.plates for index, line in enumerate(asked.parking) for _ in range(line.cars)
     ]
@@ -53,7 +59,7 @@ def stay_with(
 def _with_plates(
     cars: Sequence[ParkingClaim], plate_omitted: Sequence[bool], sold: Sequence[ParkingClaim]
 ) -> tuple[ParkingClaim, ...]:
-    """A car keeps its own slot's plate, or else takes one from a slot that is given up."""
+    """Fill in omitted plates. A car keeps its own slot's, or else takes one from a slot that is given up."""
     given, slots = {car.plate for car in cars}, {car.slot for car in cars}
     known = {car.slot: car.plate for car in sold if car.plate and car.plate not in given}
     spare = (plate for slot, plate in known.items() if slot not in slots)
@@ -66,7 +72,10 @@ def _with_plates(
 def _with_sittings(
     dinner: Dinner, accepted: Stay, sold: Stay, served_at: Sequence[dt.time]
 ) -> Iterator[Dinner]:
-    """An evening that was sold keeps its sittings. A new one takes the time that the others share."""
+    """Yield the dinner with its omitted sitting filled in, split if it was sold for several.
+
+    An evening that was sold keeps its sittings. A new one takes the time that the others share.
+    """
     same_menu = [meal for meal in sold.dinners if meal.code == dinner.code]
     if that_evening := [meal for meal in same_menu if meal.date == dinner.date]:
         given = {m.sitting for m in accepted.dinners if (m.code, m.date) == (dinner.code, dinner.date)}

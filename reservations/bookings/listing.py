@@ -1,4 +1,4 @@
-"""Finds bookings, and reads them whole."""
+"""Queries that filter a hotel's bookings, and read each with all its parts for the API."""
 
 import datetime as dt
 from typing import Any, NamedTuple
@@ -49,6 +49,8 @@ _PARTS = f"""SELECT json_build_object(
 
 
 class WholeBooking(NamedTuple):
+    """A booking with its rooms, dinners, parking, price lines and latest operation."""
+
     booking: Booking
     # As JSON: the latest operation and its steps, and the rooms, dinners, parking and price lines.
     parts: dict[str, Any]
@@ -63,7 +65,7 @@ def matching(
     leaving: dt.date | None = None,
     changed_since: dt.datetime | None = None,
 ) -> QuerySet[Booking]:
-    """Oldest first."""
+    """Return the hotel's bookings that pass the filters given, oldest first."""
     filters = {
         "status": status,
         "check_out__gt": first,
@@ -75,6 +77,9 @@ def matching(
 
 
 def read_whole(bookings: QuerySet[Booking]) -> list[WholeBooking]:
-    """One statement: a step that commits meanwhile is seen wholly or not at all, and polling is cheap."""
+    """Read the bookings with all their parts.
+
+    It is one statement, so a step that commits meanwhile is seen wholly or not at all, and polling is cheap.
+    """
     rows = bookings.annotate(parts=RawSQL(_PARTS, [], output_field=JSONField()))
     return [WholeBooking(row, row.parts) for row in rows]

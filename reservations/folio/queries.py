@@ -1,4 +1,4 @@
-"""What a booking owes. Every screen takes its balance from here."""
+"""Queries for a folio's totals and balance. Every screen takes its balance from here."""
 
 from dataclasses import dataclass, fields
 from decimal import Decimal
@@ -17,6 +17,8 @@ OWING_A_FEE = (BookingStatus.CANCELLED, BookingStatus.NO_SHOW)
 
 @dataclass(frozen=True)
 class FolioTotals:
+    """What a booking has been charged, what has been paid, and the balance."""
+
     # The total; only the fee once cancelled or a no-show; nothing if it was never booked.
     stay_due: Decimal
     extras: Decimal
@@ -27,11 +29,12 @@ class FolioTotals:
 
     @property
     def due(self) -> Decimal:
+        """All that has been charged, before payments."""
         return self.stay_due + self.extras
 
 
 def with_account(bookings: QuerySet[Booking]) -> QuerySet[Any]:
-    """Gives each booking the fields of `Account`, in the same query."""
+    """Annotate each booking with the fields of FolioTotals, in the same query."""
     columns = {
         "stay_due": Case(
             When(status__in=OWING_A_FEE, then="cancellation_fee"),

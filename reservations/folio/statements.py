@@ -28,7 +28,7 @@ class StatementLine:
 
 @dataclass(frozen=True, kw_only=True)
 class Statement:
-    """Receipts store this as JSON, so a new field needs a default."""
+    """The contents of a receipt. Receipts store this as JSON, so a new field needs a default."""
 
     # The hotel's name, then its address and so on.
     issuer: list[str]
@@ -48,6 +48,7 @@ STATEMENT = stored.Codec(Statement)
 
 
 def statement_of(booking: Booking) -> Statement:
+    """Build the statement of a booking's folio as it is now."""
     hotel, totals, entries = booking.hotel, folio_totals(booking), _unreversed_entries(booking)
     charges: list[StatementLine] = []
     taxes: defaultdict[tuple[str, str], Decimal] = defaultdict(Decimal)
@@ -88,5 +89,5 @@ def statement_of(booking: Booking) -> Statement:
 
 
 def _unreversed_entries(booking: Booking) -> list[FolioEntry]:
-    """A mistake and its reversal cancel out, and the guest need not see either."""
+    """Return the folio's entries without mistakes and their reversals, which the guest need not see."""
     return list(booking.folio_entries.filter(reverses=None, reversal=None))

@@ -1,4 +1,4 @@
-"""Each room's or space's day, for those who walk round them."""
+"""Who leaves, stays in and arrives at each room or space on a day, for housekeeping and parking lists."""
 
 import datetime as dt
 from collections import defaultdict
@@ -14,6 +14,8 @@ from reservations.models import ROOMS, Block, Hotel, UnitKind
 
 @dataclass(frozen=True)
 class UnitDay:
+    """One room's or space's departure, stayover, arrival and out-of-order block on one day."""
+
     unit: Any
     leaving: Bar | None
     staying: Bar | None
@@ -25,10 +27,12 @@ class UnitDay:
 
     @property
     def tonight(self) -> Bar | None:
+        """The stay that has the unit tonight, if any."""
         return self.staying or self.arriving
 
 
 def unit_days(kind: UnitKind, hotel: Hotel, day: dt.date) -> list[UnitDay]:
+    """Return the day of each of the hotel's rooms, or each of its spaces, in the tape chart's order."""
     rows = tape_chart.rows(kind, hotel, day - ONE_DAY, day + ONE_DAY)
     where = {
         night: {bar.line: row.unit for row in rows if (bar := _sold(row.on(night)))}
@@ -59,7 +63,7 @@ def unit_days(kind: UnitKind, hotel: Hotel, day: dt.date) -> list[UnitDay]:
 
 
 def rooms_by_booking(hotel: Hotel, day: dt.date) -> defaultdict[int, list[str]]:
-    """Tonight's rooms, or last night's for those who leave."""
+    """Return room names by booking id: that night's rooms, or the night before's for those who leave."""
     names: defaultdict[int, list[str]] = defaultdict(list)
     for room in unit_days(ROOMS, hotel, day):
         for bar in (room.tonight, None if room.moves_to else room.leaving):

@@ -1,4 +1,4 @@
-"""Arrivals, departures and no-shows: which may follow which, and what is left of the stay."""
+"""The rules of check-in, check-out and no-show: when each is allowed, and what it leaves of the stay."""
 
 import datetime as dt
 from collections import Counter
@@ -13,6 +13,8 @@ from reservations.core.stay import Dinner, RoomClaim, Stay
 
 
 class Movement(StrEnum):
+    """What the front desk records of a room's guests: a check-in, a check-out or a no-show."""
+
     CHECK_IN = "check_in"
     CHECK_OUT = "check_out"
     NO_SHOW = "no_show"
@@ -35,12 +37,16 @@ ROOM_CHANGES = {
 
 
 def is_open(movement: Movement, status: str, state: str, check_in: dt.date, today: dt.date) -> bool:
-    """Any time from the day of arrival, so that a guest who comes after midnight is checked in as usual."""
+    """Return whether the desk can record this movement for a room today.
+
+    It can at any time from the day of arrival, so that a guest who comes after midnight is checked in as
+    usual.
+    """
     return (status, movement) in ALLOWED and state == ROOM_CHANGES[movement][0] and check_in <= today
 
 
 def status_of(states: Iterable[str]) -> BookingStatus:
-    """A booking's status follows from its rooms."""
+    """Return the booking status that follows from the states of its rooms."""
     found = set(states)
     if found == {RoomState.EXPECTED}:
         return BookingStatus.CONFIRMED
@@ -48,12 +54,13 @@ def status_of(states: Iterable[str]) -> BookingStatus:
 
 
 def require_allowed(before: BookingStatus, movement: Movement, after: BookingStatus) -> None:
+    """Raise Invalid unless the movement may take a booking from the one status to the other."""
     if after not in ALLOWED.get((before, movement), ()):
         raise Invalid(Problem("status", gettext_noop("This cannot be done to the booking as it is now.")))
 
 
 def after_leaving(stay: Stay, slots: Collection[int], today: dt.date, cars: Collection[int] = ()) -> Stay:
-    """The stay if these rooms and cars leave today. A room that was used is paid for at least a night."""
+    """Return the stay as it is if these rooms and cars leave today. A used room keeps at least one night."""
     rooms = tuple(
         replace(room, check_out=min(room.check_out, max(today, room.nights[0] + ONE_DAY)))
         if room.slot in slots
@@ -64,11 +71,13 @@ def after_leaving(stay: Stay, slots: Collection[int], today: dt.date, cars: Coll
 
 
 def without_rooms(stay: Stay, slots: Collection[int], cars: Collection[int] = ()) -> Stay:
+    """Return the stay without these rooms and cars, as after a no-show of part of the party."""
     rooms = tuple(room for room in stay.rooms if room.slot not in slots)
     return _with_rooms(stay, rooms, dict.fromkeys(cars, stay.check_in))
 
 
 def _with_rooms(stay: Stay, rooms: tuple[RoomClaim, ...], cars_leaving: dict[int, dt.date]) -> Stay:
+    """Return the stay with these rooms, and with its dates, dinners and parking cut to match."""
     if rooms == stay.rooms:
         return stay
     first, leaving = min(room.check_in for room in rooms), max(room.check_out for room in rooms)
@@ -90,7 +99,7 @@ def _with_rooms(stay: Stay, rooms: tuple[RoomClaim, ...], cars_leaving: dict[int
 
 
 def _dinners_left(stay: Stay, rooms: tuple[RoomClaim, ...]) -> Iterator[Dinner]:
-    """Each guest who has gone gives up a portion, as long as those who stay have one each."""
+    """Yield the dinners, less a portion for each guest who has gone, while those who stay have one each."""
     before, after = _guests_by_night(stay.rooms), _guests_by_night(rooms)
     ordered: Counter[dt.date] = Counter()
     for meal in stay.dinners:
@@ -113,6 +122,8 @@ def _guests_by_night(rooms: Iterable[RoomClaim]) -> Counter[dt.date]:
 
 
 class RoomOccupied(Invalid):
+    """The room's previous guest has not checked out yet."""
+
     def __init__(self, room: str, guest: str) -> None:
         message = gettext_noop("%(guest)s has not checked out of room %(room)s.")
         super().__init__(Problem("rooms", message, guest=guest, room=room))

@@ -1,4 +1,4 @@
-"""Checks and tidies a guest's details."""
+"""Validation and tidying of a guest's name, contact details and notes."""
 
 from collections.abc import Iterator
 
@@ -15,6 +15,7 @@ MULTILINE = ("allergies", "notes")
 
 
 def checked(guest: Guest, channel: Channel) -> Guest:
+    """Return the guest with tidied text, or raise Invalid. The web and the API need an e-mail address."""
     tidy = Guest(
         name=guest.name.strip(),
         email=narrow(guest.email),

@@ -1,4 +1,4 @@
-"""The bookings that may be one guest's."""
+"""Queries that find bookings by guest."""
 
 from collections.abc import Collection
 from dataclasses import fields
@@ -14,7 +14,7 @@ from reservations.models import Booking, Hotel
 
 
 def bookings_like(booking: Booking, hotels: Collection[Hotel]) -> list[Booking]:
-    """With its e-mail address, its name or its phone number, and itself."""
+    """Return this booking and the others with its e-mail address, name or phone number, latest stay first."""
     theirs = Booking.objects.filter(hotel__in=hotels)
     alike = Q(pk=booking.pk) | Q(folded_name=booking.folded_name)
     if booking.email:
@@ -26,14 +26,20 @@ def bookings_like(booking: Booking, hotels: Collection[Hotel]) -> list[Booking]:
 
 
 def is_over(booking: Booking) -> bool:
-    """Not every hotel checks its guests in, so a confirmed stay ends with its dates."""
+    """Return whether the stay has ended or will not take place.
+
+    Not every hotel checks its guests in, so a confirmed stay ends with its dates.
+    """
     if booking.status == BookingStatus.CONFIRMED:
         return booking.check_out < booking.hotel.today()
     return booking.status not in (BookingStatus.PENDING, BookingStatus.CHECKED_IN)
 
 
 def is_surely_theirs(other: Booking, booking: Booking) -> bool:
-    """Namesakes share a name, and an agent's guests an address, so one match is not enough."""
+    """Return whether both bookings are one guest's: the same name, and the same e-mail or phone.
+
+    Namesakes share a name, and a travel agent's guests an address, so one match is not enough.
+    """
     same_contact = (booking.email and other.email.lower() == booking.email.lower()) or (
         booking.phone and other.phone == booking.phone
     )
@@ -45,7 +51,10 @@ def guest_of(booking: Booking) -> Guest:
 
 
 def matching(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
-    """Ignores case, accents, character width and punctuation. A blank query matches all."""
+    """Filter bookings by a search for a guest's name, e-mail address or phone number, or a reference.
+
+    It ignores case, accents, character width and punctuation. A blank query matches all.
+    """
     words = search.query_words(query)
     if not words:
         return bookings.none() if query.strip() else bookings

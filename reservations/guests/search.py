@@ -1,7 +1,7 @@
-"""Finding a guest by any part of their name, address or number, with an index that needs no extension.
+"""Guest search by any part of a name, e-mail address or phone number, with no PostgreSQL extension.
 
-A booking keeps its details as plain text, and a short hash of each run of letters in them. The hashes
-narrow a search down through the index, and the text settles it.
+A booking keeps its details as plain text, and a short hash of each run of letters in them. The hashes narrow
+a search down through an index, and the text decides the match.
 """
 
 import re
@@ -20,7 +20,10 @@ _ALIKE = {code: chr(code - 0x60) for code in range(ord("ァ"), ord("ヶ") + 1)} 
 
 
 def searchable(name: str, email: str, phone: str) -> tuple[str, list[int]]:
-    """Only the name can be found by one or two letters, as a Japanese one must be."""
+    """Return the search text and the hashes to store on a booking.
+
+    Only the name can be found by one or two letters, as a Japanese one must be.
+    """
     name, email, phone = _plain(name), _plain(email), _digits(phone)
     runs = _runs(name, 1) | _runs(name, 2)
     for text in (name, email, phone):
@@ -29,7 +32,7 @@ def searchable(name: str, email: str, phone: str) -> tuple[str, list[int]]:
 
 
 def query_words(query: str) -> list[str]:
-    """What a booking's text must contain, all of it, to match."""
+    """Split a query into the words that a booking's search text must all contain."""
     query = fold(query[:MAX_QUERY_LENGTH])
     digits = _digits(query)
     if not digits or any(letter.isalpha() for letter in query.replace("ー", "")):
@@ -39,17 +42,21 @@ def query_words(query: str) -> list[str]:
 
 
 def query_hashes(words: list[str]) -> list[int]:
+    """Return the hashes that any booking containing these words must have."""
     return _hashed({run for word in words for run in _selective_runs(word)})
 
 
 def reference_start(query: str) -> str:
-    """The query as the first half or more of a reference, or nothing."""
+    """Return the query as the start of a booking reference, or "" if it cannot be half of one or more."""
     typed = _plain(query[:MAX_QUERY_LENGTH].replace("ー", "")).upper()
     return f"{typed[:4]}-{typed[4:]}" if re.fullmatch("[0-9A-Z]{4,8}", typed) else ""
 
 
 def _selective_runs(word: str) -> set[str]:
-    """Short runs are common, as are all of a mail domain's, so a longer word goes by its first long ones."""
+    """Return the runs of letters by which to look a word up in the index.
+
+    Short runs are common, as are all of a mail domain's, so a longer word goes by its first long ones.
+    """
     if len(word) <= LONG_RUN:
         return _runs(word, min(RUN, len(word)))
     starts = (min(start, len(word) - LONG_RUN) for start in (0, RUN, 2 * RUN))

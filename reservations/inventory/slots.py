@@ -1,4 +1,4 @@
-"""Numbers the lines of a stay, so that an amendment takes over the rooms and spaces it already has."""
+"""Slot numbers for a stay's rooms and cars, by which an amendment keeps the rooms and spaces it has."""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -12,7 +12,10 @@ AnyClaim = TypeVar("AnyClaim", bound=Claim)
 
 
 def assign_slots(stay: Stay, sold: Stay | None = None, first_free: int = 1) -> Stay:
-    """Gives each room and each car a slot, and each evening's menu and sitting one line."""
+    """Give each room and each car a slot, and merge dinners of the same evening, menu and sitting.
+
+    A line takes the slot of the line in `sold` that it is most like, or else a new one from `first_free` on.
+    """
     cars = [replace(line, cars=1) for line in stay.parking for _ in range(line.cars)]
     portions: Counter[Dinner] = Counter()
     for dinner in sorted(stay.dinners, key=lambda dinner: dinner.date):

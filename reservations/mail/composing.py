@@ -1,4 +1,4 @@
-"""Writes a queued message out.
+"""Rendering of a queued Mail row as an e-mail message.
 
 Anyone can type a stranger's address into the booking form, so nothing else that was typed is repeated here:
 no name, note, allergy or number plate.
@@ -26,7 +26,7 @@ from reservations.pricing.summaries import summarise
 
 
 def compose(mail: Mail) -> EmailMessage | None:
-    """None if there is no longer anyone to tell, or anything to say."""
+    """Render the e-mail in its language. Return None if it no longer has a recipient, or anything to say."""
     hotel, recipient = mail.hotel, mail.booking.email if mail.booking else mail.recipient
     with translation.override(mail.language):
         context = _context(mail, hotel) if recipient else None
@@ -92,5 +92,6 @@ def _sender(hotel: Hotel) -> str:
 
 
 def _domain() -> str:
+    """Return the public URL's host name in ASCII, or "localhost" if it is an IP address or empty."""
     host = urlsplit(settings.PUBLIC_URL).hostname or ""
     return "localhost" if re.fullmatch(r"[\d.]*|.*:.*", host) else str(host.encode("idna").decode())

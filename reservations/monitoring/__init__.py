@@ -1,0 +1,1 @@
+"""Monitoring: the audit of the database's invariants, and figures on the system's health."""

@@ -1,4 +1,4 @@
-"""Checks every invariant on one snapshot, so that bookings under way raise no false alarm."""
+"""The audit, which checks every invariant on one snapshot so that running bookings raise no false alarm."""
 
 from dataclasses import dataclass
 
@@ -13,6 +13,8 @@ MOST_EXAMPLES = 10
 
 @dataclass(frozen=True, order=True)
 class AuditFinding:
+    """One failed check at one hotel, with the number of breaches and a few examples."""
+
     hotel_id: int
     invariant: int
     breach: str
@@ -25,7 +27,7 @@ class AuditFinding:
 
 
 def findings() -> list[AuditFinding]:
-    """Empty when every invariant holds."""
+    """Run every check over all hotels, and return those that fail. Empty when every invariant holds."""
     found = []
     with snapshot(), connection.cursor() as cursor:
         # These read whole tables once: they gain from memory, and not from being compiled.

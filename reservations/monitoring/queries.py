@@ -1,4 +1,4 @@
-"""Figures for whoever looks after the server, over all hotels. None reads the bookings' history."""
+"""Health figures for whoever runs the server, over all hotels. None reads the bookings' history."""
 
 import datetime as dt
 
@@ -26,8 +26,10 @@ def open_dead_letters() -> int:
 
 
 def audit_breaches() -> int:
+    """Return how many checks failed in the latest audit, summed over the hotels."""
     return sum(map(len, AuditResult.objects.values_list("findings", flat=True)))
 
 
 def worker_is_alive(queue: Queue = Queue.BOOKINGS) -> bool:
+    """Return whether a worker on this queue has reported within SILENCE_ALLOWED."""
     return WorkerReport.objects.filter(queue=queue, seen_at__gt=Now() - SILENCE_ALLOWED).exists()

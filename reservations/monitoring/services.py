@@ -1,4 +1,4 @@
-"""Runs the audit and keeps its result for the admin."""
+"""Storing the audit's results for the admin, and the workers' reports that they are alive."""
 
 import logging
 
@@ -13,7 +13,7 @@ logger = logging.getLogger(__name__)
 
 
 def run() -> list[AuditResult]:
-    """One result for each hotel, in place of the last."""
+    """Run the audit, and store one result for each hotel in place of the last."""
     began, found = timezone.now(), audit.findings()
     results = [
         AuditResult(
@@ -27,7 +27,7 @@ def run() -> list[AuditResult]:
 
 
 def run_unattended() -> int:
-    """Logs what is broken, and returns how many checks failed."""
+    """Run the audit, log each check that failed, and return how many did."""
     lines = [(result.hotel.slug, line) for result in run() for line in result.findings]
     for slug, line in lines:
         logger.error("The audit of %s failed. %s", slug, line)
@@ -35,6 +35,7 @@ def run_unattended() -> int:
 
 
 def report_alive(queues: list[Queue]) -> None:
+    """Record that a worker is serving these queues now."""
     WorkerReport.objects.bulk_create(
         [WorkerReport(queue=queue, seen_at=Now()) for queue in sorted(queues)],
         update_conflicts=True,

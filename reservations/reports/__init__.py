@@ -1,0 +1,1 @@
+"""Reports: occupancy, revenue, taxes, payments and demand turned away."""

@@ -1,4 +1,4 @@
-"""A hotel's figures for a run of days. docs/reports.md defines each of them."""
+"""The report's figures for a period. docs/reports.md defines each of them."""
 
 import datetime as dt
 from collections import defaultdict
@@ -11,27 +11,32 @@ from reservations.core.money import ZERO, rounded
 
 REVENUES = ("room", "dinner", "parking", "extras", "cancelled_fees", "no_show_fees")
 
-# What is counted, and which tax, way of paying or reason it is for, if any.
+# A measure's name, and its part: the tax, payment method or reason that it is for, if any.
 Measure = tuple[str, str]
 
 
 @dataclass
 class Figures:
+    """The sums for the days from `first` to `last` inclusive, and the rates worked out from them."""
+
     first: dt.date
     last: dt.date
     currency: str
     sums: defaultdict[Measure, Decimal] = field(default_factory=lambda: defaultdict(Decimal))
 
     def of(self, name: str, part: str | None = None) -> Decimal:
+        """Return a measure's sum, over all its parts or for one, such as one tax."""
         if part is not None:
             return self.sums.get((name, part), ZERO)
         return sum((value for (measure, _), value in self.sums.items() if measure == name), ZERO)
 
     def parts(self, name: str) -> list[str]:
+        """Return the taxes, payment methods or reasons that a measure is split by."""
         return sorted(part for measure, part in self.sums if measure == name)
 
     @property
     def available(self) -> Decimal:
+        """Room nights in service, less those out of order."""
         return self.of("in_service") - self.of("out_of_order")
 
     @property
@@ -40,6 +45,7 @@ class Figures:
 
     @property
     def occupancy(self) -> Decimal | None:
+        """Rooms sold as a percentage of rooms available."""
         return round(100 * self.of("sold") / self.available, 1) if self.available else None
 
     @property
@@ -55,6 +61,7 @@ class Figures:
 
 
 def added_up(days: list[Figures]) -> Figures:
+    """Add consecutive days' figures up into those of one period."""
     total = Figures(days[0].first, days[-1].last, days[0].currency)
     for day in days:
         for measure, value in day.sums.items():

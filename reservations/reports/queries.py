@@ -1,4 +1,4 @@
-"""Reads a hotel's figures day by day, in the same few queries whatever the period."""
+"""The query for a hotel's daily figures, which runs the same few statements whatever the period."""
 
 import datetime as dt
 from decimal import Decimal
@@ -17,6 +17,7 @@ from reservations.reports.figures import Figures
 
 
 def figures_by_day(hotel: Hotel, first: dt.date, last: dt.date) -> list[Figures]:
+    """Return the figures of each day from `first` to `last` inclusive, read from one snapshot."""
     days = {day: Figures(day, day, hotel.currency) for day in nights_between(first, last + ONE_DAY)}
     values: dict[str, Any] = {
         "hotel": hotel.pk,

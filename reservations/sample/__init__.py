@@ -1,0 +1,1 @@
+"""The sample inn: its hotel file and made-up bookings."""

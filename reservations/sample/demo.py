@@ -50,7 +50,7 @@ NOTES = {
 
 
 def load() -> Hotel:
-    """Leaves the inn as it is if it is there already."""
+    """Create the sample inn and its bookings. If it is there already, return it unchanged."""
     if hotel := Hotel.objects.filter(slug=SLUG).first():
         return hotel
     # No worker sees an operation until it is settled, and a crash leaves no half of the sample.
@@ -62,7 +62,7 @@ def load() -> Hotel:
 
 
 def night_without_parking(hotel: Hotel) -> dt.date | None:
-    """The next night on which a room and dinner can be had, but no space."""
+    """Return the first night, from two days ahead, with rooms and dinners left but no parking space."""
     first, leaving = hotel.today() + 2 * ONE_DAY, hotel.today() + DAYS_AFTER * ONE_DAY
     left = {step: availability.left_by_night(step, hotel, first, leaving) for step in STOCK_STEPS}
     for night in nights_between(first, leaving):
@@ -73,7 +73,10 @@ def night_without_parking(hotel: Hotel) -> dt.date | None:
 
 
 def _record_desk_work(hotel: Hotel) -> None:
-    """Leaves today's arrivals to be checked in, and today's departures to pay and be checked out."""
+    """Record check-ins, charges, payments and check-outs for the stays that began before today.
+
+    Today's arrivals are left to be checked in, and today's departures to pay and be checked out.
+    """
     today, methods = hotel.today(), cycle([PaymentMethod.CARD, PaymentMethod.CASH, PaymentMethod.CARD])
     begun = hotel.bookings.filter(status=BookingStatus.CONFIRMED, check_in__lt=today)
     for number, booking in enumerate(begun.order_by("check_in", "id")):
@@ -89,6 +92,8 @@ def _record_desk_work(hotel: Hotel) -> None:
 
 
 class _SampleBookings:
+    """A generator of the sample's bookings. Its seed is fixed, and it keeps count of the stock left."""
+
     def __init__(self, hotel: Hotel) -> None:
         self.hotel, self.today = hotel, hotel.today()
         self.first, self.last = self.today - DAYS_BEFORE * ONE_DAY, self.today + DAYS_AFTER * ONE_DAY
@@ -122,7 +127,7 @@ class _SampleBookings:
                         )
 
     def _set_festival_rates(self) -> None:
-        """The file's seasons have fixed dates; this one is always near."""
+        """Raise the rates for three nights soon. The file's seasons have fixed dates; this is always near."""
         nights = nights_between(self.last + 3 * ONE_DAY, self.last + 6 * ONE_DAY)
         with editing(self.hotel, Source.CALENDAR) as edit:
             for room_type in self.hotel.room_types.all():
@@ -130,6 +135,7 @@ class _SampleBookings:
                 rate_calendar.set_rates(edit, [room_type], nights, settings)
 
     def _fill_the_car_park(self) -> dt.date:
+        """Book every parking space on one night, and return that night."""
         offers = self.catalogue.room_types.values()
         night = next(
             night
@@ -173,7 +179,10 @@ class _SampleBookings:
             self._book(stay)
 
     def _book(self, stay: Stay) -> Booking:
-        """Imports send no mail, and nor does a booking by phone that gave no address."""
+        """Book the stay for the next made-up guest.
+
+        No mail goes out: imports send none, and nor does a booking by phone that gave no address.
+        """
         name, address, language = next(self.guests)
         by_phone = language == "ja" and stay.check_in > self.today and self.chance.random() < 0.3
         guest = Guest(

@@ -1,4 +1,4 @@
-"""Issues, recognises and revokes API keys."""
+"""Issuing, looking up and revoking API keys."""
 
 import hashlib
 import secrets
@@ -14,7 +14,7 @@ SHOWN_LENGTH = 12
 
 
 def issue(hotel: Hotel, name: str) -> tuple[ApiKey, str]:
-    """Returns the row and the key, which cannot be had again."""
+    """Create an API key, and return its row and its secret. The secret cannot be had again."""
     name = name.strip()
     raise_if_any(text_problems("name", name, MAX_NAME_LENGTH))
     if not name:
@@ -27,6 +27,7 @@ def issue(hotel: Hotel, name: str) -> tuple[ApiKey, str]:
 
 
 def hotel_opened_by(secret: str) -> Hotel | None:
+    """Return the hotel that this API key is for, or None if the key is unknown or revoked."""
     return Hotel.objects.filter(api_keys__digest=_digest(secret), api_keys__revoked_at=None).first()
 
 

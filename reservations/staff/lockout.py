@@ -1,4 +1,4 @@
-"""Slows down the guessing of passwords and codes, without letting anyone lock out the desk."""
+"""Sign-in lockout, which slows the guessing of passwords and codes but lets no one lock out the desk."""
 
 import datetime as dt
 from collections import Counter
@@ -33,7 +33,10 @@ class LockedOut(Invalid):
 
 @contextmanager
 def attempt(username: str, visitor: str) -> Iterator[None]:
-    """Wraps a check that raises if it fails. The try is counted first, so many at once gain nothing."""
+    """Count a sign-in attempt around a check that raises if it fails. Raises LockedOut after too many.
+
+    The attempt is counted before the check, so making many at once gains nothing.
+    """
     account, address, now = _hashed(username), _hashed(visitor), timezone.now()
     SignInAttempt.objects.filter(expires_at__lte=now).delete()
     here = SignInAttempt.objects.filter(account=account, address=address)
@@ -48,6 +51,7 @@ def attempt(username: str, visitor: str) -> Iterator[None]:
 
 
 def locked_anywhere(*usernames: str) -> set[str]:
+    """Return those of the usernames that have reached a limit of failures, from one address or from all."""
     names = {_hashed(username): username for username in usernames}
     failures = list(_failures().filter(account__in=names).values_list("account", "address"))
     from_one, from_any = Counter(failures), Counter(account for account, _ in failures)
@@ -59,10 +63,12 @@ def locked_anywhere(*usernames: str) -> set[str]:
 
 
 def lift(username: str) -> None:
+    """Unlock an account by forgetting its failed attempts."""
     _failures().filter(account=_hashed(username)).delete()
 
 
 def _is_barred_stranger(account: str, address: str) -> bool:
+    """Return whether an address with no recent sign-in is barred, by its own failures or the account's."""
     successes = SignInAttempt.objects.filter(succeeded=True)
     if successes.filter(address=address).exists():
         return False

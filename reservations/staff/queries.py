@@ -1,4 +1,4 @@
-"""Whom a member of staff may manage, and what they may hand out: never more than they have."""
+"""Queries for the hotels, staff and roles that a user may manage. No one hands out more than they have."""
 
 from django.contrib.auth.models import AnonymousUser, Group, Permission, User
 from django.db.models import Q, QuerySet
@@ -8,11 +8,15 @@ from reservations.staff.roles import Role
 
 
 def hotels_of(user: User | AnonymousUser) -> QuerySet[Hotel]:
+    """Return the hotels where the user works, which for a superuser is all of them."""
     return Hotel.objects.all() if user.is_superuser else Hotel.objects.filter(staff=user.pk or 0)
 
 
 def managed_by(manager: User) -> QuerySet[User]:
-    """Whoever sets a password can sign in with it, so these can do nothing that the manager cannot."""
+    """Return the other staff whom the manager may edit: those with no hotel or permission beyond theirs.
+
+    Whoever sets a password can sign in with it, so these can do nothing that the manager cannot.
+    """
     others = User.objects.filter(is_superuser=False).exclude(pk=manager.pk)
     if manager.is_superuser:
         return others
@@ -26,6 +30,7 @@ def managed_by(manager: User) -> QuerySet[User]:
 
 
 def roles_granted_by(manager: User) -> QuerySet[Group]:
+    """Return the roles that the manager may give: those with no permission that the manager lacks."""
     roles = Group.objects.filter(name__in=list(Role))
     return roles if manager.is_superuser else roles.exclude(permissions__in=_lacking(manager))
 

@@ -1,4 +1,4 @@
-"""The ready-made roles, which are groups that every migration brings up to date."""
+"""The built-in staff roles, which are Django groups that every `migrate` brings up to date."""
 
 from enum import StrEnum
 from typing import Any
@@ -10,7 +10,7 @@ from django.db.models import Q
 
 
 class Role(StrEnum):
-    """Each is the name of a group."""
+    """A staff role. Its value is the name of its group."""
 
     OWNER = "Owner"
     FRONT_DESK = "Front desk"
@@ -28,6 +28,7 @@ PERMISSIONS = {
 
 
 def bring_up_to_date(app_config: AppConfig, apps: Any = installed_apps, **_: Any) -> None:
+    """Create the roles' groups and reset their permissions. A `post_migrate` receiver."""
     try:
         groups, permissions = (apps.get_model("auth", name).objects for name in ("Group", "Permission"))
     except LookupError:

@@ -1,4 +1,4 @@
-"""Adds, changes and removes members of staff, within what the manager has."""
+"""Adding, changing and removing members of staff, within the manager's own hotels and permissions."""
 
 from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
@@ -15,7 +15,10 @@ DETAILS = ["username", "first_name", "last_name", "email", "is_active"]
 
 
 def save(manager: User, member: User, role: str, hotels: Collection[Hotel], password: str) -> None:
-    """An empty password leaves it as it is. A new one ends the member's sessions."""
+    """Create or update a member of staff with a role and hotels, or raise PermissionDenied.
+
+    An empty password leaves it as it is. A new one ends the member's sessions.
+    """
     with _managing(manager, member):
         group = roles_granted_by(manager).filter(name=role).first()
         if not (group and hotels and set(hotels) <= set(hotels_of(manager))):
@@ -31,7 +34,7 @@ def save(manager: User, member: User, role: str, hotels: Collection[Hotel], pass
 
 
 def remove(manager: User, member: User) -> bool:
-    """Returns False if the account has a history, and so was only deactivated."""
+    """Delete a member of staff. Return False if the account has a history, and so was only deactivated."""
     with _managing(manager, member):
         if member.last_login is None:
             with suppress(ProtectedError):
@@ -43,6 +46,7 @@ def remove(manager: User, member: User) -> bool:
 
 @contextmanager
 def _managing(manager: User, member: User) -> Iterator[None]:
+    """Open a transaction, lock the member, and raise PermissionDenied unless the manager may edit them."""
     with transaction.atomic():
         if member.pk:
             # Someone else may be giving them another hotel at this moment.

@@ -1,4 +1,4 @@
-"""Codes from an authenticator app (TOTP), and recovery codes for when the phone is lost. Each works once."""
+"""Two-step sign-in with an authenticator app (TOTP), or a recovery code. Each code works once."""
 
 import base64
 import hashlib
@@ -24,7 +24,10 @@ def is_on(user: User) -> bool:
 
 
 def turn_on(user: User, secret: str, code: str) -> list[str]:
-    """Returns the recovery codes, which are not stored; or none, if the code is not the secret's."""
+    """Turn two-step sign-in on, and return the recovery codes, of which only hashes are stored.
+
+    If `code` is not valid for the secret, nothing changes and the list is empty.
+    """
     step = _step_of(code, secret, after=0)
     if step is None:
         return []
@@ -40,7 +43,7 @@ def turn_off(user: User) -> None:
 
 @transaction.atomic
 def admits(user: User, code: str) -> bool:
-    """Uses the code up. Someone who has not turned it on needs none."""
+    """Check an app code or a recovery code, and use it up. A user without two-step sign-in always passes."""
     device = Authenticator.objects.select_for_update().filter(user=user).first()
     if device is None:
         return True
@@ -55,6 +58,7 @@ def admits(user: User, code: str) -> bool:
 
 
 def _step_of(code: str, secret: str, after: int) -> int | None:
+    """Return the TOTP time step that the code is valid for, if that is later than `after`."""
     digits, totp = _plain(code), TOTP(base64.b32decode(secret))
     if len(digits) == totp.digits and digits.isdecimal() and totp.verify(int(digits), 1, after + 1):
         return int(totp.t())

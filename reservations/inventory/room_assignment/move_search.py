@@ -15,7 +15,7 @@ from typing import NamedTuple
 # for one stay never costs another its room.
 FINDING_ALLOWANCE = 32_000
 SHORTENING_ALLOWANCE = 14_000
-# How much a night still to be housed counts against a move: the first finds a plan soonest,
+# How much a night still to be housed counts against a move: the first finds an answer soonest,
 # the last finds the shortest.
 WEIGHTS = (2.0, 0.7, 0.0)
 # In a large hotel, units that look unpromising only make up the choice to this many.
@@ -23,7 +23,7 @@ BREADTH = 16
 
 
 class UnitCalendar(NamedTuple):
-    """The calendar of one unit."""
+    """The stays in one room or space, as sets of nights."""
 
     busy: int
     joints: int  # nights that continue the stay of the night before
@@ -31,14 +31,14 @@ class UnitCalendar(NamedTuple):
     settled: int  # first nights of stays that have not moved yet, so that moving them counts
 
     def reach(self, stay: int) -> int:
-        """The nights of `stay`, widened to take in every stay here that it overlaps."""
+        """Return the nights of `stay`, widened to take in every stay here that it overlaps."""
         first = stay & -stay
         cuts = ~self.joints
         after = (self.joints + stay + first) & cuts
         return after - (1 << (cuts & (2 * first - 1)).bit_length() - 1)
 
     def put(self, stay: int, *, lock: bool) -> tuple["UnitCalendar", list[int]]:
-        """This row with `stay` in it, and the stays turned out."""
+        """Return this calendar with `stay` in it, and the stays that it turns out."""
         busy, joints, locked, settled = self
         reach = self.reach(stay)
         out, nights = [], busy & reach
@@ -60,19 +60,21 @@ Steps = tuple[tuple[int, int], ...]
 
 
 class Rearrangement(NamedTuple):
+    """The steps that fit a stay in, and how many other stays they move."""
+
     moves: int
     steps: Steps
 
 
 class MoveSearch:
-    """Finds short plans. All its calls share the two allowances."""
+    """A search for rearrangements with few moves. All its calls share the two allowances of work."""
 
     def __init__(self) -> None:
         self.finding = FINDING_ALLOWANCE
         self.shortening = SHORTENING_ALLOWANCE
 
     def shortest(self, rows: Sequence[UnitCalendar], stay: int, calls_left: int) -> Rearrangement | None:
-        """The shortest plan found for housing `stay`, if any."""
+        """Return the rearrangement with the fewest moves that was found to fit `stay` in, if any."""
         best, weights = _sweep(rows, stay, _first_night, inf), list(WEIGHTS)
         # Sweeping towards the past is worth its time when the other way is blocked, or to save moves
         # for the last stay of all; for each of a large group it would double the worst case.
@@ -93,22 +95,22 @@ class MoveSearch:
 
 
 def _first_night(stay: int) -> tuple[int, int]:
-    """The stay's turn in a sweep towards the future, and the night that the sweep meets first."""
+    """Return the stay's turn in a sweep towards the future, and the night that the sweep meets first."""
     return stay & -stay, stay & -stay
 
 
 def _last_night(stay: int) -> tuple[int, int]:
-    """The same for a sweep towards the past."""
+    """Return the stay's turn in a sweep towards the past, and the night that the sweep meets first."""
     return -stay.bit_length(), 1 << stay.bit_length() - 1
 
 
 def _sweep(
     rows: Sequence[UnitCalendar], stay: int, edge: Callable[[int], tuple[int, int]], to_beat: float
 ) -> Rearrangement | None:
-    """House the earliest waiting stay in a unit free on its first night, until none waits (or the mirror).
+    """Put the earliest waiting stay in a unit free on its first night, until none waits (or the mirror).
 
-    Only later arrivals are ever turned out, so this ends. While no night is over capacity such a
-    unit exists, so only a locked stay that arrives later can block it.
+    Only later arrivals are ever turned out, so this ends. While no night is over capacity such a unit exists,
+    so only a locked stay that arrives later can block it.
     """
     rows = list(rows)
     waiting = [(edge(stay), stay)]
@@ -134,7 +136,7 @@ def _sweep(
 def _best_first(
     rows: Sequence[UnitCalendar], stay: int, weight: float, to_beat: float, budget: int
 ) -> tuple[Rearrangement | None, int]:
-    """A plan with fewer moves than `to_beat`, if one is found within the allowance, and the work done."""
+    """Search within `budget` for fewer moves than `to_beat`. Return the result or None, and the work done."""
     heap: list[tuple[float, int, int, Sequence[UnitCalendar], list[int], int, Steps]] = []
     tries: Counter[int] = Counter()
     visits: Counter[frozenset[int]] = Counter()
@@ -165,7 +167,7 @@ def _best_first(
             return None, work
         _, moves, _, rows, (*waiting, stay), index, steps = heappop(heap)
         rows = list(rows)
-        # No plan needs to move a stay twice, and locking it makes the search finite.
+        # No rearrangement needs to move a stay twice, and locking it makes the search finite.
         rows[index], out = rows[index].put(stay, lock=True)
         waiting += out
         steps += ((stay, index),)
@@ -173,7 +175,7 @@ def _best_first(
 
 
 def _choices(rows: Sequence[UnitCalendar], stay: int) -> list[int]:
-    """Rows worth trying: those with a night of `stay` free, or a changeover at both its ends."""
+    """Return the rows worth trying: first those with a night of `stay` free, or a changeover at both ends."""
     first = stay & -stay
     ends = first | (stay + first)
     likely: list[int] = []

@@ -9,6 +9,8 @@ from reservations.inventory.room_assignment.move_search import MoveSearch, Rearr
 
 @dataclass(frozen=True)
 class Span:
+    """One stay's unbroken nights in a room or space, either placed already or wanted."""
+
     key: Hashable  # who stays; unique among all spans of one call
     start: int  # first night, as a date ordinal
     end: int  # the day of leaving, excluded
@@ -17,10 +19,10 @@ class Span:
 
 
 def pack(units: Sequence[int], placed: Sequence[Span], wanted: Sequence[Span]) -> dict[Hashable, int] | None:
-    """The unit of each wanted span and of each placed span that must move; None if they do not fit.
+    """Return the unit of each wanted span and of each placed span that must move, or None if they do not fit.
 
-    `units` are in order of preference, and `placed` spans lie in them without overlapping. The
-    answer is exact unless a fixed span starts after a movable one; then the search is bounded.
+    `units` are in order of preference, and `placed` spans lie in them without overlapping. The answer is
+    exact unless a fixed span starts after a movable one; then the search is bounded.
     """
     if any(span.end <= span.start for span in wanted):
         raise ValueError("A wanted span needs at least one night.")
@@ -59,7 +61,7 @@ def pack(units: Sequence[int], placed: Sequence[Span], wanted: Sequence[Span]) -
 
 
 class _Chart:
-    """Who is in which unit, kept in step with the rows of bits that the search reads."""
+    """The spans in each unit, kept in step with the rows of bits that the search reads."""
 
     def __init__(self, units: Sequence[int], placed: Sequence[Span], wanted: Sequence[Span]) -> None:
         spans = [*placed, *wanted]
@@ -85,7 +87,7 @@ class _Chart:
         return self.bit[span.end] - self.bit[span.start]
 
     def has_capacity(self, wanted: Sequence[Span]) -> bool:
-        """Whether the spans would fit if they could change unit every night."""
+        """Return whether the spans would fit if they could change unit every night."""
         vacancies = [~row.busy for row in self.rows]
         for span in wanted:
             nights = self.nights(span)
@@ -98,7 +100,7 @@ class _Chart:
         return True
 
     def tightest_gap(self, span: Span) -> int | None:
-        """The free row that leaves the fewest empty nights around the span."""
+        """Return the free row that leaves the fewest empty nights around the span, if any is free."""
         stay, first, leaving = self.nights(span), self.bit[span.start], self.bit[span.end]
         endless = self.days[-1] - self.days[0]
 
