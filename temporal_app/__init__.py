@@ -1,0 +1,1 @@
+"""All that knows of Temporal: workflows, activities, the dispatcher and the worker."""

@@ -1,4 +1,4 @@
-"""The one place where our errors become Temporal's, and the one where they come back."""
+"""Turns our errors into Temporal's, and back."""
 
 from temporalio.exceptions import ActivityError, ApplicationError, ApplicationErrorCategory
 

@@ -1,4 +1,4 @@
-"""What passes through Temporal: ids and numbers, never a guest's details.
+"""The arguments and results of workflows and activities: ids and numbers, never a guest's details.
 
 Open workflows hold these in their histories, so a new field needs a default.
 """

@@ -1,4 +1,4 @@
-"""What runs on each task queue."""
+"""The workflows, activities and stored work of each task queue."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass

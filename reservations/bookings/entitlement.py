@@ -1,4 +1,4 @@
-"""What stock a booking may keep, and giving back the rest."""
+"""Works out what stock a booking may keep, and gives back the rest."""
 
 import datetime as dt
 

@@ -1,4 +1,4 @@
-"""A booking's rows, read back as the domain's values."""
+"""Finds a booking's latest operation, a booking by reference, and possible duplicates."""
 
 import datetime as dt
 from typing import Any
@@ -15,7 +15,7 @@ def latest_operation(booking: Booking) -> Operation:
 
 
 def find_possible_duplicate(booking: Booking) -> int | None:
-    """The id of a live booking for the same person on any of the same nights."""
+    """Return the id of a current booking with the same name or e-mail on any of the same nights."""
     rows = _possible_duplicates(
         hotel_id=booking.hotel_id,
         name=booking.folded_name,

@@ -1,4 +1,4 @@
-"""Keeps the open forms from being used to fill the hotel or to send spam.
+"""Rate limits on the open forms, so that nobody can use them to fill the hotel or to send spam.
 
 Only what was stored counts, so a mistake that was turned down or a request sent twice costs nothing.
 """
@@ -102,6 +102,7 @@ def _require_within(limits: dict[str, int]) -> None:
 
 
 def _require_fair_share(hotel: Hotel, operation: Operation, holder: str) -> None:
+    """Raise RateLimited if the request would give one visitor too many of a night's rooms or spaces."""
     earlier = (
         Operation.objects.filter(pk__in=_counts(holder).values("operation"))
         .exclude(booking=operation.booking_id)

@@ -9,11 +9,10 @@ from django.utils import timezone
 
 from reservations.core import stored
 from reservations.core.db.saving import save_fields
-from reservations.core.states import HOLDING, BookingStatus, RoomState
+from reservations.core.states import HOLDING, BookingStatus, RoomState, status_of
 from reservations.core.stay import Claim, Guest, Stay
 from reservations.core.text import fold
 from reservations.events import services as events
-from reservations.frontdesk.movements import status_of
 from reservations.guests.search import searchable
 from reservations.inventory.queries import ids_by_code, stay_of
 from reservations.models import (

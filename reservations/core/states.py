@@ -1,5 +1,6 @@
-"""The words that bookings, operations and the ledger are described in."""
+"""The enums of bookings, operations and the ledger. Rows store their values, so a value never changes."""
 
+from collections.abc import Iterable
 from enum import StrEnum
 
 
@@ -26,6 +27,8 @@ class RoomState(StrEnum):
 
 
 class Channel(StrEnum):
+    """The door through which a request came."""
+
     WEB = "web"
     API = "api"
     DESK = "desk"
@@ -45,7 +48,7 @@ class OperationState(StrEnum):
 
 
 class Phase(StrEnum):
-    """Which way an operation is going. It leaves TAKING once and never comes back."""
+    """The direction of an operation. It leaves TAKING once and never comes back."""
 
     TAKING = "taking"
     COMMITTED = "committed"
@@ -53,6 +56,8 @@ class Phase(StrEnum):
 
 
 class Step(StrEnum):
+    """A step of the saga. BOOKING is the ledger's name for the confirmation."""
+
     ROOM = "room"
     DINNER = "dinner"
     PARKING = "parking"
@@ -63,18 +68,24 @@ STOCK_STEPS = (Step.ROOM, Step.DINNER, Step.PARKING)
 
 
 class Action(StrEnum):
+    """What a ledger row did with its step."""
+
     RESERVE = "reserve"
     RELEASE = "release"
     CONFIRM = "confirm"
 
 
 class Outcome(StrEnum):
+    """What came of a ledger row's action."""
+
     DONE = "done"
     REFUSED = "refused"
     NOTHING = "nothing"
 
 
 class Reason(StrEnum):
+    """Why an operation failed."""
+
     ROOM_SOLD_OUT = "room_sold_out"
     DINNER_SOLD_OUT = "dinner_sold_out"
     PARKING_FULL = "parking_full"
@@ -95,7 +106,7 @@ class DeadLetterState(StrEnum):
 
 
 class Queue(StrEnum):
-    """Slow work has a queue of its own, so that it cannot hold up a booking."""
+    """A Temporal task queue. Slow work has its own, so that it cannot hold up a booking."""
 
     BOOKINGS = "bookings"
     BACKGROUND = "background"
@@ -107,3 +118,11 @@ class LineKind(StrEnum):
     PARKING = "parking"
     TAX = "tax"
     ADJUSTMENT = "adjustment"
+
+
+def status_of(states: Iterable[str]) -> BookingStatus:
+    """Return the booking status that follows from the states of its rooms."""
+    found = set(states)
+    if found == {RoomState.EXPECTED}:
+        return BookingStatus.CONFIRMED
+    return BookingStatus.CHECKED_OUT if found == {RoomState.DEPARTED} else BookingStatus.CHECKED_IN

@@ -1,4 +1,4 @@
-"""What a guest asks for. Operations store these as JSON, so a new field needs a default."""
+"""A guest and a stay as plain values. Operations store these as JSON, so a new field needs a default."""
 
 import datetime as dt
 from collections import Counter
@@ -86,6 +86,8 @@ class Dinner:
 
 @dataclass(frozen=True, kw_only=True)
 class Stay:
+    """The rooms, dinners and parking of one booking."""
+
     check_in: dt.date
     check_out: dt.date
     rooms: tuple[RoomClaim, ...]

@@ -1,4 +1,4 @@
-"""What staff should look at, in a clerk's words. To add a kind, add a function to SOURCES."""
+"""The notices under "Needs attention", in a clerk's words. A new kind is a function in SOURCES."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -180,6 +180,7 @@ def _no_mail_server(hotel: Hotel) -> Iterator[Notice]:
 
 
 def about(booking: Booking) -> list[Notice]:
+    """Return the notices about one booking."""
     return [
         item
         for source in (_dead_letters, _system_errors, _possible_duplicates)
@@ -199,4 +200,5 @@ SOURCES: list[Callable[[Hotel], Iterable[Notice]]] = [
 
 
 def needing_attention(hotel: Hotel) -> list[Notice]:
+    """Return the hotel's notices, the urgent ones first."""
     return sorted((item for source in SOURCES for item in source(hotel)), key=lambda item: not item.urgent)

@@ -1,4 +1,4 @@
-"""Stock that a booking could not give back, in a clerk's words."""
+"""Describes a dead letter, which is stock that a booking could not give back, in a clerk's words."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -30,7 +30,7 @@ def headline(letter: DeadLetter) -> str:
 
 
 def story(letter: DeadLetter) -> Iterator[str]:
-    """What is still held, what went wrong, and what happens next."""
+    """Yield sentences on what is still held, what went wrong, and what happens next."""
     if held := _still_held(letter):
         yield _("Still held, and so not on sale: %(stock)s.") % {"stock": "; ".join(held)}
     if letter.operation.kind == OperationKind.CANCEL:

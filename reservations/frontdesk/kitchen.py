@@ -64,6 +64,7 @@ class LateChange:
 
 
 def sittings(hotel: Hotel, evening: dt.date) -> list[Sitting]:
+    """Return the evening's parties, by menu and sitting."""
     dinners = BookedDinner.objects.live().filter(menu__hotel=hotel, night=evening)
     holds = RoomHold.objects.filter(unit__hotel=hotel, night=evening).order_by("unit__position", "unit_id")
     held: defaultdict[int | None, dict[int, str]] = defaultdict(dict)
@@ -92,6 +93,7 @@ def sittings(hotel: Hotel, evening: dt.date) -> list[Sitting]:
 
 
 def week_ahead(hotel: Hotel, first: dt.date) -> tuple[list[dt.date], dict[Menu, list[int]]]:
+    """Return seven evenings, and the portions sold of each menu on them."""
     evenings = nights_between(first, first + 7 * ONE_DAY)
     dinners = BookedDinner.objects.live().filter(menu__hotel=hotel, night__in=evenings)
     rows = dinners.order_by().values_list("menu_id", "night").annotate(Sum("portions"))

@@ -45,14 +45,6 @@ def is_open(movement: Movement, status: str, state: str, check_in: dt.date, toda
     return (status, movement) in ALLOWED and state == ROOM_CHANGES[movement][0] and check_in <= today
 
 
-def status_of(states: Iterable[str]) -> BookingStatus:
-    """Return the booking status that follows from the states of its rooms."""
-    found = set(states)
-    if found == {RoomState.EXPECTED}:
-        return BookingStatus.CONFIRMED
-    return BookingStatus.CHECKED_OUT if found == {RoomState.DEPARTED} else BookingStatus.CHECKED_IN
-
-
 def require_allowed(before: BookingStatus, movement: Movement, after: BookingStatus) -> None:
     """Raise Invalid unless the movement may take a booking from the one status to the other."""
     if after not in ALLOWED.get((before, movement), ()):

@@ -1,4 +1,4 @@
-"""Staff put a stay in another room, or a car in another space. What was sold, and its price, do not change.
+"""Moves a stay to another room, or a car to another space. What was sold, and its price, do not change.
 
 A request says where the clerk saw the stay. One that is already carried out does nothing, and one from a
 page that is out of date is refused.
@@ -31,7 +31,7 @@ from reservations.models import ROOMS, Booking, Event, EventKind, UnitKind
 
 
 class MoveMethod(StrEnum):
-    """What becomes of those who have the wanted room."""
+    """What a move does with those who have the wanted room."""
 
     IF_FREE = "if_free"
     SWAP = "swap"
@@ -51,7 +51,7 @@ class StayAsShown:
 
 @dataclass(frozen=True)
 class MoveProposal:
-    """The moves that a way would make. Sending its digest back agrees to exactly these."""
+    """The moves that one method would make. Sending its digest back agrees to exactly these."""
 
     way: MoveMethod
     moves: list[Event]
@@ -63,7 +63,7 @@ class MoveProposal:
 
 
 class NeedsAgreement(Invalid):
-    """Nothing was moved, but one of the plans may do."""
+    """A refusal to move until the clerk agrees to one of the `proposals`."""
 
 
 @dataclass(frozen=True)
@@ -82,14 +82,14 @@ class Assignment:
         return _holds(self.kind, self.line, self.first)
 
     def fits(self, unit_type: Any) -> bool:
-        """A party always fits the type that it is in, even if that has since been made smaller."""
+        """Say whether the party fits the type. It always fits its present one, even if that has shrunk."""
         if self.kind is not ROOMS or unit_type.pk == self.unit.type_id:
             return True
         return bool(self.line.adults + len(self.line.child_ages) <= unit_type.max_guests)
 
 
 def place_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
-    """Raises Invalid if the line has no night left to move."""
+    """Return where a room or car of the booking is now. Raises Invalid if it has no night left to move."""
     line = kind.lines.objects.live().filter(booking=booking, slot=slot).first()
     first = tape_chart.first_movable_night(line, booking.hotel.today()) if line else None
     if first and (held := list(_holds(kind, line, first).select_related("unit__type").order_by("night"))):
@@ -100,7 +100,10 @@ def place_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
 def move(
     seen: StayAsShown, target: Any, user: User, way: MoveMethod = MoveMethod.IF_FREE, agreed: str = ""
 ) -> list[Event]:
-    """Returns the moves made. Anything but a free unit of the same type needs a plan's digest."""
+    """Move a stay, and return every move that this made.
+
+    Anything but a free unit of the same type needs the digest of a proposal in `agreed`.
+    """
     with locks.booking_locked(seen.booking) as booking:
         place = place_of(seen.kind, booking, seen.slot)
         if not place.holds.exclude(unit=target).exists():
@@ -118,7 +121,7 @@ def move(
 
 
 def plans(seen: StayAsShown, target: Any, user: User) -> list[MoveProposal]:
-    """The ways that would work now. Changes nothing."""
+    """Return a proposal for each method that would work now. Change nothing."""
     found: dict[str, MoveProposal] = {}
     with locks.booking_locked(seen.booking) as booking:
         for way in MoveMethod:
@@ -135,6 +138,7 @@ def plans(seen: StayAsShown, target: Any, user: User) -> list[MoveProposal]:
 
 
 def set_pinned(seen: StayAsShown, pinned: bool, user: User) -> None:
+    """Pin a stay in its unit, so that packing leaves it there, or unpin it."""
     with locks.booking_locked(seen.booking) as booking:
         place = place_of(seen.kind, booking, seen.slot)
         _require_as_seen(place, seen)

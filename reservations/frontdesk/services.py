@@ -15,7 +15,7 @@ from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, Refused, gettext_noop
 from reservations.core.money import ZERO
-from reservations.core.states import HOLDING, BookingStatus, Reason
+from reservations.core.states import HOLDING, BookingStatus, Reason, status_of
 from reservations.core.stay import Stay
 from reservations.events.queries import sent_before
 from reservations.frontdesk import movements
@@ -188,7 +188,7 @@ def _require_vacant(booking: Booking, slots: Collection[int]) -> None:
 
 
 def _status_from_rooms(booking: Booking) -> BookingStatus:
-    return movements.status_of(booking.rooms.values_list("state", flat=True))
+    return status_of(booking.rooms.values_list("state", flat=True))
 
 
 def _set_status(booking: Booking, status: BookingStatus, **columns: Any) -> None:

@@ -1,4 +1,4 @@
-"""The desk's day: who comes, who goes, who is here, and what is left tonight."""
+"""The figures on Today: arrivals, departures, guests in house, and what is left tonight."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ from reservations.models import BookedRoom, Booking, Hotel
 
 @dataclass(frozen=True)
 class Movements:
-    """Room lines with `room_name`, whose bookings have a `balance`."""
+    """The day's room lines. Each has a `room_name`, and its booking a `balance`."""
 
     arrivals: list[Any]
     departures: list[Any]
@@ -51,7 +51,10 @@ class StockLevel:
 
 
 def movements_on(hotel: Hotel, today: dt.date) -> Movements:
-    """Late arrivals stay on the list until their check-out day, and overdue departures until they leave."""
+    """Return the day's arrivals, departures and rooms in house.
+
+    Late arrivals stay on the list until their check-out day, and overdue departures until they leave.
+    """
     current = Q(check_out__gte=today, check_in__lte=today) | Q(state=RoomState.IN_HOUSE)
     # PostgreSQL expects far too many rows from two date bounds, and would read every booking to join them.
     ids = list(BookedRoom.objects.filter(current, type__hotel=hotel).order_by().values_list("pk", flat=True))
@@ -71,6 +74,7 @@ def movements_on(hotel: Hotel, today: dt.date) -> Movements:
 
 
 def levels_on(hotel: Hotel, night: dt.date) -> dict[Step, list[StockLevel]]:
+    """Return how much of each room type, menu and parking type is taken on the night."""
     levels = {}
     for step, stock in STOCK.items():
         taken = stock.held(hotel.pk, night=night)

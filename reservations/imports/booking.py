@@ -1,4 +1,4 @@
-"""Books one entry of a file.
+"""Stores one booking of a file.
 
 The request, the saga's steps and the note that it was imported are one short transaction. So a crash
 leaves all of it or none, a row that does not fit leaves nothing, and guests take their turn between rows.

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import count
 
+from reservations.core.background.heartbeat import beating
 from reservations.imports.reading.entries import FileBooking
 
 
@@ -50,7 +51,7 @@ def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[Known])
             if booking.booking_id not in taken:
                 pool[known_value(booking)].append(booking)
         left = []
-        for file_booking in waiting:
+        for file_booking in beating(waiting):
             if (sought := file_value(file_booking)) and pool.get(sought):
                 booking = pool[sought].pop()
                 taken.add(booking.booking_id)

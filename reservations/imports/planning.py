@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 
+from reservations.core.background.heartbeat import beating
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.states import Channel, Reason, Step
 from reservations.core.text import text_problems
@@ -116,7 +117,7 @@ def _changed(pairs: list[tuple[FileBooking, Known]]) -> Iterator[Finding]:
         bookings = {
             booking.id: booking for booking in exported_bookings([known.booking_id for _, known in batch])
         }
-        for file_booking, known in batch:
+        for file_booking, known in beating(batch):
             if columns := differences(file_booking, bookings[known.booking_id]):
                 yield change_finding(file_booking, known.reference, columns)
 
@@ -133,7 +134,7 @@ def _simulate_bookings(
         hotel.today(),
     )
     planned = []
-    for file_booking, key in sorted(new, key=lambda pair: fitting.booking_order(*pair)):
+    for file_booking, key in beating(sorted(new, key=lambda pair: fitting.booking_order(*pair))):
         try:
             raise_if_any(text_problems("reference", file_booking.reference, MAX_REFERENCE_LENGTH))
             raise_if_any(file_booking.status_problems(today))

@@ -1,4 +1,4 @@
-"""What an import needs to know of a hotel."""
+"""Reads what an import needs to know of a hotel: its words, its bookings and its stock."""
 
 import datetime as dt
 from dataclasses import replace
@@ -53,7 +53,7 @@ def known_bookings(hotel: Hotel) -> list[Known]:
 
 
 def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> StockSimulation:
-    """Good for the nights from `first` up to `leaving`. Stays that have begun stay where they are."""
+    """Return the stock from `first` up to `leaving`, to plan on. Stays that have begun cannot move."""
     today, boards = hotel.today(), {}
     for step, kind in UNIT_KINDS.items():
         for unit_type in kind.types.objects.in_service().filter(hotel=hotel):

@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from django.conf import settings
 from django.contrib.auth.models import User
 
+from reservations.core.background.heartbeat import beat, beating
 from reservations.core.errors import Invalid, Refused, StockBusy
 from reservations.core.states import Reason
 from reservations.imports import booking
@@ -67,7 +68,7 @@ class ImportRun:
 
     def __iter__(self) -> Iterator[ImportProgress]:
         # Those that did not fit in the plan get a try too, but last, so they cannot take another's stock.
-        for planned in sorted(self._plan.new, key=lambda planned: planned.refusal is not None):
+        for planned in beating(sorted(self._plan.new, key=lambda planned: planned.refusal is not None)):
             if findings := self._import_one(planned):
                 self.tally.left_out += 1
                 self.tally.findings += findings
@@ -103,6 +104,7 @@ class ImportRun:
                 # The planned room was taken or retired meanwhile; another may do.
                 pass
         while True:
+            beat()
             try:
                 may_wait = self._wait_seconds_left > 0 and worker_is_alive()
                 return booking.book(hotel, file_booking, key, {}, user, may_wait=may_wait)

@@ -1,4 +1,4 @@
-"""What is free on given dates, over rooms, dinners and parking together."""
+"""Reads what is free on given dates, over rooms, dinners and parking together."""
 
 import datetime as dt
 from collections import Counter

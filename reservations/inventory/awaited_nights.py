@@ -4,7 +4,7 @@ from reservations.models import Block, UnitKind
 
 
 def take_freed_nights(kind: UnitKind, hotel_id: int) -> None:
-    """The caller holds the hotel's lock."""
+    """Give each block the nights that it waits for and that are now free. Hold the hotel's lock."""
     for block in Block.objects.filter(hotel_id=hotel_id, ended_at=None).exclude(awaited=[]):
         if own := kind.holds.objects.filter(block=block).first():
             held = kind.holds.objects.filter(unit=own.unit_id, night__in=block.awaited)

@@ -11,6 +11,7 @@ from reservations.models import BookedCar, BookedDinner, BookedRoom, Booking, Ho
 
 
 def stay_of(booking: Booking) -> Stay:
+    """Return the booking's rooms, dinners and cars as they were sold."""
     rooms, dinners, cars = together(
         _sold(BookedRoom, "type", booking=booking),
         _sold(BookedDinner, "menu", booking=booking),
@@ -50,7 +51,7 @@ def stay_of(booking: Booking) -> Stay:
 
 
 def unit_names(booking: Booking, kind: UnitKind) -> dict[int, str]:
-    """The room or space that each slot holds; after a move in mid-stay, the later one."""
+    """Return the name of the room or space in each slot; after a move in mid-stay, the later one."""
     night = OuterRef("night")
     sold = kind.lines.objects.filter(
         booking=booking, slot=OuterRef("slot"), check_in__lte=night, check_out__gt=night
@@ -68,13 +69,13 @@ def slots_held(kind: UnitKind, *, booking: Booking) -> Any:
 
 @prepared
 def _sold(table: type[Model], offer: str, *, booking: Booking) -> Any:
-    """Each row also has the `code` of what it sells."""
+    """Read a booking's lines, each with the `code` of what it sells."""
     rows = table._default_manager.filter(booking=booking).annotate(code=F(f"{offer}__code"))
     return rows.values_list("code", *(field.attname for field in table._meta.concrete_fields))
 
 
 def ids_by_code(hotel: Hotel, *offers: type[Model]) -> list[dict[str, int]]:
-    """For each of a hotel's room types, menus or parking types, retired or not."""
+    """Return a dict from code to id for each model given, such as Menu. It has retired rows too."""
     return [dict(rows) for rows in together(*(_codes(model, hotel=hotel) for model in offers))]
 
 

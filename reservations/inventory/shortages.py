@@ -1,4 +1,4 @@
-"""What stands in the way of a stay, for a clerk who has the guest on the phone."""
+"""Says what is short for a stay, for a clerk who has the guest on the phone."""
 
 import datetime as dt
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ from reservations.models import ROOMS, Booking, Hotel, RoomHold
 def within_reach(
     hotel: Hotel, first: dt.date, leaving: dt.date, booking: Booking | None
 ) -> dict[Step, Demand]:
-    """What is left each night, counting what the booking being changed already holds."""
+    """Return what is left each night, counting what the booking being changed already holds."""
     reach = {step: STOCK[step].left(hotel.pk, first, leaving) for step in STOCK_STEPS}
     if booking:
         for step, own in already_held(booking).items():
@@ -55,7 +55,7 @@ def shortages(
 
 
 def _in_the_way(hotel: Hotel, room: RoomClaim, booking: Booking | None) -> RoomHold | None:
-    """The hold on a room that was asked for by name, unless its stay can be moved to another."""
+    """Return the hold on a room that was asked for by name, unless its stay can be moved."""
     holds = RoomHold.objects.filter(
         unit__hotel=hotel, unit__name=room.unit, night__gte=room.check_in, night__lt=room.check_out
     )

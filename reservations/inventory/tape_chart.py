@@ -1,4 +1,4 @@
-"""Who is in each room or space, night by night, in the same few queries for any size of hotel."""
+"""Reads who is in each room or space, night by night, in the same few queries for any size of hotel."""
 
 import datetime as dt
 from collections import defaultdict
@@ -50,7 +50,7 @@ class ChartRow:
 
 
 def first_movable_night(line: Any, today: dt.date) -> dt.date | None:
-    """Nights that have passed stay in the unit where they were spent."""
+    """Return the first night of a line that can change unit, if any. Past nights stay where they were."""
     state = getattr(line, "state", None)
     # Someone who comes after midnight for a single night still needs a room for it.
     if state == RoomState.EXPECTED and line.check_in + ONE_DAY == line.check_out == today:
@@ -59,7 +59,7 @@ def first_movable_night(line: Any, today: dt.date) -> dt.date | None:
 
 
 def rows(kind: UnitKind, hotel: Hotel, first: dt.date, leaving: dt.date) -> list[ChartRow]:
-    """In the hotel's order, by type. A retired unit appears only while someone holds it."""
+    """Return the chart's rows in the hotel's order, by type. A retired unit appears only while held."""
     held = bars(kind, unit__hotel=hotel, night__gte=first, night__lt=leaving)
     units = kind.units.objects.filter(hotel=hotel).prefetch_related("type")
     return [
@@ -70,7 +70,7 @@ def rows(kind: UnitKind, hotel: Hotel, first: dt.date, leaving: dt.date) -> list
 
 
 def bars(kind: UnitKind, **filters: Any) -> defaultdict[int, list[Bar]]:
-    """The holds that pass the filters, by unit and in order."""
+    """Return the holds that pass the filters as bars, by unit and in order."""
     holds = kind.holds.objects.filter(**filters).order_by("unit_id", "night")
     nights = list(holds.values_list("unit_id", "night", "booking_id", "slot", "block_id", "pinned"))
     booking_ids = {row[2] for row in nights} - {None}
@@ -100,6 +100,6 @@ def bars(kind: UnitKind, **filters: Any) -> defaultdict[int, list[Bar]]:
 
 
 def left(step: Step, hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[Any, list[int]]:
-    """For each room type, menu or parking type on sale, what is left on each night."""
+    """Return what is left on each night of each room type, menu or parking type on sale."""
     amounts, nights = STOCK[step].left(hotel.pk, first, leaving), nights_between(first, leaving)
     return {offer: [amounts[offer.code, night] for night in nights] for offer in STOCK[step].on_sale(hotel)}

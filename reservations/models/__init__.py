@@ -1,3 +1,5 @@
+"""Rows, constraints and named querysets. The triggers are in the migrations."""
+
 from reservations.models.access import ApiKey, Authenticator, CountedRequest, SignInAttempt
 from reservations.models.bookings import BookedCar, BookedDinner, BookedRoom, Booking, PriceLine
 from reservations.models.events import Event, EventCursor, EventKind, SetupChange

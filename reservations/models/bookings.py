@@ -1,4 +1,4 @@
-"""A booking as it stands. Only the services may write these tables; a trigger refuses anyone else."""
+"""Bookings and their lines. Only the services may write these tables; a trigger refuses anyone else."""
 
 import datetime as dt
 from decimal import Decimal
@@ -65,7 +65,7 @@ class Booking(models.Model):
     phone = models.CharField(_("phone"), max_length=40, blank=True)
     allergies = models.TextField(_("allergies"), max_length=1000, blank=True)
     notes = models.TextField(_("notes"), max_length=4000, blank=True)
-    # See `domain.search`.
+    # See `guests.search`.
     search_text = models.TextField(default="", editable=False)
     search_hashes = ArrayField(models.SmallIntegerField(), default=list, editable=False)
 
@@ -125,7 +125,7 @@ class Booking(models.Model):
 
 
 class BookedUnit(models.Model):
-    """A room or a space as it was sold. Which one it is, its holds say."""
+    """A room or a space as it was sold, by type. Its holds say which one it is."""
 
     booking = models.ForeignKey(Booking, models.PROTECT, db_index=False)
     slot = models.PositiveIntegerField()
@@ -191,7 +191,7 @@ class BookedDinner(models.Model):
 
 
 class PriceLine(models.Model):
-    """A stored `domain.lines.Line`."""
+    """One line of a booking's price: a stored `pricing.lines.Line`."""
 
     booking = models.ForeignKey(Booking, models.PROTECT, related_name="lines")
     kind = models.CharField(max_length=CHOICE_LENGTH, choices=labels.LINE_KINDS)

@@ -1,4 +1,4 @@
-"""Money taken, returned and charged, and receipts. A trigger keeps these rows as they were written.
+"""Payments, refunds, extra charges and receipts. A trigger keeps these rows as they were written.
 
 It allows one change, for erasing a guest: blanking `FolioEntry.note`, its copies on receipts, or
 `Receipt.recipient`.
@@ -44,7 +44,7 @@ PAYMENT_METHODS = {
 
 
 class FolioEntry(models.Model):
-    """A mistake is put right by a row of the same kind with the opposite amount."""
+    """A payment, a refund or an extra charge. A mistake is put right by a row with the opposite amount."""
 
     booking = models.ForeignKey(Booking, models.PROTECT, related_name="folio_entries", db_index=False)
     kind = models.CharField(_("kind"), max_length=CHOICE_LENGTH, choices=ENTRY_KINDS)
@@ -83,7 +83,7 @@ class Receipt(models.Model):
     booking = models.ForeignKey(Booking, models.PROTECT, related_name="receipts")
     recipient = models.CharField(_("made out to"), max_length=200, blank=True)
     language = models.CharField(max_length=8)
-    # A stored `selectors.statements.Statement`.
+    # A stored `folio.statements.Statement`.
     statement = models.JSONField()
     replaces = models.OneToOneField("self", models.PROTECT, null=True, related_name="replacement")
     key = models.CharField(max_length=255)

@@ -1,4 +1,4 @@
-"""Stock that is taken. A unique constraint and a trigger keep it within what the hotel has."""
+"""Holds: the stock that is taken. A unique constraint and a trigger keep it within what the hotel has."""
 
 import datetime as dt
 from dataclasses import dataclass
@@ -19,7 +19,7 @@ from reservations.models.inventory import Menu, Room, RoomType, Space, SpaceType
 
 
 class Block(models.Model):
-    """Staff's reason for holding a room or a space out of sale."""
+    """A period for which staff have taken a room or a space out of order, and why."""
 
     hotel = models.ForeignKey(Hotel, models.PROTECT, related_name="blocks")
     note = models.CharField(_("reason"), max_length=200)
@@ -43,6 +43,8 @@ class HoldQuerySet(models.QuerySet[AnyModel]):
 
 
 class UnitHold(models.Model):
+    """One night of one room or space, held by a booking or by a block."""
+
     night = models.DateField()
     booking = models.ForeignKey(Booking, models.PROTECT, null=True)
     slot = models.PositiveIntegerField(default=0)
@@ -86,6 +88,8 @@ class SpaceHold(UnitHold):
 
 
 class DinnerHold(models.Model):
+    """A booking's portions of one menu on one evening."""
+
     booking = models.ForeignKey(Booking, models.PROTECT, related_name="dinner_holds")
     menu = models.ForeignKey(Menu, models.PROTECT, related_name="holds", db_index=False)
     night = models.DateField()

@@ -1,3 +1,5 @@
+"""The queue of e-mail messages."""
+
 import uuid
 from enum import StrEnum
 from typing import Self

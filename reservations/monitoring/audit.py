@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from django.db import connection
 from django.utils import timezone
 
+from reservations.core.background.heartbeat import beating
 from reservations.core.db.snapshots import snapshot
 from reservations.monitoring.invariants import CHECKS
 
@@ -32,7 +33,7 @@ def findings() -> list[AuditFinding]:
     with snapshot(), connection.cursor() as cursor:
         # These read whole tables once: they gain from memory, and not from being compiled.
         cursor.execute("SET LOCAL work_mem = '64MB'; SET LOCAL jit = off")
-        for check in CHECKS:
+        for check in beating(CHECKS):
             cursor.execute(
                 f"""SELECT hotel_id, count(*), (array_agg(what ORDER BY what))[:{MOST_EXAMPLES}]
                 FROM ({check.sql}) AS breach(hotel_id, what) GROUP BY hotel_id""",

@@ -26,7 +26,7 @@ def _row(step: str, action: str, outcome: str = "l.outcome") -> str:
 
 
 def _will_be_given_back(step: str) -> str:
-    """A running operation has yet to release this step, or an open dead letter will."""
+    """Return SQL that is true if a running operation or an open dead letter will release this step."""
     return f"""(
         EXISTS (SELECT FROM reservations_operation o
             WHERE o.booking_id = b.id AND o.state = 'running' AND '{step}' = ANY(o.steps)

@@ -108,7 +108,12 @@ class RoomFinder:
 
     def _placeable(self, search: AvailabilitySearch) -> Counter[str]:
         return placeable(
-            self.hotel, ROOMS, self.room_types, self._vacant_by_count(search), search.check_in, search.check_out
+            self.hotel,
+            ROOMS,
+            self.room_types,
+            self._vacant_by_count(search),
+            search.check_in,
+            search.check_out,
         )
 
     def _cheapest(self, search: AvailabilitySearch, vacant: Counter[str]) -> Quote | None:

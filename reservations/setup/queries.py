@@ -1,4 +1,4 @@
-"""Prices, restrictions and stock, night by night, in a fixed number of queries."""
+"""Reads the rate calendar: prices, restrictions and stock by night, in a fixed number of queries."""
 
 import datetime as dt
 from dataclasses import dataclass

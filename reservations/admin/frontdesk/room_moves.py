@@ -1,4 +1,4 @@
-"""Moves, swaps, upgrades and pins. The chart's script posts the same form as the page does."""
+"""The page for moves, swaps, upgrades and pins. The chart's script posts the same form."""
 
 from collections.abc import Iterable
 from itertools import groupby
@@ -78,7 +78,7 @@ def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, sl
 
 
 def _act(request: HttpRequest, seen: StayAsShown, sent: dict[str, Any]) -> dict[str, Any]:
-    """Returns what to ask the clerk, if the request needs an answer first."""
+    """Make the move or the pin, or return the question that the clerk must answer first."""
     user = staff_user(request)
     if sent["do"] in ("pin", "unpin"):
         room_moves.set_pinned(seen, sent["do"] == "pin", user)
@@ -97,7 +97,7 @@ def _act(request: HttpRequest, seen: StayAsShown, sent: dict[str, Any]) -> dict[
 
 
 def _choices(place: Assignment) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
-    """The other units that are large enough, by type: the free ones, then those with who has them."""
+    """Yield the other units that are large enough, by type: the free ones, then the taken ones."""
     rows = tape_chart.rows(place.kind, place.booking.hotel, place.first, place.line.check_out)
     for unit_type, group in groupby(rows, key=lambda row: row.unit.type):
         holders = [

@@ -1,0 +1,1 @@
+"""The tape chart, and taking rooms and spaces out of order."""

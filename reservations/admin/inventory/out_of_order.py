@@ -1,4 +1,4 @@
-"""Out of order, and back in order."""
+"""The pages that take a room or a space out of order, and put it back."""
 
 import uuid
 from typing import Any

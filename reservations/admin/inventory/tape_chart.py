@@ -43,7 +43,7 @@ def parking_chart(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 
 
 def chart_url(request: HttpRequest, kind: UnitKind) -> str:
-    """The chart on the dates that the request came from."""
+    """Return the address of the chart, on the dates that the request came from."""
     query = {name: request.GET[name] for name in ("date", "days") if name in request.GET}
     return f"{reverse(PAGE_OF[kind.step])}?{urlencode(query)}"
 
@@ -61,7 +61,7 @@ class Cell:
 
 
 class _Cells:
-    """One cell for each stay and each gap, not each night, which keeps a large hotel's page small."""
+    """Builds a row's cells: one for each stay and gap, not each night, so a large chart stays small."""
 
     def __init__(self, request: HttpRequest, kind: UnitKind, nights: list[dt.date], today: dt.date) -> None:
         self.kind, self.first, self.leaving, self.today = kind, nights[0], nights[-1] + ONE_DAY, today

@@ -26,6 +26,7 @@ RETURNING id, uuid, kind, steps
 
 
 def claim_operations() -> list[Operation]:
+    """Return the running operations that are due a workflow, and mark them as handed out."""
     with server_cursor() as cursor:
         cursor.execute(_CLAIM_OPERATIONS, [RECHECK_AFTER.total_seconds()])
         rows = sorted(cursor.fetchall())
@@ -33,7 +34,7 @@ def claim_operations() -> list[Operation]:
 
 
 def claim_dead_letters() -> list[DeadLetter]:
-    """Those that come back with `signal_due` set have a workflow to wake."""
+    """Return the letters that are due a workflow. Those with `signal_due` set have one to wake."""
     due = DeadLetter.objects.filter(
         Q(signal_due=True) | Q(state=DeadLetterState.RETRYING, dispatched_at__lt=Now() - RECHECK_AFTER)
     ).order_by("dispatched_at")

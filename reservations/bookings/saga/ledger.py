@@ -1,10 +1,11 @@
-"""One row for each (operation, step, action): what makes a step safe to run again."""
+"""Reads and writes the ledger, whose one row for each operation, step and action makes a repeat safe."""
 
 from reservations.core.states import Action, Outcome, Step
 from reservations.models import LedgerEntry, Operation
 
 
 def recorded(operation: Operation, step: Step, action: Action) -> Outcome | None:
+    """Return the outcome that this step already has, if it has run."""
     return operation.outcomes.get((step, action))
 
 

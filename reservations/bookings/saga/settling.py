@@ -9,7 +9,7 @@ from reservations.models import Operation
 
 
 def settle(operation_id: UUID | str) -> Reason | None:
-    """Returns why the operation failed, or None if it succeeded, whatever its workflow believed."""
+    """End the operation. Return why it failed, or None if it succeeded, whatever its workflow believed."""
     with operation_locked(operation_id) as operation:
         if operation.state == OperationState.RUNNING:
             outcomes.begin_undoing(operation, Reason.SYSTEM_ERROR)
@@ -21,6 +21,7 @@ def settle(operation_id: UUID | str) -> Reason | None:
 
 
 def _unreleased(operation: Operation) -> list[Step]:
+    """Return the steps that may still hold something, and have not been released."""
     rows = operation.outcomes
     # A reserve that found nothing to take may have adopted what an earlier dead letter still held.
     took = (Outcome.DONE, Outcome.NOTHING)

@@ -14,6 +14,6 @@ RECHECK_AFTER = dt.timedelta(seconds=10)
 
 
 def announce(channel: str) -> None:
-    """Wakes the workers when the transaction commits. They also poll, so it may be missed."""
+    """Wake the workers when the transaction commits. They also poll, so it may be missed."""
     with server_cursor() as cursor:
         cursor.execute("SELECT pg_notify(%s, '')", [channel])

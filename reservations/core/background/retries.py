@@ -1,4 +1,4 @@
-"""How long failed work is retried before it waits for a person."""
+"""The schedule on which dead letters and mail are retried before they wait for a person."""
 
 import datetime as dt
 
@@ -8,7 +8,7 @@ PATIENCE = dt.timedelta(days=3)
 
 
 def next_delay(attempts: int, age: dt.timedelta) -> dt.timedelta | None:
-    """The wait before the next try, or None once it is time to stop."""
+    """Return the wait before the next try, or None once it is time to stop."""
     if age >= PATIENCE:
         return None
     return min(FIRST_DELAY * (1 << min(attempts, 20)), LONGEST_DELAY)

@@ -67,7 +67,7 @@ class PreparedQuery:
         self.build = build
         self._compiled = cache(self._compile)
 
-    def __call__(self, *shape: Hashable, **values: Any) -> Read:
+    def __call__(self, *shape: Any, **values: Any) -> Read:
         sql, params, row = self._compiled(shape, tuple(values))
         plain = {name: value.pk if isinstance(value, Model) else value for name, value in values.items()}
         return Read(sql, [plain[p.name] if isinstance(p, _Placeholder) else p for p in params], row)

@@ -1,3 +1,5 @@
+"""Consistent reads while other transactions are open."""
+
 import datetime as dt
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -7,7 +9,7 @@ from django.db import connection, transaction
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Every read in the block sees the database at one moment. Start it outside a transaction."""
+    """Make every read in the block see the database at one moment. Start it outside a transaction."""
     outermost = not connection.in_atomic_block
     with transaction.atomic():
         if outermost:
@@ -17,7 +19,7 @@ def snapshot() -> Iterator[None]:
 
 
 def settled_until() -> dt.datetime:
-    """Every change stamped before this moment is visible to a read that starts afterwards.
+    """Return a moment before which every change to a booking is visible to any later read.
 
     A trigger stamps `updated_at` when the row is written, and the commit may come much later. So the
     moment is not now, but the start of the oldest transaction that is still open.

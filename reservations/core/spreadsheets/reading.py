@@ -19,6 +19,7 @@ import openpyxl
 import xlrd
 from openpyxl.utils.escape import unescape
 
+from reservations.core.background.heartbeat import beat
 from reservations.core.errors import Invalid, Problem, gettext_noop
 
 MEGABYTE = 1024 * 1024
@@ -163,6 +164,7 @@ def _cell(value: object) -> Cell:
 
 def _unless_empty(number: int, cells: list[Cell]) -> Iterator[Row]:
     """Yield the row without its trailing blank cells, or nothing if they are all blank."""
+    beat()
     while cells and isinstance(cells[-1], str) and not cells[-1].strip(" \t\xa0\u3000\x00\x1a"):
         cells.pop()
     if len(cells) > MAX_COLUMNS:

@@ -13,6 +13,7 @@ from babel.dates import get_month_names
 from dateutil import parser
 from openpyxl.utils.datetime import from_excel
 
+from reservations.core.background.heartbeat import beating
 from reservations.core.dates import YEARS
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.spreadsheets.reading import Cell
@@ -94,7 +95,7 @@ def _plausible_orders(orders: list[str], records: Sequence[Record]) -> list[str]
     """
     agree: Counter[str] = Counter()
     possible: Counter[str] = Counter()
-    for record in records:
+    for record in beating(records):
         arrival = readings(record.cell("check_in"))
         leaving = readings(record.cell("check_out") or record.cell("last_night"))
         for order in arrival.keys() & leaving.keys():

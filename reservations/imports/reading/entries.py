@@ -8,7 +8,7 @@ from decimal import Decimal
 
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.money import ZERO
-from reservations.core.states import HOLDING, BookingStatus, Reason, RoomState
+from reservations.core.states import HOLDING, BookingStatus, Reason, RoomState, status_of
 from reservations.core.stay import Guest, RoomClaim, Stay
 from reservations.core.text import narrow
 from reservations.imports import hashes
@@ -67,10 +67,7 @@ class FileBooking:
 
     def status(self, today: dt.date) -> BookingStatus:
         """Return the status to store, which for a booking that holds stock follows from its rooms."""
-        states = set(self.room_states(today))
-        if states == {RoomState.EXPECTED}:
-            return BookingStatus.CONFIRMED if self.holds_stock else self.stated_status
-        return BookingStatus.CHECKED_OUT if states == {RoomState.DEPARTED} else BookingStatus.CHECKED_IN
+        return status_of(self.room_states(today)) if self.holds_stock else self.stated_status
 
     def counts_as_paid(self, today: dt.date) -> bool:
         """Return whether to record the stay as paid: it is over, and the file has no column for payments.

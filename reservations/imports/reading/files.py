@@ -3,6 +3,7 @@
 from collections import defaultdict
 from dataclasses import dataclass, field
 
+from reservations.core.background.heartbeat import beating
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.spreadsheets.reading import open_workbook
 from reservations.imports.choices import Finding, ImportOptions, Mappable, Question
@@ -61,7 +62,7 @@ def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: 
     reading = Reading(
         currency, workbook.kind, workbook.encoding, header, file_problems=list(header.problems())
     )
-    for record in records_under(header):
+    for record in beating(records_under(header)):
         if is_sum_or_header(record):
             reading.assumptions[_LEFT_OUT].append(record.number)
         else:
@@ -79,7 +80,7 @@ def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: 
     reading.foreign_words = dict(names.foreign)
     reading.totals = choices.totals or reading.answer_or_ask(entries.detect_totals(groups))
     if not reading.questions:
-        reading.bookings = [entries.merge_rows(group, reading.totals) for group in groups]
+        reading.bookings = [entries.merge_rows(group, reading.totals) for group in beating(groups)]
         _note_assumptions(reading)
     return reading
 
@@ -93,7 +94,7 @@ def _readable_groups(reading: Reading, conventions: Conventions) -> list[list[Bo
     for record in reading.records:
         by_booking[entries.reference_of(record).casefold() or record.number].append(record)
     groups = []
-    for records in by_booking.values():
+    for records in beating(by_booking.values()):
         rows: list[BookingRow] = []
         findings: list[Finding] = []
         for record in records:

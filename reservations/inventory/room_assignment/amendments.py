@@ -1,4 +1,4 @@
-"""An amendment's rooms and spaces. The caller holds the hotel's lock.
+"""Assigns an amendment's rooms and spaces. The caller holds the hotel's lock.
 
 Until the switch nobody is moved: the booking only adds the nights that it is short of, in whatever units
 are free. So a refused change leaves no trace, and the old stay and the new need never fit side by side.
@@ -24,7 +24,10 @@ Holds = dict[tuple[int, dt.date], Any]
 
 
 def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
-    """Raises Refused if the new stay would not fit in place of the old. False if it needs no more."""
+    """Hold the nights that the new stay needs beyond the old. Return False if there are none.
+
+    Raises Refused if the new stay would not fit in place of the old.
+    """
     with transaction.atomic():
         reassign(kind, booking, stay)
         planned = _holds(kind, booking)
@@ -60,7 +63,7 @@ def take_difference(kind: UnitKind, booking: Booking, stay: Stay) -> bool:
 
 
 def reassign(kind: UnitKind, booking: Booking, stay: Stay) -> None:
-    """Gives each line of the new stay one unit, moving whom it must. Call it inside a savepoint."""
+    """Give each line of the new stay one unit, moving others if need be. Call it inside a savepoint."""
     held, sold = _holds(kind, booking), room_assignment.slot_nights(kind, [stay_of(booking)])
     if all(_is_whole(claim, held, sold) for claim in stay.claims(kind.step)):
         return
@@ -81,7 +84,7 @@ def reassign(kind: UnitKind, booking: Booking, stay: Stay) -> None:
 
 
 def _upgrades_to_give_up(kind: UnitKind, booking: Booking, stay: Stay) -> dict[int, int]:
-    """The unit of each line that needs more nights, and may go back to the type that it was sold."""
+    """Return the unit of each upgraded line that needs more nights and may go back to its own type."""
     today, found = booking.hotel.today(), {}
     arrived = arrived_slots(kind, today, booking=booking)
     for claim in stay.claims(kind.step):
@@ -103,6 +106,7 @@ def _held_by_type(kind: UnitKind, booking: Booking) -> Demand:
 
 
 def _is_whole(claim: Claim, held: Holds, sold: set[tuple[int, dt.date]]) -> bool:
+    """Say whether the line already holds all its nights in a unit that it may keep."""
     keys = [(claim.slot, night) for night in claim.nights]
     if not all(key in held for key in keys):
         return False

@@ -30,7 +30,7 @@ class HeldRun(NamedTuple):
 
 
 def free_units(kind: UnitKind, type_id: int, first: dt.date, leaving: dt.date) -> QuerySet[Any]:
-    """The units that are free on every night, with nobody moved."""
+    """Return the units that are free on every night, with nobody moved."""
     return _free(kind, first, leaving).filter(type_id=type_id)
 
 
@@ -48,7 +48,7 @@ def _free(kind: UnitKind, first: dt.date, leaving: dt.date) -> QuerySet[Any]:
 def arrange(
     kind: UnitKind, type_id: int, wanted: Sequence[Span], today: dt.date
 ) -> dict[Hashable, int] | None:
-    """The unit for each wanted span, and for each `Placed` that must move. None if they do not fit."""
+    """Return the unit for each wanted span and each `HeldRun` that must move, or None if they do not fit."""
     first = dt.date.fromordinal(min(span.start for span in wanted))
     leaving = dt.date.fromordinal(max(span.end for span in wanted))
     in_use, counts = together(
@@ -72,7 +72,7 @@ def arrange(
 def most_that_fit(
     kind: UnitKind, type_id: int, first: dt.date, leaving: dt.date, most: int, today: dt.date
 ) -> int:
-    """How many stays on these dates a booking would get, up to `most`."""
+    """Return how many stays on these dates a booking would get, up to `most`."""
     free = free_units(kind, type_id, first, leaving).count()
     for count in range(most, free, -1):
         wanted = [Span(number, first.toordinal(), leaving.toordinal(), None) for number in range(count)]
@@ -82,7 +82,7 @@ def most_that_fit(
 
 
 def arrived_slots(kind: UnitKind, today: dt.date, **filters: Any) -> set[tuple[int, int]]:
-    """(booking, slot) of each guest who has checked in, or of each car that came with them."""
+    """Return (booking, slot) for each room that has checked in, or each car that came with one."""
     lines = kind.lines.objects.filter(
         booking__status__in=[BookingStatus.CHECKED_IN, BookingStatus.CHECKED_OUT], **filters
     )
@@ -93,7 +93,7 @@ def arrived_slots(kind: UnitKind, today: dt.date, **filters: Any) -> set[tuple[i
 def placed_spans(
     kind: UnitKind, units: Sequence[int], start: dt.date, end: dt.date, today: dt.date
 ) -> Iterator[Span]:
-    """Reads a night beyond each edge of the window, to tell which stays reach outside it."""
+    """Yield the stays in these units as spans. One that reaches outside the window is fixed."""
     holds = kind.holds.objects.filter(unit_id__in=units, night__range=(start - ONE_DAY, end))
     rows = list(
         holds.values_list("booking_id", "slot", "unit_id")
@@ -118,7 +118,7 @@ def _held_by_night(kind: UnitKind, *, type_id: int, first: dt.date, leaving: dt.
 def on_every_night(
     left: Demand, types: Iterable[RoomType | SpaceType], check_in: dt.date, check_out: dt.date
 ) -> Counter[str]:
-    """An upper bound: the same room may not be free throughout."""
+    """Return the least that is left of each type on any night. One room may not be free throughout."""
     nights = nights_between(check_in, check_out)
     return Counter({one.code: min(left[one.code, night] for night in nights) for one in types})
 
@@ -131,7 +131,7 @@ def placeable(
     check_in: dt.date,
     check_out: dt.date,
 ) -> Counter[str]:
-    """How many of each a booking would really get, up to its bound and the cap on an online booking."""
+    """Return how many of each type a booking would really get, up to its bound and the online cap."""
     cap = hotel.online_max_rooms if kind is ROOMS else hotel.online_max_cars
     found: Counter[str] = Counter()
     for one in types:

@@ -1,4 +1,4 @@
-"""What every kind of stock can do."""
+"""The interface that every kind of stock has."""
 
 import datetime as dt
 from abc import ABC, abstractmethod
