@@ -1,5 +1,8 @@
 """Payments, refunds, extra charges and receipts."""
 
+from decimal import Decimal
+from typing import Any
+
 from django import forms
 from django.conf import settings
 from django.http import Http404, HttpRequest, HttpResponse
@@ -9,10 +12,10 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from reservations.admin.bookings.actions import back_to, confirmation
 from reservations.admin.bookings.detail import own_booking
-from reservations.admin.forms.desk import EntryForm, caller_of, new_key, typed_amount
+from reservations.admin.forms.desk import AmountField, PricedForm, caller_of, new_key
 from reservations.admin.forms.errors import refusals_shown, show_problems
-from reservations.admin.frontdesk.movements import back_to, confirmation
 from reservations.admin.pages import page, render
 from reservations.core import formats
 from reservations.core.errors import Invalid, KeyReused
@@ -20,13 +23,35 @@ from reservations.folio import services as folio
 from reservations.folio.queries import folio_totals
 from reservations.folio.statements import STATEMENT
 from reservations.models import Hotel
-from reservations.models.folio import FolioEntryKind, PaymentMethod
+from reservations.models.folio import PAYMENT_METHODS, FolioEntryKind, PaymentMethod
 
 TITLES = {
     FolioEntryKind.PAYMENT: gettext_lazy("Record a payment"),
     FolioEntryKind.REFUND: gettext_lazy("Record a refund"),
     FolioEntryKind.CHARGE: gettext_lazy("Add a charge"),
 }
+
+
+class EntryForm(PricedForm):
+    amount = AmountField(label=gettext_lazy("Amount"))
+    method = forms.ChoiceField(label=gettext_lazy("Method"), choices=PAYMENT_METHODS, required=False)
+    note = forms.CharField(
+        label=gettext_lazy("Note"), required=False, widget=forms.TextInput({"autocomplete": "off"})
+    )
+    taxed = forms.BooleanField(
+        label=gettext_lazy("The amount includes the hotel's usual tax"), required=False
+    )
+
+    def __init__(self, *args: Any, kind: FolioEntryKind, **options: Any) -> None:
+        super().__init__(*args, **options)
+        del self.fields["method" if kind == FolioEntryKind.CHARGE else "taxed"]
+        if kind == FolioEntryKind.CHARGE:
+            self.fields["note"].label = gettext_lazy("What for")
+            self.fields["note"].help_text = gettext_lazy("This is printed on the receipt.")
+
+
+def typed_amount(amount: Decimal) -> str:
+    return f"{amount.normalize():f}"
 
 
 class ReceiptForm(forms.Form):
@@ -123,8 +148,8 @@ def receipt(request: HttpRequest, hotel: Hotel, pk: int, number: int) -> HttpRes
     issued = get_object_or_404(booking.receipts.select_related("replaces", "replacement"), number=number)
     with translation.override(issued.language):
         context = {"receipt": issued, "booking": booking, "statement": STATEMENT.load(issued.statement)}
-        sheet = render_to_string("admin/desk/receipt_sheet.html", context)
+        sheet = render_to_string("admin/folio/receipt_sheet.html", context)
     title = _("Receipt %(number)s") % {"number": issued}
     return render(
-        request, "admin/desk/receipt.html", title=title, booking=booking, receipt=issued, sheet=sheet
+        request, "admin/folio/receipt.html", title=title, booking=booking, receipt=issued, sheet=sheet
     )

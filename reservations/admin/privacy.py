@@ -34,7 +34,7 @@ def booking_erase(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
             messages.error(request, _("Tick at least one booking."))
     return render(
         request,
-        "admin/staff/erase.html",
+        "admin/privacy/erase.html",
         title=_("Erase the guest's personal data"),
         booking=booking,
         rows=[(each, is_over(each), is_surely_theirs(each, booking)) for each in alike],

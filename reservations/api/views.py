@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.urls import reverse
 from ninja import Body, Header, Query, Router
 
-from reservations.api import bodies, presenting, queries, replies
+from reservations.api import bodies, parameters, presenting, replies
 from reservations.api.problems import KEY_HEADER, Rejection
 from reservations.api.values import Strict
 from reservations.bookings import listing
@@ -37,7 +37,9 @@ class KeyedRequest(HttpRequest):
 
 
 @router.get("/{slug}/availability", response=replies.Availability)
-def read_availability(request: KeyedRequest, slug: str, nights: Query[queries.Nights]) -> dict[str, object]:
+def read_availability(
+    request: KeyedRequest, slug: str, nights: Query[parameters.Nights]
+) -> dict[str, object]:
     """What is left on each night."""
     nights.refuse_others(request)
     most = SALE_HORIZON.days + 1
@@ -81,12 +83,14 @@ def book(
 
 
 @router.get("/{slug}/bookings", response=replies.Page)
-def list_bookings(request: KeyedRequest, slug: str, search: Query[queries.BookingFilters]) -> replies.Page:
+def list_bookings(request: KeyedRequest, slug: str, search: Query[parameters.BookingFilters]) -> replies.Page:
     """Oldest first. To get the next page, send the same filters with `cursor`."""
     search.refuse_others(request)
     # Taken before the first page is read, so that it covers whatever changes while the caller pages.
     place = (
-        queries.ListPosition.at(search.cursor) if search.cursor else queries.ListPosition(0, settled_until())
+        parameters.ListPosition.at(search.cursor)
+        if search.cursor
+        else parameters.ListPosition(0, settled_until())
     )
     found = listing.matching(
         request.auth,

@@ -1,12 +1,12 @@
 from django.urls import path
 
-from reservations.web.views import bookings, changes, hotels, new, photos
+from reservations.web.views import bookings, changes, hotels, new_booking, photos
 
 app_name = "guest"
 urlpatterns = [
     path("", hotels.home, name="home"),
     path("hotels/<slug:slug>/", hotels.hotel_page, name="hotel"),
-    path("hotels/<slug:slug>/book/", new.book, name="book"),
+    path("hotels/<slug:slug>/book/", new_booking.book, name="book"),
     path("hotels/<slug:slug>/find/", hotels.lost_link, name="lost_link"),
     path("booking/<slug:token>/", bookings.status, name="booking"),
     path("booking/<slug:token>/change/", changes.change, name="change"),

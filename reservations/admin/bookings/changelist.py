@@ -50,7 +50,7 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     rows = with_account(shown).in_bulk(ids[:PAGE_SIZE])
     return render(
         request,
-        "admin/desk/bookings.html",
+        "admin/bookings/list.html",
         title=_("Bookings"),
         bookings=[rows[pk] for pk in ids[:PAGE_SIZE]],
         query=request.GET.get("q", "").strip(),

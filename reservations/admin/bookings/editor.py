@@ -88,7 +88,7 @@ def _screen(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> Http
             row.held = names.get(row.cleaned_data.get("slot"))
     return render(
         request,
-        "admin/desk/stay_form.html",
+        "admin/bookings/stay_form.html",
         title=_("Change the stay") if booking else _("New booking"),
         subtitle=f"{booking.name} · {booking.reference}" if booking else "",
         booking=booking,

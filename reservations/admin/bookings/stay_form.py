@@ -12,9 +12,10 @@ from django.core.exceptions import NON_FIELD_ERRORS
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
+from reservations.admin.bookings.guest_form import GuestForm
 from reservations.admin.bookings.stay_rows import CarRow, Dates, DinnerRow, Offers, RoomRow, StayRowForm
 from reservations.admin.forms.days import DayField
-from reservations.admin.forms.desk import AmountField, GuestForm, PricedForm, whole_number
+from reservations.admin.forms.desk import AmountField, PricedForm, whole_number
 from reservations.core import formats
 from reservations.core.dates import nights_between
 from reservations.core.errors import Invalid

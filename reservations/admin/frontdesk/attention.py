@@ -9,9 +9,9 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from reservations.admin.access import staff_user
+from reservations.admin.bookings.actions import CHANGE, back_to
 from reservations.admin.bookings.detail import own_booking
 from reservations.admin.forms.errors import show_problems
-from reservations.admin.frontdesk.movements import CHANGE, back_to
 from reservations.admin.pages import page, render
 from reservations.bookings import corrections
 from reservations.bookings.saga import dead_letters

@@ -73,4 +73,6 @@ def housekeeping_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 
 def _render(request: HttpRequest, name: str, day: dt.date, **context: Any) -> HttpResponse:
     days = {"day": day, "earlier": day - ONE_DAY, "later": day + ONE_DAY}
-    return render(request, f"admin/lists/{name}.html", subtitle=formats.full_day(day), **days, **context)
+    return render(
+        request, f"admin/frontdesk/lists/{name}.html", subtitle=formats.full_day(day), **days, **context
+    )

@@ -4,32 +4,25 @@ from dataclasses import replace
 
 from django.contrib import messages
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from reservations.admin.access import staff_user
-from reservations.admin.bookings.detail import own_booking, page_of
-from reservations.admin.forms.desk import GuestForm, caller_of, new_key, version_of, whole_number
-from reservations.admin.forms.errors import explained, refusals_shown, show_problems
+from reservations.admin.bookings.actions import CHANGE, back_to
+from reservations.admin.bookings.detail import own_booking
+from reservations.admin.forms.desk import caller_of, version_of, whole_number
+from reservations.admin.forms.errors import explained, refusals_shown
 from reservations.admin.pages import page, render
-from reservations.bookings import corrections
-from reservations.bookings import services as bookings_services
-from reservations.core import formats, parsing
-from reservations.core.errors import Invalid, StaleBooking
-from reservations.core.states import Channel
 from reservations.events.queries import sent_before
 from reservations.folio.queries import folio_totals
 from reservations.frontdesk import services as frontdesk
 from reservations.frontdesk.movements import Movement, RoomOccupied
 from reservations.frontdesk.queries import with_room_name
-from reservations.guests.queries import guest_of
 from reservations.models import Booking, Hotel
 from reservations.pricing.queries import fee_if_cancelled_now
 from reservations.pricing.summaries import summarise
 
-CHANGE = "reservations.change_booking"
 VERBS = {
     Movement.CHECK_IN: gettext_lazy("Check in"),
     Movement.CHECK_OUT: gettext_lazy("Check out"),
@@ -40,23 +33,6 @@ DONE = {
     Movement.CHECK_OUT: gettext_lazy("%(guest)s is checked out."),
     Movement.NO_SHOW: gettext_lazy("%(guest)s is marked as a no-show."),
 }
-
-
-def back_to(request: HttpRequest, booking: Booking) -> HttpResponse:
-    return redirect("admin:index" if request.POST.get("from") == "today" else page_of(booking))
-
-
-def confirmation(request: HttpRequest, booking: Booking, title: str, consequence: str) -> HttpResponse:
-    """Asks before a step that has no undo."""
-    return render(
-        request,
-        "admin/desk/small_form.html",
-        title=title,
-        booking=booking,
-        key=new_key(),
-        explanation=[consequence],
-        submit=title,
-    )
 
 
 @page("reservations/booking/<int:pk>/movement/<slug:name>/", CHANGE)
@@ -123,7 +99,7 @@ def _question(
     )
     return render(
         request,
-        "admin/desk/movement.html",
+        "admin/frontdesk/movement.html",
         title=VERBS[movement],
         booking=booking,
         key=request.POST["key"],
@@ -141,63 +117,4 @@ def booking_undo(request: HttpRequest, hotel: Hotel, pk: int, event: int) -> Htt
             get_object_or_404(booking.events, pk=event), caller_of(request), version=version_of(request)
         )
         messages.success(request, _("Undone."))
-    return back_to(request, booking)
-
-
-@page("reservations/booking/<int:pk>/cancel/", CHANGE)
-def booking_cancel(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
-    booking = own_booking(request, pk)
-    if request.method == "POST":
-        waive = "waive_fee" in request.POST
-        with refusals_shown(request):
-            shown = None if waive else parsing.number(request.POST.get("fee", "")[:40])
-            bookings_services.cancel(
-                booking, caller_of(request), version=version_of(request), shown_fee=shown, waive_fee=waive
-            )
-    elif bookings_services.may_cancel(booking, Channel.DESK):
-        return render(
-            request,
-            "admin/desk/cancel.html",
-            title=_("Cancel the booking"),
-            booking=booking,
-            key=new_key(),
-            fee=fee_if_cancelled_now(booking),
-            account=folio_totals(booking),
-        )
-    return back_to(request, booking)
-
-
-@page("reservations/booking/<int:pk>/guest/", CHANGE)
-def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
-    booking = own_booking(request, pk)
-    form = GuestForm(request.POST or None, initial=vars(guest_of(booking)))
-    if form.is_valid():
-        try:
-            corrections.correct_guest(booking, form.guest(), caller_of(request), version=version_of(request))
-        except StaleBooking as error:
-            messages.error(request, explained(error))
-        except Invalid as error:
-            show_problems(form, error.problems)
-        if not form.errors:
-            return back_to(request, booking)
-    return render(
-        request,
-        "admin/desk/small_form.html",
-        title=_("Correct the guest's details"),
-        booking=booking,
-        key=new_key(),
-        version=request.POST.get("version"),
-        form=form,
-        submit=_("Save"),
-    )
-
-
-@page("reservations/booking/<int:pk>/waive-fee/", CHANGE)
-def booking_waive_fee(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
-    booking = own_booking(request, pk)
-    if request.method != "POST":
-        amount = formats.money(booking.cancellation_fee, booking.currency)
-        consequence = _("The guest will no longer owe the fee of %(amount)s.") % {"amount": amount}
-        return confirmation(request, booking, _("Waive the fee"), consequence)
-    corrections.waive_fee(booking, staff_user(request))
     return back_to(request, booking)

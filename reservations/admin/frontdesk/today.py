@@ -21,7 +21,11 @@ def today(request: HttpRequest, hotel: Hotel | None) -> HttpResponse:
         context["attention"] = attention.needing_attention(hotel)
     if hotel is None or (sees_bookings and not hotel.bookings.exists()):
         return render(
-            request, "admin/desk/first_steps.html", title=_("Welcome"), steps=_first_steps(hotel), **context
+            request,
+            "admin/frontdesk/first_steps.html",
+            title=_("Welcome"),
+            steps=_first_steps(hotel),
+            **context,
         )
     day = hotel.today()
     levels = levels_on(hotel, day)
@@ -32,7 +36,7 @@ def today(request: HttpRequest, hotel: Hotel | None) -> HttpResponse:
     }
     return render(
         request,
-        "admin/desk/today.html",
+        "admin/frontdesk/today.html",
         title=_("Today"),
         subtitle=formats.full_day(day),
         today=day,

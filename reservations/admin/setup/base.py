@@ -17,8 +17,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.access import HotelAdmin, HotelChoices, current_hotel, staff_user
-from reservations.admin.forms import fields
 from reservations.admin.forms.errors import refusals_shown, show_problems
+from reservations.admin.setup import fields
 from reservations.core import formats
 from reservations.core.errors import Invalid
 from reservations.models.inventory import InventoryItem

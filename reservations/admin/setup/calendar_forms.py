@@ -7,8 +7,8 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.forms import fields
 from reservations.admin.forms.days import DayField
+from reservations.admin.setup import fields
 from reservations.models import DinnerStock, Hotel, Rate
 from reservations.pricing.catalogue import RateRule
 from reservations.setup import dinner_stock, rate_calendar

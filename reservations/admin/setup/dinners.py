@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.forms.fields import SittingsField
 from reservations.admin.setup.base import SetupAdmin, StockAdmin
+from reservations.admin.setup.fields import SittingsField
 from reservations.core import formats
 from reservations.models import DinnerStock, Menu
 from reservations.setup import dinner_stock

@@ -7,8 +7,8 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin import access
-from reservations.admin.forms.fields import CodeField
 from reservations.admin.setup.base import SetupAdmin
+from reservations.admin.setup.fields import CodeField
 from reservations.models import Hotel
 from reservations.models.fields import time_zones
 from reservations.setup import services as setup

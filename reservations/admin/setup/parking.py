@@ -2,7 +2,7 @@ from django import forms
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.forms.fields import NamesField
+from reservations.admin.setup.fields import NamesField
 from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
 from reservations.models import SpaceType
 

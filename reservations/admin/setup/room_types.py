@@ -6,8 +6,8 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.forms.fields import NamesField, as_field_errors
 from reservations.admin.setup.base import TypedFields, editing_for
+from reservations.admin.setup.fields import NamesField, as_field_errors
 from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
 from reservations.models import RoomPhoto, RoomType, SharingSupplement
 from reservations.setup import photos

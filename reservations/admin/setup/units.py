@@ -9,8 +9,8 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.forms.fields import NamesField
 from reservations.admin.setup.base import InService, StockAdmin
+from reservations.admin.setup.fields import NamesField
 from reservations.core.errors import Invalid, Problem
 from reservations.models import Room, Space
 from reservations.setup import protection

@@ -31,7 +31,9 @@ def api_keys(request: HttpRequest, hotel: Hotel) -> HttpResponse:
         except Invalid as error:
             form.add_error("name", formats.explain(error.problems[0]))
     keys = hotel.api_keys.order_by("-revoked_at", "-id")
-    return render(request, "admin/api_keys.html", title=_("API keys"), form=form, secret=secret, keys=keys)
+    return render(
+        request, "admin/staff/api_keys.html", title=_("API keys"), form=form, secret=secret, keys=keys
+    )
 
 
 @page("api-keys/<int:pk>/revoke/", PERMISSION)

@@ -32,7 +32,7 @@ from reservations.pricing.summaries import summarise
 from reservations.web.calendar_file import calendar_file
 from reservations.web.drafts import draft_of
 from reservations.web.pages import private_page
-from reservations.web.views.new import NewBooking
+from reservations.web.views.new_booking import NewBooking
 
 # For this long the page tells how the guest's last change ended.
 NEWS_FOR = dt.timedelta(days=1)

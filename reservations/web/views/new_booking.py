@@ -20,7 +20,7 @@ from reservations.core.visitors import visitor_of
 from reservations.models import Booking, Hotel
 from reservations.pricing.cancellation_fees import FeeTier
 from reservations.pricing.queries import current_fee_tiers
-from reservations.web import memory
+from reservations.web import browser_bookings
 from reservations.web.editor import Editor, new_key
 from reservations.web.pages import guest_page
 
@@ -35,7 +35,7 @@ class NewBooking(Editor):
                 return self.review(terms_changed=True)
             if twin and "another" not in request.POST:
                 return self.review(must_answer=True)
-        caller = Caller(Channel.WEB, memory.marked(request, self.key))
+        caller = Caller(Channel.WEB, browser_bookings.marked(request, self.key))
         with rate_limits.counted(self.hotel, "booking", caller.key, visitor_of(request), guest.email):
             booking = bookings.book(
                 self.hotel, guest, stay, caller, language=get_language(), shown_total=shown_total
@@ -66,12 +66,12 @@ class NewBooking(Editor):
         return current_fee_tiers(self.hotel)
 
     def _is_repeat(self) -> bool:
-        key = memory.marked(self.request, self.key)
+        key = browser_bookings.marked(self.request, self.key)
         return self.hotel.operations.filter(channel=Channel.WEB, key=key).exists()
 
     def _twin(self) -> Booking | None:
         stay = self.form.stay
-        return memory.booked_already(self.request, self.hotel, stay) if stay else None
+        return browser_bookings.booked_already(self.request, self.hotel, stay) if stay else None
 
 
 @guest_page

@@ -1,0 +1,28 @@
+"""Helpers shared by the pages that act on one booking."""
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+
+from reservations.admin.bookings.detail import page_of
+from reservations.admin.forms.desk import new_key
+from reservations.admin.pages import render
+from reservations.models import Booking
+
+CHANGE = "reservations.change_booking"
+
+
+def back_to(request: HttpRequest, booking: Booking) -> HttpResponse:
+    return redirect("admin:index" if request.POST.get("from") == "today" else page_of(booking))
+
+
+def confirmation(request: HttpRequest, booking: Booking, title: str, consequence: str) -> HttpResponse:
+    """Asks before a step that has no undo."""
+    return render(
+        request,
+        "admin/desk/small_form.html",
+        title=title,
+        booking=booking,
+        key=new_key(),
+        explanation=[consequence],
+        submit=title,
+    )

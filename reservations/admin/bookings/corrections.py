@@ -1,0 +1,54 @@
+"""Pages that correct a booking: the guest's details, and a fee that is waived."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.utils.translation import gettext as _
+
+from reservations.admin.access import staff_user
+from reservations.admin.bookings.actions import CHANGE, back_to, confirmation
+from reservations.admin.bookings.detail import own_booking
+from reservations.admin.bookings.guest_form import GuestForm
+from reservations.admin.forms.desk import caller_of, new_key, version_of
+from reservations.admin.forms.errors import explained, show_problems
+from reservations.admin.pages import page, render
+from reservations.bookings import corrections
+from reservations.core import formats
+from reservations.core.errors import Invalid, StaleBooking
+from reservations.guests.queries import guest_of
+from reservations.models import Hotel
+
+
+@page("reservations/booking/<int:pk>/guest/", CHANGE)
+def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    form = GuestForm(request.POST or None, initial=vars(guest_of(booking)))
+    if form.is_valid():
+        try:
+            corrections.correct_guest(booking, form.guest(), caller_of(request), version=version_of(request))
+        except StaleBooking as error:
+            messages.error(request, explained(error))
+        except Invalid as error:
+            show_problems(form, error.problems)
+        if not form.errors:
+            return back_to(request, booking)
+    return render(
+        request,
+        "admin/desk/small_form.html",
+        title=_("Correct the guest's details"),
+        booking=booking,
+        key=new_key(),
+        version=request.POST.get("version"),
+        form=form,
+        submit=_("Save"),
+    )
+
+
+@page("reservations/booking/<int:pk>/waive-fee/", CHANGE)
+def booking_waive_fee(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    booking = own_booking(request, pk)
+    if request.method != "POST":
+        amount = formats.money(booking.cancellation_fee, booking.currency)
+        consequence = _("The guest will no longer owe the fee of %(amount)s.") % {"amount": amount}
+        return confirmation(request, booking, _("Waive the fee"), consequence)
+    corrections.waive_fee(booking, staff_user(request))
+    return back_to(request, booking)
