@@ -106,7 +106,7 @@ INSTALLED_APPS = [
     "hotel",
     "reservations",
     "temporal_app",
-    "reservations.admin.apps.AdminConfig",
+    "reservations.apps.AdminConfig",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",

@@ -1,4 +1,4 @@
-"""Admin pages that are not a model's list or form. Every module in this package is imported at start-up.
+"""Admin pages that are not a model's list or form. List each module that has one in `__init__.py`.
 
     @page("lists/kitchen/", "reservations.view_kitchen_list", menu=(Section.LISTS, _("Kitchen")))
     def kitchen(request: HttpRequest, hotel: Hotel) -> HttpResponse:

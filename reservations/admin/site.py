@@ -1,9 +1,10 @@
 """Django's admin site, arranged for a hotel's staff."""
 
 from collections.abc import Callable, Iterator
-from functools import wraps
+from functools import cache, wraps
 from typing import Any
 
+from django.apps import apps
 from django.contrib import admin
 from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponseBase
@@ -23,7 +24,7 @@ from reservations.admin.pages import PAGES, Page
 from reservations.admin.staff import sign_in
 
 
-class Site(admin.AdminSite):
+class StaffSite(admin.AdminSite):
     site_title = site_header = "Yado"
     enable_nav_sidebar = False
     login_form = sign_in.SignInForm
@@ -63,13 +64,24 @@ class Site(admin.AdminSite):
         for page in PAGES if access.current_hotel(request) else ():
             if page.menu and request.user.has_perm(page.permission):
                 yield NavigationLink(page.menu[0], page.position, page.menu[1], reverse(f"admin:{page.name}"))
-        for model, model_admin in self._registry.items():
+        for model in filter(self.is_registered, apps.get_models()):
+            model_admin = self.get_model_admin(model)
             section = getattr(model_admin, "section", Section.SET_UP)
             if section and model_admin.has_view_or_change_permission(request):
                 meta = model._meta
                 url = reverse(f"admin:{meta.app_label}_{meta.model_name}_changelist")
                 label = capfirst(str(meta.verbose_name_plural))
                 yield NavigationLink(section, getattr(model_admin, "position", 90), label, url)
+
+
+@cache
+def staff_site() -> StaffSite:
+    """Return the one site, which Django uses as `admin.site`.
+
+    Django imports this package to get the site, and the package's modules ask for the site in order to
+    register on it. So Django asks twice, and both answers must be the same object.
+    """
+    return StaffSite()
 
 
 def _is_kitchen(request: HttpRequest) -> bool:

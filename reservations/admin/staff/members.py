@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import django.contrib.auth.admin  # noqa: F401 (registers User and Group, whatever the order of the apps)
 from django import forms
 from django.contrib import admin, messages
 from django.contrib.auth import password_validation
