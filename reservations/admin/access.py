@@ -14,6 +14,7 @@ from django.contrib import admin
 from django.contrib.admin.options import BaseModelAdmin
 from django.contrib.admin.utils import get_fields_from_path
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import QuerySet
 from django.forms import ModelForm
@@ -29,15 +30,22 @@ _SESSION_KEY = "hotel"
 FORM_FIELD = "_hotel"
 
 
+class StaffRequest(HttpRequest):
+    """The type of a request that `own_hotels` has seen."""
+
+    own_hotels: list[Hotel]
+
+
 def staff_user(request: HttpRequest) -> User:
     return cast(User, request.user)
 
 
 def own_hotels(request: HttpRequest) -> list[Hotel]:
-    """`hotels_of`, read once for a request."""
-    if "_own_hotels" not in vars(request):
-        vars(request)["_own_hotels"] = list(hotels_of(request.user))
-    return cast(list[Hotel], vars(request)["_own_hotels"])
+    """Return the hotels that the user works at, reading them once per request."""
+    staff_request = cast(StaffRequest, request)
+    if not hasattr(staff_request, "own_hotels"):
+        staff_request.own_hotels = list(hotels_of(request.user))
+    return staff_request.own_hotels
 
 
 def current_hotel(request: HttpRequest) -> Hotel | None:
@@ -120,6 +128,7 @@ class HotelAdmin(HotelChoices, admin.ModelAdmin):
         form: Any = super().get_form(request, obj, change, **options)
         if path_to_hotel(self.model) != "hotel":
             return cast(type[ModelForm], form)
+        model, constraints = self.model, self.get_hotel_constraints()
 
         class InHotel(form):  # type: ignore[misc]
             def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -127,11 +136,23 @@ class HotelAdmin(HotelChoices, admin.ModelAdmin):
                 if self.instance.hotel_id is None:
                     self.instance.hotel = current_hotel(request)
 
-            def _get_validation_exclusions(self) -> Any:
-                # Or a code that the hotel already uses would get past the form and fail in the database.
-                return super()._get_validation_exclusions() - {"hotel"}
+            def validate_unique(self) -> None:
+                super().validate_unique()
+                # Django skips a constraint on a column that is not on the form, so a code that the hotel
+                # already uses would get past the form and fail in the database.
+                unchecked = {column.name for column in model._meta.fields} - {"hotel", *self.cleaned_data}
+                for constraint in constraints:
+                    try:
+                        constraint.validate(model, self.instance, exclude=unchecked)  # type: ignore[attr-defined]
+                    except ValidationError as error:
+                        self.add_error(None, error)
 
         return InHotel
+
+    def get_hotel_constraints(self) -> list[models.UniqueConstraint]:
+        """Return the unique constraints that include the hotel, for the form to check."""
+        unique = (each for each in self.opts.constraints if isinstance(each, models.UniqueConstraint))
+        return [constraint for constraint in unique if "hotel" in constraint.fields]
 
     def get_exclude(self, request: HttpRequest, obj: Any = None) -> Any:
         return [*(super().get_exclude(request, obj) or ()), "hotel"]

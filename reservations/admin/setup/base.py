@@ -8,7 +8,7 @@ from typing import Any, ClassVar
 
 from django.contrib import admin
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import QuerySet, UniqueConstraint
 from django.forms import ModelForm
 from django.http import HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect
@@ -115,6 +115,10 @@ class SetupAdmin(TypedFields, HotelAdmin):
                 super()._post_clean()
 
         return Answered
+
+    def get_hotel_constraints(self) -> list[UniqueConstraint]:
+        """Return none: the services check them, in words that staff can follow."""
+        return []
 
     def render_change_form(self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any) -> Any:
         context["explanation"] = self.explanation
