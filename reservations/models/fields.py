@@ -1,6 +1,7 @@
 """Field options, validators and abstract models that several models share."""
 
 import zoneinfo
+from collections.abc import Collection
 from decimal import Decimal
 from typing import Any, TypeVar
 
@@ -87,3 +88,9 @@ class Loadable(models.Model):
 
     class Meta:
         abstract = True
+
+    def validate_constraints(self, exclude: Collection[str] | None = None) -> None:
+        """Check nothing: the set-up services check the same under the lock, in words that staff can follow.
+
+        A ModelForm would otherwise show the constraint's name first. The database still enforces them all.
+        """
