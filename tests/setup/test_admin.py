@@ -4,11 +4,13 @@ import io
 from decimal import Decimal
 
 import pytest
+from django.contrib.admin.models import LogEntry
 from django.core.files.uploadedfile import SimpleUploadedFile
 from PIL import Image
 
-from reservations.models import Hotel, Room, RoomPhoto, SetupChange
-from reservations.setup import protection
+from reservations.core.db import locks
+from reservations.models import Hotel, Room, RoomPhoto, SetupChange, SharingSupplement
+from reservations.setup import checks, photos, protection
 from tests.admin.staff import signed_in
 from tests.builders import book, day, make_hotel, stay
 
@@ -113,6 +115,85 @@ def test_a_refusal_names_the_bookings_on_the_form_and_changes_nothing(hotel, own
     assert booking.reference in response.context["adminform"].form.errors["portions"][0]
     assert hotel.menus.values_list("portions", "price").get() == (4, 3000)
     assert not SetupChange.objects.exists()
+
+
+def nothing_recorded():
+    return not SetupChange.objects.exists() and not LogEntry.objects.exists()
+
+
+def test_a_refused_room_takes_its_new_type_back_and_keeps_what_was_typed(hotel, owner):
+    sharing = {"sharing-TOTAL_FORMS": "1", "sharing-0-guests": "2", "sharing-0-amount": "-500"}
+    typed = TWIN | NO_INLINES | sharing | {"code": "suite", "names": "301, R1"}
+    response = owner.post(f"{ADMIN}/roomtype/add/", typed)
+    assert response.context["adminform"].form.errors == {"names": ["R1 is already in use."]}
+    assert all(f'value="{value}"' in response.text for value in ("suite", "-500"))
+    assert (hotel.room_types.count(), hotel.rooms.count()) == (1, 2) and nothing_recorded()
+    saved(owner.post(f"{ADMIN}/roomtype/add/", typed | {"names": "301"}))
+    assert SharingSupplement.objects.get().room_type.code == "suite"
+    assert "price by number sharing" in LogEntry.objects.get().get_change_message()
+
+
+def test_a_refused_inline_shows_why_on_its_row_and_takes_the_whole_page_back(hotel, owner):
+    twin = hotel.room_types.get()
+    twin.sharing.create(guests=2, amount=1)
+    sharing = {"sharing-TOTAL_FORMS": "1", "sharing-0-guests": "2", "sharing-0-amount": "5"}
+    typed = TWIN | NO_INLINES | sharing | {"price": "1", "names": "301"}
+    response = owner.post(f"{ADMIN}/roomtype/{twin.pk}/change/", typed)
+    formset = response.context["inline_admin_formsets"][0].formset
+    assert formset.errors == [{"guests": ["There is already one like this."]}]
+    assert "There is already one like this." in response.text
+    assert (hotel.room_types.get().price, hotel.rooms.count(), twin.sharing.count()) == (10000, 2, 1)
+    assert nothing_recorded()
+
+
+def test_an_inline_with_a_bad_value_saves_nothing_of_the_page(hotel, owner):
+    typed = with_photo(b"<svg/>") | {"price": "1"}
+    assert errors(owner.post(f"{ADMIN}/roomtype/{hotel.room_types.get().pk}/change/", typed))
+    assert hotel.room_types.get().price == 10000 and nothing_recorded()
+
+
+def test_a_photo_is_prepared_before_the_lock_is_taken(hotel, owner, monkeypatch):
+    calls, sent = [], io.BytesIO()
+    Image.new("RGB", (8, 8)).save(sent, "JPEG")
+    prepared, locked = photos.prepared, locks.setup_locked
+    monkeypatch.setattr(photos, "prepared", lambda file: calls.append("photo") or prepared(file))
+    monkeypatch.setattr(locks, "setup_locked", lambda pk: calls.append("lock") or locked(pk))
+    saved(owner.post(f"{ADMIN}/roomtype/{hotel.room_types.get().pk}/change/", with_photo(sent.getvalue())))
+    assert calls == ["photo", "lock"]
+
+
+def test_a_hotel_whose_address_is_taken_at_the_last_moment_comes_back_as_the_form(admin_client, monkeypatch):
+    monkeypatch.setattr(checks, "clash_problems", lambda row: Hotel.objects.create(slug=row.slug) and ())
+    defaults = admin_client.get(f"{ADMIN}/hotel/add/").context["adminform"].form
+    typed = {field.name: field.value() for field in defaults if field.value() is not None}
+    typed |= {"name": "Quay", "slug": "quay", "time_zone": "UTC", "currency": "EUR"}
+    response = admin_client.post(f"{ADMIN}/hotel/add/", typed)
+    assert response.context["adminform"].form.errors == {"slug": ["quay is already in use."]}
+    assert nothing_recorded()
+
+
+def test_a_refused_name_does_not_become_the_heading(hotel, owner):
+    room = hotel.rooms.get(name="R1")
+    typed = {"name": "R2", "type": room.type_id, "position": "0"}
+    response = owner.post(f"{ADMIN}/room/{room.pk}/change/", typed)
+    assert "R2 is already in use" in errors(response) and response.context["subtitle"] == "R1"
+
+
+def test_the_services_word_what_a_constraint_forbids(hotel, owner):
+    backwards = {"name": "VAT", "first_night": day(2), "last_night": day(1)}
+    assert owner.post(f"{ADMIN}/tax/add/", backwards).context["adminform"].form.errors == {
+        "last_night": ["The last night cannot be before the first."],
+        "percent": ["Give either a percent or an amount per adult and night."],
+    }
+
+
+def test_adding_an_evening_again_replaces_its_portions(hotel, owner):
+    menu = hotel.menus.get()
+    for portions in (6, 7):
+        saved(
+            owner.post(f"{ADMIN}/dinnerstock/add/", {"menu": menu.pk, "night": day(0), "portions": portions})
+        )
+    assert menu.stock.get().portions == 7
 
 
 def test_removing_rooms_in_bulk_is_all_or_nothing(hotel, owner):

@@ -17,10 +17,10 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.access import HotelAdmin, HotelChoices, current_hotel, staff_user
-from reservations.admin.forms.errors import refusals_shown, show_problems
+from reservations.admin.forms.errors import refusals_shown
 from reservations.admin.setup import fields
+from reservations.admin.setup.forms import SetupForm, SetupFormSet, saving_inline
 from reservations.core import formats
-from reservations.core.errors import Invalid
 from reservations.models.inventory import InventoryItem
 from reservations.setup import protection
 from reservations.setup import services as setup
@@ -54,6 +54,7 @@ class TypedFields(HotelChoices):
 
 
 class SetupAdmin(TypedFields, HotelAdmin):
+    form = SetupForm
     change_form_template = "admin/setup/form.html"
     change_list_template = "admin/setup/list.html"
     delete_confirmation_template = delete_selected_confirmation_template = "admin/setup/remove.html"
@@ -66,9 +67,30 @@ class SetupAdmin(TypedFields, HotelAdmin):
     def discard(self, edit: SetupEdit, row: Any) -> None:
         setup.remove(edit, row)
 
-    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: Any) -> None:
+    def store_page(self, request: HttpRequest, form: ModelForm, formsets: list[SetupFormSet]) -> None:
+        """Save the form's row and its inlines under the lock. `SetupForm` calls this as it is validated."""
         with editing_for(request) as edit:
-            self.store(edit, obj, form)
+            self.store(edit, form.instance, form)
+            for formset in formsets:
+                self.store_inline(edit, formset)
+
+    def store_inline(self, edit: SetupEdit, formset: Any) -> None:
+        """Save the changes to one inline, with `store_inline_row` for each row that is added or changed."""
+        formset.save(commit=False)
+        for row in formset.deleted_objects:
+            setup.remove(edit, row)
+        for form in formset.saved_forms:
+            with saving_inline(form):
+                self.store_inline_row(edit, form.instance, form)
+
+    def store_inline_row(self, edit: SetupEdit, row: Any, form: ModelForm) -> None:
+        setup.save(edit, row)
+
+    def save_model(self, request: HttpRequest, obj: Any, form: Any, change: Any) -> None:
+        """Do nothing, since `store_page` has saved the row."""
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: Any) -> None:
+        """Do nothing, since `store_page` has saved the inlines."""
 
     def delete_model(self, request: HttpRequest, obj: Any) -> None:
         self.delete_queryset(request, [obj])
@@ -90,31 +112,16 @@ class SetupAdmin(TypedFields, HotelAdmin):
             return " ".join([f"{row}:", protection.listed([unit.name for unit in units.all()])]).rstrip(": ")
         return str(row)
 
-    def changeform_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        """Only the services, under the lock, can say no for certain. Then the form comes back with why."""
-        try:
-            return super().changeform_view(request, *args, **kwargs)
-        except Invalid as refusal:
-            vars(request)["_refused"] = refusal.problems
-        for upload in request.FILES.values():
-            upload.seek(0)  # type: ignore[union-attr]
-        return super().changeform_view(request, *args, **kwargs)
-
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form: Any = super().get_form(request, obj, change, **options)
+        assert issubclass(form, SetupForm)
+        store_page = partial(self.store_page, request)
 
-        class Answered(form):  # type: ignore[misc]
-            def clean(self) -> Any:
-                super().clean()
-                show_problems(self, vars(request).get("_refused", ()))
-                return self.cleaned_data
+        class PageForm(form):  # type: ignore[misc]
+            def store_page(self, formsets: list[SetupFormSet]) -> None:
+                store_page(self, formsets)
 
-            def _post_clean(self) -> None:
-                # The services check the same as the model's constraints, in words that staff can follow.
-                self.instance.validate_constraints = lambda exclude: None
-                super()._post_clean()
-
-        return Answered
+        return PageForm
 
     def get_hotel_constraints(self) -> list[UniqueConstraint]:
         """Return none: the services check them, in words that staff can follow."""

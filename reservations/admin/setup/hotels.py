@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from reservations.admin import access
 from reservations.admin.setup.base import SetupAdmin
 from reservations.admin.setup.fields import CodeField
+from reservations.admin.setup.forms import SetupForm, SetupFormSet
 from reservations.models import Hotel
 from reservations.models.fields import time_zones
 from reservations.setup import services as setup
@@ -19,7 +20,7 @@ def _time_zones() -> list[tuple[str, str]]:
     return [("", "---------"), *((name, name) for name in sorted(time_zones()))]
 
 
-class HotelForm(forms.ModelForm):
+class HotelForm(SetupForm):
     time_zone = forms.ChoiceField(label=_("Time zone"), choices=_time_zones)
     currency = CodeField(label=_("Currency"), max_length=3, help_text=_("A code such as JPY or EUR."))
 
@@ -67,9 +68,9 @@ class HotelDetailsAdmin(SetupAdmin):
             access.switch_to(request, hotel)
         return hotel
 
-    def save_model(self, request: HttpRequest, obj: Hotel, form: Any, change: Any) -> None:
-        if change:
-            super().save_model(request, obj, form, change)
+    def store_page(self, request: HttpRequest, form: forms.ModelForm, formsets: list[SetupFormSet]) -> None:
+        if form.instance.pk:
+            super().store_page(request, form, formsets)
         else:
-            setup.add_hotel(obj, access.staff_user(request))
-            access.switch_to(request, obj)
+            setup.add_hotel(form.instance, access.staff_user(request))
+            access.switch_to(request, form.instance)

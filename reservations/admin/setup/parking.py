@@ -1,13 +1,13 @@
-from django import forms
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.setup.fields import NamesField
+from reservations.admin.setup.forms import SetupForm
 from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
 from reservations.models import SpaceType
 
 
-class SpaceTypeForm(forms.ModelForm):
+class SpaceTypeForm(SetupForm):
     names = NamesField(label=_("Spaces to add"), help_text=NAMES_HELP, required=False)
 
 

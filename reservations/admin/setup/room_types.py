@@ -6,12 +6,13 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.setup.base import TypedFields, editing_for
+from reservations.admin.setup.base import TypedFields
 from reservations.admin.setup.fields import NamesField, as_field_errors
+from reservations.admin.setup.forms import SetupForm, SetupFormSet
 from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
 from reservations.models import RoomPhoto, RoomType, SharingSupplement
 from reservations.setup import photos
-from reservations.setup import services as setup
+from reservations.setup.editing import SetupEdit
 
 
 class PhotoForm(forms.ModelForm):
@@ -31,6 +32,7 @@ class PhotoForm(forms.ModelForm):
 class PartOfRoomType(TypedFields, admin.TabularInline):
     """Whoever may change a room type may change these."""
 
+    formset = SetupFormSet
     extra = 1
 
     def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
@@ -63,7 +65,7 @@ class SharingInline(PartOfRoomType):
     fields = ["guests", "amount"]
 
 
-class RoomTypeForm(forms.ModelForm):
+class RoomTypeForm(SetupForm):
     names = NamesField(label=_("Rooms to add"), help_text=NAMES_HELP, required=False)
 
 
@@ -90,13 +92,8 @@ class RoomTypeAdmin(UnitTypeAdmin):
     def rooms(self, row: RoomType) -> str:
         return unit_names(row)
 
-    def save_formset(self, request: HttpRequest, form: Any, formset: Any, change: Any) -> None:
-        changed = formset.save(commit=False)
-        with editing_for(request) as edit:
-            for row in formset.deleted_objects:
-                setup.remove(edit, row)
-            for row, row_form in zip(changed, formset.saved_forms, strict=True):
-                if picture := row_form.cleaned_data.get("upload"):
-                    photos.store(edit.hotel, picture)
-                    row.image = picture.name_at(edit.hotel)
-                setup.save(edit, row)
+    def store_inline_row(self, edit: SetupEdit, row: Any, form: forms.ModelForm) -> None:
+        if picture := form.cleaned_data.get("upload"):
+            photos.store(edit.hotel, picture)
+            row.image = picture.name_at(edit.hotel)
+        super().store_inline_row(edit, row, form)

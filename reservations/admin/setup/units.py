@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.setup.base import InService, StockAdmin
 from reservations.admin.setup.fields import NamesField
+from reservations.admin.setup.forms import SetupForm
 from reservations.core.errors import Invalid, Problem
 from reservations.models import Room, Space
 from reservations.setup import protection
@@ -29,7 +30,7 @@ def add_named(edit: SetupEdit, unit_type: Any, names: list[str]) -> list[Any]:
         ) from None
 
 
-class NewUnitsForm(forms.ModelForm):
+class NewUnitsForm(SetupForm):
     names = NamesField(label=_("Names"), help_text=NAMES_HELP)
 
 

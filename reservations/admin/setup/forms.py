@@ -1,0 +1,77 @@
+"""The forms of the set-up pages, which save as the last step of their validation.
+
+Only the services, under the hotel's lock, can say for certain that a change is allowed, and Django's admin
+shows a form again only if it is invalid. So a page is written while it is validated, once and in one
+transaction, and a refusal becomes an error on the form.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from copy import copy
+from typing import Any
+
+from django import forms
+from django.db import transaction
+
+from reservations.admin.forms.errors import show_problems
+from reservations.core.errors import Invalid
+
+
+class InlineRefused(Exception):
+    """A service's refusal of one row of an inline."""
+
+    def __init__(self, form: forms.BaseForm, error: Invalid) -> None:
+        super().__init__(error)
+        self.form, self.problems = form, error.problems
+
+
+@contextmanager
+def saving_inline(form: forms.BaseForm) -> Iterator[None]:
+    """Show a refusal on this row of an inline, and not on the page's main form."""
+    try:
+        yield
+    except Invalid as error:
+        raise InlineRefused(form, error) from error
+
+
+class SetupFormSet(forms.BaseInlineFormSet):
+    """An inline that is validated and saved with its page's `SetupForm`."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        # The admin makes a page's form and formsets apart, and the row is all that they share.
+        if self.is_bound:
+            self.instance.inline_formsets.append(self)
+
+
+class SetupForm(forms.ModelForm):
+    """A form that is valid only once the services have saved it and its inlines."""
+
+    # Set by `SetupAdmin.get_form`. It raises Invalid or InlineRefused.
+    store_page: Callable[[list[SetupFormSet]], None]
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.instance.inline_formsets = []
+
+    def full_clean(self) -> None:
+        before, formsets = copy(self.instance), self.instance.inline_formsets
+        super().full_clean()
+        # The inlines are validated before the lock is taken, since preparing a photo is slow.
+        if not (self.is_valid() and all(formset.is_valid() for formset in formsets)):
+            return
+        try:
+            with transaction.atomic():
+                self.store_page(formsets)
+        except InlineRefused as refusal:
+            show_problems(refusal.form, refusal.problems)
+            self._restore(before)
+        except Invalid as refusal:
+            show_problems(self, refusal.problems)
+            self._restore(before)
+
+    def _restore(self, before: Any) -> None:
+        """Take refused values, and an id that was rolled back, off the row that the page's heading shows."""
+        for column in before._meta.fields:
+            if column.primary_key or column.name in self.errors:
+                setattr(self.instance, column.attname, getattr(before, column.attname))
