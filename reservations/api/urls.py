@@ -46,6 +46,7 @@ api = Api(
     # Swagger's stylesheet draws its icons from data: addresses.
     docs_decorator=lambda view: csrf_exempt(require_safe(csp_update({"img-src": ["'self'", "data:"]})(view))),
 )
+api.add_decorator(gate.with_api_request, mode="view")
 api.add_router("/hotels", views.router)
 
 

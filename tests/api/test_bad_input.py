@@ -90,6 +90,15 @@ def test_a_byte_order_mark_and_a_body_sent_in_chunks_are_read(api):
     assert api.client.generic("POST", f"{api.base}/bookings", **chunked).status_code == 202
 
 
+def test_a_body_is_not_read_without_a_key(api):
+    sent = io.BytesIO(b" " * 5_000_000)
+    chunked = {"wsgi.input": sent, "wsgi.input_terminated": True, "HTTP_AUTHORIZATION": "Bearer wrong"}
+    assert (api.client.generic("POST", f"{api.base}/bookings", **chunked).status_code, sent.tell()) == (
+        401,
+        0,
+    )
+
+
 def test_a_body_over_the_limit_gets_413(api):
     assert fields_named(api.post("/bookings", b" " * (2**20 + 1)), 413) == ["body"]
 
