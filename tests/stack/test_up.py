@@ -5,7 +5,8 @@ import shutil
 import signal
 import socket
 import stat
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
+from http.client import HTTPConnection
 
 import psutil
 import pytest
@@ -60,6 +61,15 @@ def test_connections_that_say_nothing_hold_up_nobody(stack):
         for _ in range(400):
             idle.enter_context(socket.create_connection(("127.0.0.1", stack.port)))
         assert stack.status("/healthz") == 200
+
+
+def test_a_connection_is_served_when_it_speaks_at_last_and_is_then_kept_alive(stack):
+    with closing(HTTPConnection("127.0.0.1", stack.port, timeout=10)) as link:
+        link.connect()
+        assert stack.status("/healthz") == 200
+        for _ in range(2):
+            link.request("GET", "/healthz")
+            assert link.getresponse().read() == b"ok\n"
 
 
 def test_a_second_up_on_the_folder_is_refused(stack):

@@ -1,5 +1,7 @@
 import gc
 import logging
+import selectors
+from functools import partial
 from typing import Any
 
 from django.conf import settings
@@ -7,7 +9,7 @@ from django.core.management import BaseCommand
 from django.core.wsgi import get_wsgi_application
 from gunicorn.app.base import BaseApplication
 from gunicorn.glogging import Logger
-from gunicorn.workers import gthread
+from gunicorn.workers.gthread import ThreadWorker
 
 from hotel.stack.product import check_web_port
 
@@ -20,12 +22,28 @@ class SharedLog(Logger):  # type: ignore[misc]
         self.error_log.handlers = list(logging.root.handlers)
 
 
+class WebWorker(ThreadWorker):  # type: ignore[misc]
+    """gunicorn's threaded worker, which here gives a connection a thread only once it has sent something.
+
+    Browsers open spare connections and say nothing. gunicorn lets each hold a thread for 5 s before it
+    sets the connection aside, and has no setting for that time.
+    """
+
+    def enqueue_req(self, conn: Any) -> None:
+        if conn.initialized or conn.wait_for_data(0):
+            super().enqueue_req(conn)
+            return
+        conn.set_timeout()
+        self.pending_conns.append(conn)
+        self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
+
+
 class Server(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         options = {
             "bind": f"{settings.BIND}:{settings.PORT}",
             "workers": settings.WEB_PROCESSES,
-            "worker_class": "gthread",
+            "worker_class": WebWorker,
             "threads": 8,  # each keeps a database connection
             "preload_app": True,
             "keepalive": 75,  # longer than a proxy's own, which would otherwise reuse a closed connection
@@ -49,6 +67,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         check_web_port()
-        # Browsers open spare connections and say nothing. By default each holds a thread for 5 s.
-        gthread.DEFAULT_WORKER_DATA_TIMEOUT = 0
         Server().run()
