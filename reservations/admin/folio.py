@@ -14,7 +14,8 @@ from django.utils.translation import gettext_lazy
 
 from reservations.admin.bookings.actions import back_to, confirmation
 from reservations.admin.bookings.detail import own_booking
-from reservations.admin.forms.desk import AmountField, PricedForm, caller_of, new_key
+from reservations.admin.forms.amounts import AmountField, PricedForm
+from reservations.admin.forms.desk import caller_of, new_key
 from reservations.admin.forms.errors import refusals_shown, show_problems
 from reservations.admin.pages import page, render
 from reservations.core import formats

@@ -10,8 +10,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.core import formats, parsing
-from reservations.core.errors import Invalid
+from reservations.core import parsing
+from reservations.core.forms import as_field_errors
 from reservations.core.text import narrow
 
 MOST_GUESTS = 200
@@ -54,13 +54,6 @@ class DateField(forms.Field):
         return day
 
 
-class CountField(forms.IntegerField):
-    widget = forms.Select
-
-    def __init__(self, least: int, most: int, **options: Any) -> None:
-        super().__init__(min_value=least, max_value=most, **options)
-
-
 class AgesField(forms.CharField):
     def __init__(self) -> None:
         super().__init__(
@@ -71,10 +64,8 @@ class AgesField(forms.CharField):
         )
 
     def clean(self, value: Any) -> tuple[int, ...]:
-        try:
+        with as_field_errors():
             return parsing.child_ages(value or "")
-        except Invalid as error:
-            raise ValidationError(formats.explain(error.problems[0])) from None
 
 
 def set_choices(field: forms.BoundField, choices: Iterable[tuple[object, object]]) -> None:

@@ -8,18 +8,21 @@ from django.core.validators import validate_email
 from django.utils.translation import gettext, pgettext_lazy
 from django.utils.translation import gettext_lazy as _
 
+from reservations.core.forms import CountField
 from reservations.core.stay import MAX_ROOMS
 from reservations.core.text import narrow
 from reservations.models import Hotel, RoomType
 from reservations.pricing.offers import AvailabilitySearch
-from reservations.web.fields import MOST_GUESTS, AgesField, CountField, DateField, GuestForm, set_range
+from reservations.web.fields import MOST_GUESTS, AgesField, DateField, GuestForm, set_range
 
 
 class SearchForm(GuestForm):
     check_in = DateField(label=_("Check-in"))
     check_out = DateField(label=_("Check-out"))
-    adults = CountField(1, MOST_GUESTS, label=_("Adults"))
-    rooms = CountField(1, MAX_ROOMS, label=pgettext_lazy("how many", "Rooms"))
+    adults = CountField(label=_("Adults"), min_value=1, max_value=MOST_GUESTS, widget=forms.Select)
+    rooms = CountField(
+        label=pgettext_lazy("how many", "Rooms"), min_value=1, max_value=MAX_ROOMS, widget=forms.Select
+    )
     child_ages = AgesField()
 
     def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], data: dict[str, str]) -> None:

@@ -12,6 +12,7 @@ from django.utils.translation import pgettext_lazy
 from reservations.core import formats
 from reservations.core.dates import nights_between
 from reservations.core.errors import Problem
+from reservations.core.forms import CountField
 from reservations.core.stay import MAX_PORTIONS, Dinner, Guest, ParkingClaim, RoomClaim, Stay
 from reservations.core.text import narrow
 from reservations.guests import details
@@ -19,7 +20,7 @@ from reservations.models import Booking, Hotel, Menu
 from reservations.pricing.validation import date_problems
 from reservations.web import drafts
 from reservations.web.drafts import DinnerKey, Draft
-from reservations.web.fields import MOST_GUESTS, AgesField, CountField, DateField, GuestForm, read_date
+from reservations.web.fields import MOST_GUESTS, AgesField, DateField, GuestForm, read_date
 
 # The domain's names for the parts of a line, where the form's differ.
 _FIELD_NAMES = {"room_type": "type", "space_type": "type", "menu": "portions", "date": "portions"}
@@ -43,7 +44,7 @@ class RoomForm(UnitForm):
     type = forms.CharField(
         label=_("Room type"), widget=forms.Select, error_messages={"required": _("Choose a room.")}
     )
-    adults = CountField(1, MOST_GUESTS, label=_("Adults"))
+    adults = CountField(label=_("Adults"), min_value=1, max_value=MOST_GUESTS, widget=forms.Select)
     child_ages = AgesField()
 
 
@@ -53,7 +54,9 @@ class CarForm(UnitForm):
 
 
 class DinnerForm(GuestForm):
-    portions = CountField(0, MAX_PORTIONS, label=_("Portions"), required=False)
+    portions = CountField(
+        label=_("Portions"), required=False, min_value=0, max_value=MAX_PORTIONS, widget=forms.Select
+    )
     sitting = forms.TimeField(label=_("Sitting"), required=False, widget=forms.Select)
 
     def __init__(self, draft: Draft, menu: Menu, key: DinnerKey) -> None:

@@ -14,8 +14,9 @@ from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.bookings.guest_form import GuestForm
 from reservations.admin.bookings.stay_rows import CarRow, Dates, DinnerRow, Offers, RoomRow, StayRowForm
+from reservations.admin.forms.amounts import AmountField, PricedForm
 from reservations.admin.forms.days import DayField
-from reservations.admin.forms.desk import AmountField, PricedForm, whole_number
+from reservations.admin.forms.desk import whole_number
 from reservations.core import formats
 from reservations.core.dates import nights_between
 from reservations.core.errors import Invalid

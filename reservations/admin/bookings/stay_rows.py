@@ -10,11 +10,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.forms.days import DayField
-from reservations.admin.forms.desk import CountField
-from reservations.admin.forms.errors import explained
 from reservations.core import formats, parsing
 from reservations.core.dates import nights_between
-from reservations.core.errors import Invalid
+from reservations.core.forms import CountField, as_field_errors
 from reservations.core.states import Step
 from reservations.core.stay import Demand, Dinner, ParkingClaim, RoomClaim
 from reservations.models import Hotel, RoomHold
@@ -96,7 +94,7 @@ class RoomRow(UnitRow):
     held: str | None = None
     room_type = forms.CharField(label=_("Room type"), widget=forms.Select)
     room = forms.CharField(label=_("Room"), required=False, widget=forms.Select)
-    adults = CountField(label=_("Adults"), min_value=1, max_value=99)
+    adults = CountField(label=_("Adults"), min_value=1, max_value=99, widget=forms.NumberInput)
     child_ages = forms.CharField(
         label=_("Children's ages"),
         required=False,
@@ -110,10 +108,8 @@ class RoomRow(UnitRow):
         self.show_rooms(set(), [])
 
     def clean_child_ages(self) -> tuple[int, ...]:
-        try:
+        with as_field_errors():
             return parsing.child_ages(self.cleaned_data["child_ages"])
-        except Invalid as error:
-            raise forms.ValidationError(explained(error)) from None
 
     def show_rooms(self, taken: set[tuple[str, dt.date]], nights: list[dt.date]) -> None:
         def label(name: str) -> str:
@@ -158,7 +154,7 @@ class EveningsField(forms.Field):
 class DinnerRow(StayRowForm):
     step, code_field = Step.DINNER, "menu"
     menu = forms.CharField(label=_("Menu"), widget=forms.Select)
-    portions = CountField(label=_("Portions"), min_value=1, max_value=9999)
+    portions = CountField(label=_("Portions"), min_value=1, max_value=9999, widget=forms.NumberInput)
     sitting = forms.TimeField(label=_("Sitting"), required=False, widget=forms.Select)
     evenings = EveningsField(label=_("Evenings"), required=False)
 

@@ -1,7 +1,6 @@
 """Days as staff give them, in a form or in an address."""
 
 import datetime as dt
-from typing import Any
 
 from django import forms
 from django.contrib import messages
@@ -10,14 +9,11 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from reservations.core.dates import YEARS
-from reservations.core.text import narrow
+from reservations.core.forms import NarrowedField
 
 
-class DayField(forms.DateField):
+class DayField(NarrowedField, forms.DateField):
     widget = forms.DateInput({"type": "date"}, format="%Y-%m-%d")
-
-    def to_python(self, value: Any) -> dt.date | None:
-        return super().to_python(narrow(value) if isinstance(value, str) else value)
 
 
 def iso_day(text: str | None) -> dt.date | None:

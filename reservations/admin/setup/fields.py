@@ -2,9 +2,6 @@
 
 import datetime as dt
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -13,61 +10,25 @@ from django.db import models
 from django.utils.text import capfirst
 from django.utils.translation import gettext_lazy as _
 
+from reservations.admin.forms.amounts import MAX_LENGTH, AmountField
 from reservations.admin.forms.days import DayField
-from reservations.core import formats, parsing
+from reservations.core import parsing
 from reservations.core.dates import WEEKDAYS
-from reservations.core.errors import Invalid, raise_if_any
-from reservations.core.money import is_price, rounded
+from reservations.core.errors import raise_if_any
+from reservations.core.forms import CountField, NarrowedField, as_field_errors
 from reservations.core.text import narrow
 from reservations.models.pricing import WEEKDAY_CHOICES
 from reservations.setup import checks
 
-
-@contextmanager
-def as_field_errors() -> Iterator[None]:
-    try:
-        yield
-    except Invalid as error:
-        raise forms.ValidationError([formats.explain(problem) for problem in error.problems]) from None
+_AMOUNT_INPUT = forms.TextInput(attrs={"size": 12, "maxlength": MAX_LENGTH})
 
 
-class Narrowed(forms.Field):
-    def to_python(self, value: Any) -> Any:
-        return super().to_python(narrow(value) if isinstance(value, str) else value)
-
-
-class CodeField(Narrowed, forms.CharField):
+class CodeField(NarrowedField, forms.CharField):
     pass
 
 
-class CountField(Narrowed, forms.IntegerField):
-    # A browser's own number box drops full-width digits as they are typed.
-    widget = forms.TextInput(attrs={"inputmode": "numeric", "size": 6})
-
-
-class ClockField(Narrowed, forms.TimeField):
+class ClockField(NarrowedField, forms.TimeField):
     widget = forms.TimeInput(attrs={"type": "time"}, format="%H:%M")
-
-
-class AmountField(forms.Field):
-    """Money, or without a currency a percentage."""
-
-    widget = forms.TextInput(attrs={"size": 12, "maxlength": 40})
-
-    def __init__(self, currency: str | None, **options: Any) -> None:
-        super().__init__(**options)
-        self.currency = currency
-
-    def prepare_value(self, value: Any) -> Any:
-        if not isinstance(value, Decimal):
-            return value
-        if self.currency and is_price(abs(value), self.currency):
-            return f"{rounded(value, self.currency):f}"
-        return f"{value.normalize():f}"
-
-    def to_python(self, value: Any) -> Decimal | None:
-        with as_field_errors():
-            return parsing.number(value, self.currency) if value and value.strip() else None
 
 
 class WeekdaysField(forms.MultipleChoiceField):
@@ -123,9 +84,11 @@ def field_for(column: models.Field, currency: str) -> forms.Field | None:
             options["help_text"] = _("Times such as 18:00, 19:30.")
             return SittingsField(**options)
         case models.DecimalField() if checks.is_money(column):
-            return AmountField(currency, **options | {"label": f"{options['label']} ({currency})"})
+            return AmountField(
+                currency, widget=_AMOUNT_INPUT, **options | {"label": f"{options['label']} ({currency})"}
+            )
         case models.DecimalField():
-            return AmountField(None, **options)
+            return AmountField(widget=_AMOUNT_INPUT, **options)
         case models.IntegerField():
             return CountField(**options)
         case models.DateField():

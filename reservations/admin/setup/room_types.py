@@ -7,9 +7,10 @@ from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.setup.base import TypedFields
-from reservations.admin.setup.fields import NamesField, as_field_errors
+from reservations.admin.setup.fields import NamesField
 from reservations.admin.setup.forms import SetupForm, SetupFormSet
 from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
+from reservations.core.forms import as_field_errors
 from reservations.models import RoomPhoto, RoomType, SharingSupplement
 from reservations.setup import photos
 from reservations.setup.editing import SetupEdit
