@@ -66,10 +66,6 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
     if booking.status == BookingStatus.REJECTED and not running:
         return _form_again(request, booking, operation)
     may_change = not running and bookings_services.may_amend(booking, Channel.WEB)
-    tiers = FEE_TIERS.load(booking.fee_tiers)
-    periods = cancellation_fees.periods(
-        tiers, booking.total, booking.currency, booking.check_in, hotel.today()
-    )
     context = {
         "hotel": hotel,
         "booking": booking,
@@ -83,10 +79,15 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
         and booking.status == BookingStatus.CONFIRMED,
         "summary": summarise(hotel, as_sold(booking)),
         "may_change": may_change,
-        "periods": periods if may_change else [],
+        "periods": _fee_periods(booking) if may_change else [],
         "mail_is_sent": mail_is_sent() and booking.email and booking.channel != Channel.IMPORT,
     }
     return render(request, "guest/booking.html", context)
+
+
+def _fee_periods(booking: Booking) -> list[cancellation_fees.FeePeriod]:
+    tiers, today = FEE_TIERS.load(booking.fee_tiers), booking.hotel.today()
+    return cancellation_fees.periods(tiers, booking.total, booking.currency, booking.check_in, today)
 
 
 def _form_again(request: HttpRequest, booking: Booking, operation: Operation) -> HttpResponse:
