@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 
-from reservations.admin.reports.topics import ColumnFormat, ReportColumn
+from reservations.admin.reports.sections import ColumnFormat, ReportColumn
 from reservations.core import formats
 from reservations.core.money import ZERO
 from reservations.reports.figures import Figures

@@ -15,7 +15,7 @@ from reservations.admin.forms.days import DayField
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.admin.reports import charts
-from reservations.admin.reports.topics import ColumnFormat, ReportSection, topics
+from reservations.admin.reports.sections import ColumnFormat, ReportSection, topics
 from reservations.core import formats
 from reservations.core.dates import ONE_DAY, YEARS
 from reservations.models import Hotel
