@@ -20,7 +20,7 @@ def main() -> None:
             connection.ensure_connection()
             connection.close()
         if sys.argv[1:2] in (["run_web"], ["run_worker"]):
-            logs.take_over()
+            logs.capture_output()
         execute_from_command_line(sys.argv)
     except KeyboardInterrupt:
         sys.exit(130)

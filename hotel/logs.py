@@ -53,7 +53,7 @@ class JsonFormatter(logging.Formatter):
         }
         line |= {name: getattr(record, name) for name in FIELDS if hasattr(record, name)}
         if error := _error(record):
-            line |= {"error": _headline(error), "traceback": _traceback(error)}
+            line |= {"error": _error_summary(error), "traceback": _traceback(error)}
             if reference := _booking_of(error):
                 line["booking"] = reference
         return json.dumps(line)
@@ -68,7 +68,7 @@ class TextFormatter(logging.Formatter):
         return line
 
 
-def take_over() -> None:
+def capture_output() -> None:
     """For a process that serves: each booking is logged, and nothing reaches the output unfiltered."""
 
     def log(kind: type[BaseException], error: BaseException | None, stack: TracebackType | None) -> None:
@@ -105,7 +105,7 @@ def _booking_of(error: BaseException) -> str | None:
     )
 
 
-def _headline(error: BaseException) -> str:
+def _error_summary(error: BaseException) -> str:
     """An error's own text may quote any value that was at hand, so only what cannot is kept."""
     if settings.DEBUG or isinstance(error, MISTAKES_IN_CODE):
         detail = str(error)
@@ -118,5 +118,7 @@ def _headline(error: BaseException) -> str:
 
 
 def _traceback(error: BaseException) -> str:
-    parts = ("".join([*traceback.format_tb(link.__traceback__), _headline(link)]) for link in _chain(error))
+    parts = (
+        "".join([*traceback.format_tb(link.__traceback__), _error_summary(link)]) for link in _chain(error)
+    )
     return "\nwhich led to\n".join(reversed(list(parts)))

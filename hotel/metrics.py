@@ -29,15 +29,15 @@ def page(request: HttpRequest) -> HttpResponse:
     sent = request.headers.get("Authorization", "")
     if not (settings.METRICS_TOKEN and constant_time_compare(sent, f"Bearer {settings.METRICS_TOKEN}")):
         raise Http404
-    return HttpResponse(generate_latest(Figures()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
+    return HttpResponse(generate_latest(DatabaseCollector()), content_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 
-class Figures(Collector):
+class DatabaseCollector(Collector):
     def collect(self) -> Iterable[Metric]:
-        return [*_settled(), *_as_it_stands()]
+        return [*_operation_metrics(), *_gauges()]
 
 
-def _settled() -> Iterator[Metric]:
+def _operation_metrics() -> Iterator[Metric]:
     """Every series is there from the start, at zero, so that a first failure shows as an increase."""
     outcomes = CounterMetricFamily(
         "yado_operations", "Operations that have settled.", labels=["hotel", "kind", "outcome"]
@@ -61,7 +61,7 @@ def _settled() -> Iterator[Metric]:
     yield from (outcomes, times)
 
 
-def _as_it_stands() -> Iterator[Metric]:
+def _gauges() -> Iterator[Metric]:
     yield GaugeMetricFamily("yado_running_operations", "Not yet settled.", running_operations())
     yield GaugeMetricFamily(
         "yado_oldest_running_operation_seconds", "0 if none is.", oldest_running_age().total_seconds()

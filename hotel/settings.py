@@ -58,7 +58,7 @@ DATABASES = {
         "CONN_MAX_AGE": None,
         "CONN_HEALTH_CHECKS": True,
         **_database,
-        # Django's own cursors never prepare a statement, so this reaches only `selectors/prepared.py`.
+        # Django's own cursors never prepare a statement, so this reaches only `core/db/prepared.py`.
         "OPTIONS": _timeouts | {"prepare_threshold": 0} | _database.get("OPTIONS", {}),
     }
 }

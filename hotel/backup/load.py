@@ -14,7 +14,7 @@ from hotel.backup.manifest import FORMAT, MANIFEST, SECRET, UPLOADS, Manifest, V
 from hotel.stack.errors import StackError
 from hotel.stack.folder import DataFolder, private_file
 
-DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
+DAMAGED_FILE_ERRORS = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, RuntimeError)
 
 
 class Backup:
@@ -29,7 +29,7 @@ class Backup:
             raise StackError(
                 f"Cannot read {path}: {error.strerror or error}. Nothing was changed."
             ) from error
-        except DAMAGE as error:
+        except DAMAGED_FILE_ERRORS as error:
             raise StackError(f"{path} is damaged, or is not a Yado backup. Nothing was changed.") from error
 
     def _check(self) -> None:

@@ -8,7 +8,7 @@ from urllib.parse import urlsplit
 from django.conf import settings
 
 from hotel import environment
-from hotel.doctor.findings import Advice, Fault, Findings
+from hotel.doctor.findings import Advice, CheckResults, FailedCheck
 from hotel.stack import binaries
 from hotel.stack.errors import StackError
 from hotel.stack.folder import DataFolder
@@ -23,45 +23,49 @@ def is_public() -> bool:
     return urlsplit(settings.PUBLIC_URL).hostname not in (LOOPBACK, "localhost")
 
 
-def configuration() -> Findings:
+def configuration() -> CheckResults:
     secure = settings.PUBLIC_URL.startswith("https:")
     if settings.DEBUG and (is_public() or settings.BIND != LOOPBACK):
-        yield Fault("Error pages show settings and guests' details to anyone.", "Unset YADO_DEBUG.")
+        yield FailedCheck("Error pages show settings and guests' details to anyone.", "Unset YADO_DEBUG.")
     if is_public() and not secure:
         yield Advice(
             "Passwords and guests' links cross the network unencrypted.",
             "Put an HTTPS proxy in front, and give YADO_PUBLIC_URL an https address.",
         )
     if settings.BIND != LOOPBACK and not is_public():
-        yield Fault(
+        yield FailedCheck(
             f"Yado listens on {settings.BIND}, but answers only to the names of this machine's loopback.",
             "Set YADO_PUBLIC_URL to the address that guests use.",
         )
     if secure and not settings.TRUSTED_PROXIES:
-        yield Fault(
+        yield FailedCheck(
             "All guests count as one visitor, the proxy, and will soon be refused.",
             "Set YADO_TRUSTED_PROXIES to the number of proxies in front of Yado.",
         )
     if len(settings.SECRET_KEY) < SHORTEST_SECRET:
-        yield Fault(
+        yield FailedCheck(
             f"The secret key is shorter than {SHORTEST_SECRET} characters.",
             "Set YADO_SECRET_KEY to the output of `openssl rand -hex 32`.",
         )
 
 
-def data_folder() -> Findings:
+def data_folder() -> CheckResults:
     folder = DataFolder(settings.DATA_DIR)
     if not (folder.path.exists() or settings.LOCAL_POSTGRES or settings.LOCAL_TEMPORAL):
         # With the servers elsewhere, it is made when the first file is kept in it.
         if not os.access(next(filter(Path.exists, folder.path.parents)), os.W_OK | os.X_OK):
-            yield Fault(f"This user cannot create {folder.path}.", "Create it, or correct YADO_DATA_DIR.")
+            yield FailedCheck(
+                f"This user cannot create {folder.path}.", "Create it, or correct YADO_DATA_DIR."
+            )
         return
     if not folder.path.is_dir():
-        yield Fault(f"{folder.path} is not a folder.", "Run `up`, or correct YADO_DATA_DIR.")
+        yield FailedCheck(f"{folder.path} is not a folder.", "Run `up`, or correct YADO_DATA_DIR.")
         return
     for path in (folder.path, folder.uploads, folder.mail, folder.logs, folder.temporal):
         if path.exists() and not (path.is_dir() and os.access(path, os.W_OK | os.X_OK)):
-            yield Fault(f"This user cannot write in {path}.", "Make it a folder that Yado's account owns.")
+            yield FailedCheck(
+                f"This user cannot write in {path}.", "Make it a folder that Yado's account owns."
+            )
     for file in (
         folder.secret_file,
         folder.password_file,
@@ -71,13 +75,13 @@ def data_folder() -> Findings:
         if file.is_file() and file.stat().st_mode & OPEN_TO_OTHERS and file.parent.stat().st_mode & 0o001:
             yield Advice(f"Other users of this machine can open {file}.", f"Run: chmod o-rw {file}")
     if (free := shutil.disk_usage(folder.path).free) < LEAST_FREE_BYTES:
-        yield Fault(
+        yield FailedCheck(
             f"The disk of {folder.path} has {free // 10**6} MB free. On a full one, nothing can be booked.",
             "Free some space, or move the data folder.",
         )
 
 
-def programs() -> Findings:
+def programs() -> CheckResults:
     version = DataFolder(settings.DATA_DIR).postgres / "PG_VERSION"
     try:
         if settings.LOCAL_POSTGRES:
@@ -86,4 +90,4 @@ def programs() -> Findings:
         if settings.LOCAL_TEMPORAL:
             binaries.find_temporal()
     except StackError as error:
-        yield Fault("`up` cannot start a server that it needs.", str(error))
+        yield FailedCheck("`up` cannot start a server that it needs.", str(error))

@@ -9,35 +9,38 @@ from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from hotel.backup.tables import run
-from hotel.doctor.findings import Advice, Fault, Findings
+from hotel.doctor.findings import START_REMEDY, Advice, CheckResults, FailedCheck
 from hotel.stack import database
 
 MOST_CLOCK_SKEW_SECONDS = 5
 NOTIFY_SECONDS = 3
 BUSY_SHARE = 0.8
-START = "Start Yado with `up`, or set YADO_DATA_DIR to the folder of a running one."
 
 
-def access() -> Findings:
+def access() -> CheckResults:
     """The other checks of the database run only if this one finds nothing."""
     try:
         executor = MigrationExecutor(connection)
     except (OperationalError, NotSupportedError) as error:
         if settings.LOCAL_POSTGRES:
-            yield Fault(f"The PostgreSQL of {settings.DATA_DIR} does not answer.", START)
+            yield FailedCheck(f"The PostgreSQL of {settings.DATA_DIR} does not answer.", START_REMEDY)
         else:
-            yield Fault(database.explain(error), "Correct DATABASE_URL, or start that server (14 or later).")
+            yield FailedCheck(
+                database.explain(error), "Correct DATABASE_URL, or start that server (14 or later)."
+            )
         return
     loader = executor.loader
     if any(
         key[0] in loader.migrated_apps for key in loader.applied_migrations.keys() - loader.disk_migrations
     ):
-        yield Fault("The database was migrated by a later release of Yado.", "Upgrade this install.")
+        yield FailedCheck("The database was migrated by a later release of Yado.", "Upgrade this install.")
     elif executor.migration_plan(loader.graph.leaf_nodes()):
-        yield Fault("The database is not migrated to this release.", "Run `migrate`, or start `up` again.")
+        yield FailedCheck(
+            "The database is not migrated to this release.", "Run `migrate`, or start `up` again."
+        )
 
 
-def behaviour() -> Findings:
+def behaviour() -> CheckResults:
     ((encoding, folds_case, unsynced, read_only, isolation, used, most, now),) = run(
         """
         SELECT current_setting('server_encoding'), lower('É') = 'é',
@@ -49,34 +52,36 @@ def behaviour() -> Findings:
         """
     )
     if encoding != "UTF8" or not folds_case:
-        yield Fault(
+        yield FailedCheck(
             "The database cannot hold or compare every name: its encoding or its locale is not UTF-8.",
             "Back up, and restore into one made with: createdb -T template0 -E UTF8 --locale C.UTF-8",
         )
     for name in unsynced:
-        yield Fault(
+        yield FailedCheck(
             f"With {name} off, a crash can lose confirmed bookings.", f"Set {name} = on in PostgreSQL."
         )
     if read_only:
-        yield Fault("The database is read-only.", "Point DATABASE_URL at the primary server.")
+        yield FailedCheck("The database is read-only.", "Point DATABASE_URL at the primary server.")
     if isolation != "read committed":
-        yield Fault(
+        yield FailedCheck(
             f"Transactions are {isolation}, so one that waits for a lock misses what it waited for.",
             "Set default_transaction_isolation = 'read committed' for Yado's database or role.",
         )
     if used > BUSY_SHARE * most:
         yield Advice(f"{used} of PostgreSQL's {most} connections are in use.", "Raise max_connections.")
     if (skew := abs((timezone.now() - now).total_seconds())) > MOST_CLOCK_SKEW_SECONDS:
-        yield Fault(f"This machine's clock is {skew:.0f} s from the database's.", "Turn NTP on at both.")
+        yield FailedCheck(
+            f"This machine's clock is {skew:.0f} s from the database's.", "Turn NTP on at both."
+        )
 
 
-def notifications() -> Findings:
+def notifications() -> CheckResults:
     channel = f"yado_doctor_{secrets.token_hex(4)}"
     with psycopg.connect(**connection.get_connection_params(), autocommit=True) as link:
         link.execute(f"LISTEN {channel}")
         run("NOTIFY {}", channel)
         if not list(link.notifies(timeout=NOTIFY_SECONDS, stop_after=1)):
-            yield Fault(
+            yield FailedCheck(
                 "Notifications do not arrive, as happens behind a pooler in transaction mode.",
                 "Point DATABASE_URL at PostgreSQL itself, or pool by session.",
             )

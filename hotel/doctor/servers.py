@@ -9,70 +9,69 @@ from django.conf import settings
 from django.core.mail import get_connection
 from temporalio.service import RPCError, RPCStatusCode
 
-from hotel.doctor.findings import Advice, Fault, Findings
-from hotel.doctor.postgres import START
+from hotel.doctor.findings import START_REMEDY, Advice, CheckResults, FailedCheck
 from reservations.mail.queries import mail_is_sent
 from temporal_app import worker
 from temporal_app.polling import first_line
 
-PATIENCE_SECONDS = 10
+TIMEOUT_SECONDS = 10
 
 
-def temporal() -> Findings:
+def temporal() -> CheckResults:
     try:
-        asyncio.run(asyncio.wait_for(worker.reach_temporal(), PATIENCE_SECONDS))
+        asyncio.run(asyncio.wait_for(worker.reach_temporal(), TIMEOUT_SECONDS))
     except (RPCError, RuntimeError, TimeoutError) as error:
         place = f"Temporal at {settings.TEMPORAL_ADDRESS}"
         if isinstance(error, RPCError) and error.status == RPCStatusCode.NOT_FOUND:
-            yield Fault(
+            yield FailedCheck(
                 f"{place} has no namespace {settings.TEMPORAL_NAMESPACE}.",
                 "Correct TEMPORAL_NAMESPACE, or create it with `temporal operator namespace create`.",
             )
         elif settings.LOCAL_TEMPORAL:
-            yield Fault(f"{place} does not answer.", START)
+            yield FailedCheck(f"{place} does not answer.", START_REMEDY)
         else:
-            yield Fault(
+            yield FailedCheck(
                 f"Cannot use {place}: {first_line(error)}",
                 "Check TEMPORAL_ADDRESS, TEMPORAL_API_KEY and the TEMPORAL_TLS settings.",
             )
 
 
-def mail() -> Findings:
+def mail() -> CheckResults:
     if not mail_is_sent():
         yield Advice(f"Guests get no mail: it is only saved in {settings.MAIL_FOLDER}.", "Set EMAIL_URL.")
         return
     try:
-        with get_connection(timeout=PATIENCE_SECONDS):
+        with get_connection(timeout=TIMEOUT_SECONDS):
             pass
     except OSError as error:
-        yield Fault(
+        yield FailedCheck(
             f"Cannot use the mail server {settings.EMAIL_HOST}:{settings.EMAIL_PORT}: {first_line(error)}",
             "Check the scheme, host, port, user and password in EMAIL_URL.",
         )
 
 
-def public_address() -> Findings:
+def public_address() -> CheckResults:
     """Asks for a static file, which takes the same way as a page but needs no database."""
     url = urlsplit(settings.PUBLIC_URL)
     kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
     try:
-        with closing(kind(url.netloc, timeout=PATIENCE_SECONDS)) as link:
+        with closing(kind(url.netloc, timeout=TIMEOUT_SECONDS)) as link:
             link.request("HEAD", f"{settings.STATIC_URL}guest/base.css")
             status = link.getresponse().status
     except (OSError, http.client.HTTPException) as error:
-        yield Fault(
+        yield FailedCheck(
             f"{settings.PUBLIC_URL} cannot be reached from this machine: {first_line(error)}",
             "Start the web server with `up` or `run_web`, or give this command the YADO_PORT that it has. "
             "If there is a proxy, check it, its name and its certificate.",
         )
         return
     if status == http.client.MOVED_PERMANENTLY and url.scheme == "https":
-        yield Fault(
+        yield FailedCheck(
             f"{settings.PUBLIC_URL} only redirects, since Yado is not told that a request came over HTTPS.",
             "Have the proxy set X-Forwarded-Proto.",
         )
     elif status != http.client.OK:
-        yield Fault(
+        yield FailedCheck(
             f"{settings.PUBLIC_URL} answers {status}.",
             f"Check that the web server is running, and that the address leads to its port, {settings.PORT}.",
         )

@@ -5,7 +5,7 @@ import datetime as dt
 from django.conf import settings
 from django.core.files.storage import default_storage
 
-from hotel.doctor.findings import Advice, Fault, Findings
+from hotel.doctor.findings import Advice, CheckResults, FailedCheck
 from reservations.core.states import Queue
 from reservations.mail import queries as mail_queries
 from reservations.models import Hotel, RoomPhoto
@@ -18,35 +18,37 @@ from reservations.monitoring.queries import (
 
 # Well past a wait for stock and every quick retry.
 LONGEST_OPERATION = dt.timedelta(minutes=5)
-ON_TODAY = "Open Today in the admin, which says what to do about each."
+TODAY_REMEDY = "Open Today in the admin, which says what to do about each."
 
 
-def workers() -> Findings:
+def workers() -> CheckResults:
     for queue in Queue:
         if not worker_is_alive(queue):
-            yield Fault(
+            yield FailedCheck(
                 f"No worker has reported lately on the queue {queue}, so its work waits.",
                 "Start `up` or `run_worker`. If one is running, its log says what it is waiting for.",
             )
     if (age := oldest_running_age()) > LONGEST_OPERATION:
-        yield Fault(
+        yield FailedCheck(
             f"A request has been running for {age // dt.timedelta(minutes=1)} minutes.",
             "Read the workers' log. Today in the admin names the booking.",
         )
 
 
-def hotels() -> Findings:
+def hotels() -> CheckResults:
     if not Hotel.objects.exists():
         yield Advice("There is no hotel yet.", "Add one in the admin, or with `load_hotel`.")
     if audit_breaches():
-        yield Fault("The latest audit found broken invariants.", "Run `audit`, which names the bookings.")
+        yield FailedCheck(
+            "The latest audit found broken invariants.", "Run `audit`, which names the bookings."
+        )
     if letters := open_dead_letters():
-        yield Advice(f"Stock has not been given back, and is off sale ({letters} open).", ON_TODAY)
+        yield Advice(f"Stock has not been given back, and is off sale ({letters} open).", TODAY_REMEDY)
     if stuck := mail_queries.stuck().count():
-        yield Advice(f"Mail could not be delivered ({stuck} waiting).", ON_TODAY)
+        yield Advice(f"Mail could not be delivered ({stuck} waiting).", TODAY_REMEDY)
     names = RoomPhoto.objects.values_list("image", flat=True)
     if missing := [name for name in names if not default_storage.exists(name)]:
-        yield Fault(
+        yield FailedCheck(
             f"Photos are missing from {settings.MEDIA_ROOT}, such as {missing[0]}.",
             "Mount the same folder there on every web machine, or upload them again.",
         )

@@ -39,7 +39,7 @@ class Child:
     def is_ready(self) -> bool:
         return True
 
-    def fault(self) -> str | None:
+    def failure(self) -> str | None:
         """Why the child has to be started again, if it has."""
         code = self.process.poll()
         if code is None:
@@ -72,13 +72,13 @@ class Child:
     def wait_until_ready(self) -> None:
         deadline = time.monotonic() + START_SECONDS
         while not self.is_ready():
-            if fault := self.fault():
-                raise StackError(f"{self.name} {fault} as it started.{self.last_words()}")
+            if failure := self.failure():
+                raise StackError(f"{self.name} {failure} as it started.{self.log_hint()}")
             if time.monotonic() > deadline:
-                raise StackError(f"{self.name} was not ready after {START_SECONDS} s.{self.last_words()}")
+                raise StackError(f"{self.name} was not ready after {START_SECONDS} s.{self.log_hint()}")
             time.sleep(0.05)
 
-    def last_words(self) -> str:
+    def log_hint(self) -> str:
         if not self.log:
             return ""
         lines = self.log.read_text(errors="replace").splitlines()[-10:]

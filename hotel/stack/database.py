@@ -32,7 +32,7 @@ def explain(error: Error) -> str:
 
 
 @contextmanager
-def reached(folder: DataFolder) -> Iterator[None]:
+def available(folder: DataFolder) -> Iterator[None]:
     """The database, whether `up` is running it, is about to restart it, or is not running at all."""
     deadline = time.monotonic() + RESTART_SECONDS
     with ExitStack() as held:

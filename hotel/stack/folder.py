@@ -56,7 +56,7 @@ class DataFolder:
         with private_file(path) as file:
             file.write(text.encode())
 
-    def remember(self, path: Path, make: Callable[[], str]) -> str:
+    def read_or_create(self, path: Path, make: Callable[[], str]) -> str:
         """The file's text, made on first use. Commands that start together agree on one value."""
         try:
             if not path.exists():
@@ -70,10 +70,10 @@ class DataFolder:
             ) from error
 
     def secret_key(self) -> str:
-        return self.remember(self.secret_file, lambda: secrets.token_urlsafe(48))
+        return self.read_or_create(self.secret_file, lambda: secrets.token_urlsafe(48))
 
     def postgres_password(self) -> str:
-        return self.remember(self.password_file, lambda: secrets.token_urlsafe(24))
+        return self.read_or_create(self.password_file, lambda: secrets.token_urlsafe(24))
 
     def port(self, name: str) -> int:
         return self._ports()[name]
@@ -88,7 +88,7 @@ class DataFolder:
 
     def _ports(self) -> dict[str, int]:
         with suppress(ValueError, KeyError):
-            saved = json.loads(self.remember(self.ports_file, self._choose_ports))
+            saved = json.loads(self.read_or_create(self.ports_file, self._choose_ports))
             # A copied folder must not reach the servers of its original.
             if saved["folder"] == str(self.path):
                 return {name: int(saved[name]) for name in PORT_NAMES}

@@ -18,22 +18,22 @@ LONGEST_PAUSE_SECONDS = 5
 
 
 @dataclass
-class Watch:
+class SupervisedChild:
     child: Child
     started: float
     failed_starts: int = 0
     restart_at: float | None = None
 
-    def tend(self) -> None:
+    def restart_if_failed(self) -> None:
         now = time.monotonic()
-        if self.restart_at is None and (fault := self.child.fault()):
+        if self.restart_at is None and (failure := self.child.failure()):
             self.child.kill()
             # One that was killed comes back at once. One that keeps giving up must not spin.
             gave_up = self.child.process.returncode > 0 and now - self.started < SETTLED_SECONDS
             self.failed_starts = self.failed_starts + 1 if gave_up else 0
             self.restart_at = now + min(0.25 * self.failed_starts, LONGEST_PAUSE_SECONDS)
-            details = self.child.last_words() if gave_up else ""
-            logger.warning("%s %s; starting it again.%s", self.child.name, fault, details)
+            details = self.child.log_hint() if gave_up else ""
+            logger.warning("%s %s; starting it again.%s", self.child.name, failure, details)
         if self.restart_at is not None and now >= self.restart_at:
             try:
                 self.child.start()
@@ -47,7 +47,7 @@ class Supervisor:
     """Leaving the `with` block, by an error, Ctrl-C or SIGTERM, stops every child."""
 
     def __init__(self) -> None:
-        self.stages: list[list[Watch]] = []
+        self.stages: list[list[SupervisedChild]] = []
         self.stopping = False
 
     def __enter__(self) -> Self:
@@ -68,22 +68,22 @@ class Supervisor:
         self.stages.append([])
         for child in children:
             child.start()
-            self.stages[-1].append(Watch(child, time.monotonic()))
+            self.stages[-1].append(SupervisedChild(child, time.monotonic()))
 
     def watch(self) -> None:
         # Python drops a KeyboardInterrupt that lands in a finaliser or a fork hook; the flag stays.
         while not self.stopping:
             for stage in self.stages:
-                for watch in stage:
-                    watch.tend()
+                for supervised in stage:
+                    supervised.restart_if_failed()
             time.sleep(POLL_SECONDS)
 
     def __exit__(self, kind: type[BaseException] | None, *details: object) -> bool:
         self.stopping = True
         for stage in reversed(self.stages):
             since = time.monotonic()
-            for watch in stage:
-                watch.child.ask_to_stop()
-            for watch in stage:
-                watch.child.wait_until_stopped(since)
+            for supervised in stage:
+                supervised.child.ask_to_stop()
+            for supervised in stage:
+                supervised.child.wait_until_stopped(since)
         return kind is KeyboardInterrupt

@@ -28,7 +28,7 @@ class Temporal(Child):
         self.namespace = namespace
         self.program = binaries.find_temporal()
         self.store = folder.temporal / "temporal.db"
-        self.proof = folder.temporal / "store-works"
+        self.works_marker = folder.temporal / "store-works"
         # The store is named from here, since the server reads a path as a URL and would cut it at ? or #.
         self.cwd = folder.temporal
         self.log = folder.logs / "temporal.log"
@@ -40,8 +40,8 @@ class Temporal(Child):
     def prepare(self) -> None:
         self.folder.create(self.folder.temporal, self.folder.logs)
         # A store that is half made or damaged fails every start. PostgreSQL has all that it would hold.
-        if not (self.proof.exists() and self.store.exists()):
-            for file in (self.proof, *self.folder.temporal.glob(f"{self.store.name}*")):
+        if not (self.works_marker.exists() and self.store.exists()):
+            for file in (self.works_marker, *self.folder.temporal.glob(f"{self.store.name}*")):
                 file.unlink(missing_ok=True)
         self.served = False
 
@@ -70,14 +70,14 @@ class Temporal(Child):
         if not self.served and ports.is_listening(self.port):
             self.served, self.opened = True, self._store_identity()
             with suppress(FileNotFoundError):
-                self.proof.touch()
+                self.works_marker.touch()
         return self.served
 
-    def fault(self) -> str | None:
-        if fault := super().fault():
+    def failure(self) -> str | None:
+        if failure := super().failure():
             if self.process.returncode > 0 and not self.served:
-                self.proof.unlink(missing_ok=True)
-            return fault
+                self.works_marker.unlink(missing_ok=True)
+            return failure
         # The server would go on writing to a deleted file, and lose that work at its next start.
         if self.is_ready() and (not self.opened or self._store_identity() != self.opened):
             return "lost its store"

@@ -2,9 +2,9 @@
 
     @admin.register(Rate)
     class RateAdmin(HotelAdmin):        # lists, filters, choices and autocomplete keep to one hotel
-        section, position = Section.PRICES, 20      # Set-up by default; None for no entry
+        section, position = Section.PRICES, 20      # Set-up by default; None for no link
 
-A `hotel` column is left off the form and filled in. Inlines mix in `HotelChoices`.
+A `hotel` column is left off the form and filled in. Inlines mix in `HotelChoicesMixin`.
 Pages that are not a model's list or form are in `pages.py`.
 """
 
@@ -84,14 +84,14 @@ def within(rows: QuerySet[Any], hotel: Hotel | None) -> QuerySet[Any]:
     return rows.filter(**{path: hotel.pk}) if hotel else rows.none()
 
 
-class HotelChoices(BaseModelAdmin):
+class HotelChoicesMixin(BaseModelAdmin):
     def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> QuerySet[Any]:
         rows = super().get_field_queryset(db, db_field, request)
         everything = db_field.related_model._default_manager.all() if rows is None else rows
         return within(everything, current_hotel(request))
 
 
-class HotelAdmin(HotelChoices, admin.ModelAdmin):
+class HotelAdmin(HotelChoicesMixin, admin.ModelAdmin):
     section: Section | None = Section.SET_UP
     position = 50
     show_facets = admin.ShowFacets.NEVER
@@ -112,15 +112,17 @@ class HotelAdmin(HotelChoices, admin.ModelAdmin):
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
         """Django's own filter on a relation would list every hotel's rows."""
 
-        def kept_to_hotel(entry: Any) -> Any:
-            is_relation = isinstance(entry, str) and get_fields_from_path(self.model, entry)[-1].is_relation
-            return (entry, admin.RelatedOnlyFieldListFilter) if is_relation else entry
+        def limited(list_filter: Any) -> Any:
+            is_relation = (
+                isinstance(list_filter, str) and get_fields_from_path(self.model, list_filter)[-1].is_relation
+            )
+            return (list_filter, admin.RelatedOnlyFieldListFilter) if is_relation else list_filter
 
-        return [kept_to_hotel(entry) for entry in super().get_list_filter(request)]
+        return [limited(list_filter) for list_filter in super().get_list_filter(request)]
 
     def has_add_permission(self, request: HttpRequest) -> bool:
-        has_a_home = self.model is Hotel or current_hotel(request) is not None
-        return has_a_home and super().has_add_permission(request)
+        has_hotel = self.model is Hotel or current_hotel(request) is not None
+        return has_hotel and super().has_add_permission(request)
 
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any
@@ -130,7 +132,7 @@ class HotelAdmin(HotelChoices, admin.ModelAdmin):
             return cast(type[ModelForm], form)
         model, constraints = self.model, self.get_hotel_constraints()
 
-        class InHotel(form):  # type: ignore[misc]
+        class FormInHotel(form):  # type: ignore[misc]
             def __init__(self, *args: Any, **kwargs: Any) -> None:
                 super().__init__(*args, **kwargs)
                 if self.instance.hotel_id is None:
@@ -147,7 +149,7 @@ class HotelAdmin(HotelChoices, admin.ModelAdmin):
                     except ValidationError as error:
                         self.add_error(None, error)
 
-        return InHotel
+        return FormInHotel
 
     def get_hotel_constraints(self) -> list[models.UniqueConstraint]:
         """Return the unique constraints that include the hotel, for the form to check."""

@@ -12,7 +12,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reservations.admin.bookings.actions import back_to, confirmation
+from reservations.admin.bookings.actions import confirmation_page, redirect_back
 from reservations.admin.bookings.detail import own_booking
 from reservations.admin.forms.amounts import AmountField, PricedForm
 from reservations.admin.forms.desk import caller_of, new_key
@@ -33,7 +33,7 @@ TITLES = {
 }
 
 
-class EntryForm(PricedForm):
+class FolioEntryForm(PricedForm):
     amount = AmountField(label=gettext_lazy("Amount"))
     method = forms.ChoiceField(label=gettext_lazy("Method"), choices=PAYMENT_METHODS, required=False)
     note = forms.CharField(
@@ -65,10 +65,10 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
     if name not in tuple(FolioEntryKind):
         raise Http404
     booking, kind = own_booking(request, pk), FolioEntryKind(name)
-    account = folio_totals(booking)
-    usual = {FolioEntryKind.PAYMENT: account.balance, FolioEntryKind.REFUND: -account.balance}.get(kind)
-    initial = {"amount": typed_amount(usual) if usual and usual > 0 else "", "taxed": True}
-    form = EntryForm(request.POST or None, initial=initial, kind=kind, currency=booking.currency)
+    totals = folio_totals(booking)
+    suggested = {FolioEntryKind.PAYMENT: totals.balance, FolioEntryKind.REFUND: -totals.balance}.get(kind)
+    initial = {"amount": typed_amount(suggested) if suggested and suggested > 0 else "", "taxed": True}
+    form = FolioEntryForm(request.POST or None, initial=initial, kind=kind, currency=booking.currency)
     if form.is_valid():
         data = form.cleaned_data
         method = PaymentMethod(data["method"]) if data.get("method") else None
@@ -82,7 +82,7 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
                 note=data["note"],
                 taxed=data.get("taxed", False),
             )
-            return back_to(request, booking)
+            return redirect_back(request, booking)
         except KeyReused:
             form.add_error(
                 None,
@@ -95,7 +95,7 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
         "admin/desk/small_form.html",
         title=TITLES[kind],
         booking=booking,
-        account=account,
+        folio_totals=totals,
         key=new_key(),
         form=form,
         submit=TITLES[kind],
@@ -112,10 +112,10 @@ def booking_reverse(request: HttpRequest, hotel: Hotel, pk: int, entry: int) -> 
             "amount": formats.money(mistake.amount, booking.currency),
         }
         consequence = _("%(kind)s, %(amount)s: this will no longer count, and stays in the history.") % values
-        return confirmation(request, booking, _("Reverse a mistake"), consequence)
+        return confirmation_page(request, booking, _("Reverse a mistake"), consequence)
     with refusals_shown(request):
         folio.reverse(mistake, caller_of(request))
-    return back_to(request, booking)
+    return redirect_back(request, booking)
 
 
 @page("reservations/booking/<int:pk>/receipts/", "reservations.add_receipt")
@@ -135,7 +135,7 @@ def receipt_issue(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         "admin/desk/small_form.html",
         title=_("Issue a receipt"),
         booking=booking,
-        account=folio_totals(booking),
+        folio_totals=folio_totals(booking),
         explanation=[_("A receipt takes the next number and cannot be changed. A later one replaces it.")],
         key=new_key(),
         form=form,

@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from reservations.admin.access import HotelAdmin, staff_user
+from reservations.admin.bookings.actions import CHANGE_BOOKING
 from reservations.admin.bookings.detail import own_booking, page_of
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page
@@ -20,8 +21,6 @@ from reservations.mail import services as mail
 from reservations.mail.queries import mail_is_sent, stuck
 from reservations.models import Hotel, Mail
 from reservations.models.mail import Delivery, MailQuerySet
-
-MAY_ACT = "reservations.change_booking"
 
 
 @admin.register(Mail)
@@ -43,7 +42,7 @@ class MailAdmin(HotelAdmin):
         return request.user.has_perm("reservations.view_booking")
 
     def has_act_permission(self, request: HttpRequest) -> bool:
-        return request.user.has_perm(MAY_ACT)
+        return request.user.has_perm(CHANGE_BOOKING)
 
     def _never(self, request: HttpRequest, obj: Any = None) -> bool:
         return False
@@ -73,22 +72,22 @@ class MailAdmin(HotelAdmin):
         _dismiss(request, chosen)
 
 
-@page("mail/retry/", MAY_ACT, name="retry_all_mail")
-@page("mail/<int:pk>/retry/", MAY_ACT)
+@page("mail/retry/", CHANGE_BOOKING, name="retry_all_mail")
+@page("mail/<int:pk>/retry/", CHANGE_BOOKING)
 @require_POST
 def retry_mail(request: HttpRequest, hotel: Hotel, **one: int) -> HttpResponse:
     _retry(request, stuck().filter(hotel=hotel, **one))
     return redirect("admin:index")
 
 
-@page("mail/<int:pk>/dismiss/", MAY_ACT)
+@page("mail/<int:pk>/dismiss/", CHANGE_BOOKING)
 @require_POST
 def dismiss_mail(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     _dismiss(request, stuck().filter(hotel=hotel, pk=pk))
     return redirect("admin:index")
 
 
-@page("mail/confirmation/<int:pk>/", MAY_ACT)
+@page("mail/confirmation/<int:pk>/", CHANGE_BOOKING)
 @require_POST
 def resend_confirmation(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)

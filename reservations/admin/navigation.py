@@ -43,21 +43,21 @@ class NavigationLink:
 @dataclass(frozen=True)
 class NavigationGroup:
     label: "StrOrPromise"
-    entries: list[NavigationLink]
-    # The entry that the page being shown belongs to, if it is in this group.
+    links: list[NavigationLink]
+    # The link that the page being shown belongs to, if it is in this group.
     current: NavigationLink | None
 
 
-def grouped(entries: Iterable[NavigationLink], path: str) -> list[NavigationGroup]:
-    ordered = sorted(entries, key=lambda entry: entry.position)
-    above = [
-        entry
-        for entry in ordered
-        if path == entry.url or (path.startswith(entry.url) and entry.section != Section.TODAY)
+def group_links(links: Iterable[NavigationLink], path: str) -> list[NavigationGroup]:
+    ordered = sorted(links, key=lambda link: link.position)
+    matching = [
+        link
+        for link in ordered
+        if path == link.url or (path.startswith(link.url) and link.section != Section.TODAY)
     ]
-    current = max(above, key=lambda entry: len(entry.url), default=None)
+    current = max(matching, key=lambda link: len(link.url), default=None)
     return [
         NavigationGroup(label, members, current if current in members else None)
         for section, label in _LABELS.items()
-        if (members := [entry for entry in ordered if entry.section == section])
+        if (members := [link for link in ordered if link.section == section])
     ]

@@ -35,7 +35,7 @@ class StaffSite(admin.AdminSite):
             path("language/", set_language, name="language"),
             path("switch/", self.admin_view(_switch_hotel), name="switch_hotel"),
             path("two-step/", self.admin_view(sign_in.two_step_page), name="two_step"),
-            *(path(page.route, self.admin_view(_guarded(page)), name=page.name) for page in PAGES),
+            *(path(page.route, self.admin_view(_page_view(page)), name=page.name) for page in PAGES),
             *super().get_urls(),
         ]
 
@@ -55,10 +55,10 @@ class StaffSite(admin.AdminSite):
         if context["has_permission"]:
             context["hotel"] = access.current_hotel(request)
             context["own_hotels"] = access.own_hotels(request)
-            context["navigation"] = navigation.grouped(self._entries(request), request.path)
+            context["navigation"] = navigation.group_links(self._links(request), request.path)
         return context
 
-    def _entries(self, request: HttpRequest) -> Iterator[NavigationLink]:
+    def _links(self, request: HttpRequest) -> Iterator[NavigationLink]:
         if not _is_kitchen(request):
             yield NavigationLink(Section.TODAY, 0, _("Today"), reverse("admin:index"))
         for page in PAGES if access.current_hotel(request) else ():
@@ -109,7 +109,7 @@ def _in_hotel(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespon
     return wrapper
 
 
-def _guarded(page: Page) -> Callable[..., HttpResponseBase]:
+def _page_view(page: Page) -> Callable[..., HttpResponseBase]:
     def view(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if not request.user.has_perm(page.permission):
             raise PermissionDenied

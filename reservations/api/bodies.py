@@ -5,7 +5,7 @@ from typing import Literal
 
 from pydantic import ConfigDict, Field
 
-from reservations.api.values import Amount, Date, Sitting, Strict, Text
+from reservations.api.values import Amount, Date, Sitting, StrictModel, Text
 from reservations.bookings.carry_over import OmittedFields
 from reservations.core.stay import MAX_CARS, MAX_ROOMS, Dinner, Guest, ParkingClaim, RoomClaim, Stay
 
@@ -19,7 +19,7 @@ EXAMPLE_STAY = {
 }
 
 
-class GuestRequest(Strict):
+class GuestRequest(StrictModel):
     name: Text
     email: Text
     phone: Text | None = None
@@ -30,7 +30,7 @@ class GuestRequest(Strict):
         return Guest(**self.model_dump(exclude_none=True))
 
 
-class UnitRequest(Strict):
+class UnitRequest(StrictModel):
     check_in: Date | None = Field(None, description="The booking's own, unless given.")
     check_out: Date | None = Field(None, description="The booking's own, unless given.")
 
@@ -41,7 +41,7 @@ class RoomRequest(UnitRequest):
     child_ages: list[int] = Field([], fail_fast=True)
 
 
-class DinnerRequest(Strict):
+class DinnerRequest(StrictModel):
     date: Date
     menu: Text
     portions: int
@@ -54,7 +54,7 @@ class ParkingRequest(UnitRequest):
     plate: Text | None = None
 
 
-class StayRequest(Strict):
+class StayRequest(StrictModel):
     model_config = ConfigDict(json_schema_extra={"examples": [EXAMPLE_STAY]})  # type: ignore[list-item]
 
     check_in: Date
@@ -120,7 +120,7 @@ class AmendmentRequest(BookingRequest):
         )
 
 
-class CancellationRequest(Strict):
+class CancellationRequest(StrictModel):
     model_config = ConfigDict(json_schema_extra={"examples": [{}]})
 
     version: int | None = Field(None, description="Refuse the request if the booking has changed since.")

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple
 from django.http import HttpRequest
 from pydantic import BaseModel, Field, WithJsonSchema
 
-from reservations.api.values import Date, Moment, Text, written_as
+from reservations.api.values import Date, Text, Timestamp, written_as
 from reservations.core.errors import Problem, gettext_noop, raise_if_any
 from reservations.core.states import BookingStatus
 from reservations.guests.search import MAX_QUERY_LENGTH
@@ -38,7 +38,7 @@ Cursor = Annotated[
 
 
 class Parameters(BaseModel):
-    def refuse_others(self, request: HttpRequest) -> None:
+    def refuse_unknown(self, request: HttpRequest) -> None:
         """A misspelt or repeated filter would otherwise be dropped in silence."""
         known = {field.alias or name for name, field in type(self).model_fields.items()}
         raise_if_any(
@@ -64,6 +64,8 @@ class BookingFilters(Parameters):
     status: BookingStatus | None = None
     first: Date | None = Field(None, alias="from", description="Has a night on or after this date.")
     leaving: Date | None = Field(None, alias="to", description="Has a night before this date.")
-    changed_since: Moment | None = Field(None, description="The `next_changed_since` of an earlier listing.")
+    changed_since: Timestamp | None = Field(
+        None, description="The `next_changed_since` of an earlier listing."
+    )
     cursor: Cursor | None = Field(None, description="The `next_cursor` of the page before.")
     limit: int = Field(50, ge=1, le=200)

@@ -32,7 +32,7 @@ class Rejection(Exception):
         self.status, self.field, self.detail = status, field, detail
 
 
-def problem(
+def problem_response(
     status: int, errors: Sequence[tuple[str, str]] = (), *, detail: str = "", code: str | None = None
 ) -> HttpResponse:
     """`errors` are pairs of a field and what is wrong with it."""
@@ -52,42 +52,44 @@ def problem(
     return response
 
 
-def rejected(request: HttpRequest, error: Rejection) -> HttpResponse:
-    return problem(error.status, [(error.field, error.detail)])
+def handle_rejection(request: HttpRequest, error: Rejection) -> HttpResponse:
+    return problem_response(error.status, [(error.field, error.detail)])
 
 
-def refused(request: HttpRequest, error: Invalid) -> HttpResponse:
+def handle_invalid(request: HttpRequest, error: Invalid) -> HttpResponse:
     if isinstance(error, BookingBusy):
-        return problem(HTTPStatus.CONFLICT, [("operation", formats.explain(error.problems[0]))])
+        return problem_response(HTTPStatus.CONFLICT, [("operation", formats.explain(error.problems[0]))])
     # The services' names for what the API calls something else.
     names = {
         "key": KEY_HEADER,
         "total": "expected_fee" if request.path.endswith("/cancel") else "expected_total",
     }
     errors = [(names.get(one.field, one.field), formats.explain(one)) for one in error.problems[:MOST_ERRORS]]
-    return problem(HTTPStatus.UNPROCESSABLE_ENTITY, errors, code=CODES.get(type(error)))
+    return problem_response(HTTPStatus.UNPROCESSABLE_ENTITY, errors, code=CODES.get(type(error)))
 
 
-def misshapen(request: HttpRequest, error: ValidationError) -> HttpResponse:
+def handle_validation_error(request: HttpRequest, error: ValidationError) -> HttpResponse:
     if any(one["loc"][0] == "header" for one in error.errors):
-        return problem(HTTPStatus.BAD_REQUEST, [(KEY_HEADER, "Send this header with every POST.")])
+        return problem_response(HTTPStatus.BAD_REQUEST, [(KEY_HEADER, "Send this header with every POST.")])
     if request.method == "POST" and not request.body:
-        return problem(HTTPStatus.BAD_REQUEST, [("body", "Send a JSON object.")])
+        return problem_response(HTTPStatus.BAD_REQUEST, [("body", "Send a JSON object.")])
     errors = [
         (_field(one["loc"]), (SHAPE_MESSAGES.get(one["type"]) or one["msg"]) + ".")
         for one in error.errors[:MOST_ERRORS]
     ]
-    return problem(HTTPStatus.UNPROCESSABLE_ENTITY, errors)
+    return problem_response(HTTPStatus.UNPROCESSABLE_ENTITY, errors)
 
 
-def unreadable(request: HttpRequest, error: HttpError) -> HttpResponse:
+def handle_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
     """The only HttpError that Ninja raises by itself, apart from a failed authentication."""
     cause = "it is nested too deeply" if isinstance(error.__cause__, RecursionError) else error.__cause__
-    return problem(error.status_code, [("body", f"This is not JSON in UTF-8: {cause}.")])
+    return problem_response(error.status_code, [("body", f"This is not JSON in UTF-8: {cause}.")])
 
 
-def unauthorised(request: HttpRequest, error: Exception) -> HttpResponse:
-    return problem(HTTPStatus.UNAUTHORIZED, [("Authorization", "Send `Bearer` and a key that is in use.")])
+def handle_authentication_error(request: HttpRequest, error: Exception) -> HttpResponse:
+    return problem_response(
+        HTTPStatus.UNAUTHORIZED, [("Authorization", "Send `Bearer` and a key that is in use.")]
+    )
 
 
 def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
@@ -100,7 +102,7 @@ def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[
                 allowed = response.get("Allow")
                 errors = [("method", f"Use {allowed} at this address.")] if allowed else []
                 detail = "" if allowed else HTTPStatus(response.status_code).description
-                response.content = problem(response.status_code, errors, detail=detail).content
+                response.content = problem_response(response.status_code, errors, detail=detail).content
                 response["Content-Type"], response["Content-Length"] = CONTENT_TYPE, len(response.content)
             add_never_cache_headers(response)
         return response

@@ -56,11 +56,11 @@ def _leave_to_django(request: HttpRequest, error: Exception) -> HttpResponse:
 
 
 HANDLERS: dict[type[Exception], Any] = {
-    problems.Rejection: problems.rejected,
-    Invalid: problems.refused,
-    ValidationError: problems.misshapen,
-    AuthenticationError: problems.unauthorised,
-    HttpError: problems.unreadable,
+    problems.Rejection: problems.handle_rejection,
+    Invalid: problems.handle_invalid,
+    ValidationError: problems.handle_validation_error,
+    AuthenticationError: problems.handle_authentication_error,
+    HttpError: problems.handle_http_error,
     Exception: _leave_to_django,
 }
 for kind, handler in HANDLERS.items():
@@ -68,8 +68,10 @@ for kind, handler in HANDLERS.items():
 
 
 @csrf_exempt
-def nowhere(request: HttpRequest) -> HttpResponse:
-    return problems.problem(HTTPStatus.NOT_FOUND, [("path", "There is no such address. See /api/v1/docs.")])
+def not_found(request: HttpRequest) -> HttpResponse:
+    return problems.problem_response(
+        HTTPStatus.NOT_FOUND, [("path", "There is no such address. See /api/v1/docs.")]
+    )
 
 
-urlpatterns = [path("v1/", api.urls), re_path("", nowhere)]
+urlpatterns = [path("v1/", api.urls), re_path("", not_found)]

@@ -12,7 +12,7 @@ from pydantic_core import PydanticCustomError
 from reservations.core.text import has_control_characters
 
 
-class Strict(BaseModel):
+class StrictModel(BaseModel):
     model_config = ConfigDict(strict=True, extra="forbid")
 
 
@@ -34,7 +34,7 @@ def _storable(text: str) -> str:
     return text
 
 
-def _moment(text: str) -> dt.datetime:
+def _timestamp(text: str) -> dt.datetime:
     # A + that was not escaped reaches us as a space.
     return dt.datetime.fromisoformat(text.replace(" ", "+")).astimezone(dt.UTC)
 
@@ -43,11 +43,11 @@ Text = Annotated[str, AfterValidator(_storable)]
 Date = Annotated[
     dt.date, written_as(r"\d{4}-\d\d-\d\d", dt.date.fromisoformat, 'a date such as "2027-03-10"')
 ]
-Moment = Annotated[
+Timestamp = Annotated[
     dt.datetime,
     written_as(
         r"\d{4}-\d\d-\d\dT[\d:.]+(Z|[-+ ][\d:]+)",
-        _moment,
+        _timestamp,
         'a time with its zone, such as "2027-03-10T09:00:00Z"',
     ),
 ]

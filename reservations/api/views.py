@@ -11,7 +11,7 @@ from ninja import Body, Header, Query, Router
 
 from reservations.api import bodies, parameters, presenting, replies
 from reservations.api.problems import KEY_HEADER, Rejection
-from reservations.api.values import Strict
+from reservations.api.values import StrictModel
 from reservations.bookings import listing
 from reservations.bookings import services as bookings
 from reservations.core.callers import Caller
@@ -32,16 +32,16 @@ Key = Annotated[str, Header(alias=KEY_HEADER, min_length=1)]
 ACCEPTED = {202: replies.Booking}
 
 
-class KeyedRequest(HttpRequest):
+class AuthenticatedRequest(HttpRequest):
     auth: Hotel
 
 
 @router.get("/{slug}/availability", response=replies.Availability)
 def read_availability(
-    request: KeyedRequest, slug: str, nights: Query[parameters.Nights]
+    request: AuthenticatedRequest, slug: str, nights: Query[parameters.Nights]
 ) -> dict[str, object]:
     """What is left on each night."""
-    nights.refuse_others(request)
+    nights.refuse_unknown(request)
     most = SALE_HORIZON.days + 1
     if not 0 < (nights.leaving - nights.first).days <= most:
         raise Invalid(Problem("to", gettext_noop("Ask for 1 to %(most)s nights."), most=most))
@@ -59,15 +59,21 @@ def read_availability(
 
 
 @router.post("/{slug}/quote", response=replies.Quote)
-def quote_a_stay(request: KeyedRequest, slug: str, key: Key, body: Body[bodies.QuoteRequest]) -> object:
+def quote_a_stay(
+    request: AuthenticatedRequest, slug: str, key: Key, body: Body[bodies.QuoteRequest]
+) -> object:
     """The price of a stay. It holds nothing, and does not say whether anything is left."""
     with snapshot():
-        return _priced(request.auth, quotes.quote(request.auth, body.stay(), Channel.API), None)
+        return _quote_reply(request.auth, quotes.quote(request.auth, body.stay(), Channel.API), None)
 
 
 @router.post("/{slug}/bookings", response=ACCEPTED)
 def book(
-    request: KeyedRequest, response: HttpResponse, slug: str, key: Key, body: Body[bodies.BookingRequest]
+    request: AuthenticatedRequest,
+    response: HttpResponse,
+    slug: str,
+    key: Key,
+    body: Body[bodies.BookingRequest],
 ) -> replies.Booking:
     """Records the request. Read the booking until `operation.state` is no longer `running`."""
     booking = bookings.book(
@@ -83,9 +89,11 @@ def book(
 
 
 @router.get("/{slug}/bookings", response=replies.Page)
-def list_bookings(request: KeyedRequest, slug: str, search: Query[parameters.BookingFilters]) -> replies.Page:
+def list_bookings(
+    request: AuthenticatedRequest, slug: str, search: Query[parameters.BookingFilters]
+) -> replies.Page:
     """Oldest first. To get the next page, send the same filters with `cursor`."""
-    search.refuse_others(request)
+    search.refuse_unknown(request)
     # Taken before the first page is read, so that it covers whatever changes while the caller pages.
     place = (
         parameters.ListPosition.at(search.cursor)
@@ -110,26 +118,26 @@ def list_bookings(request: KeyedRequest, slug: str, search: Query[parameters.Boo
 
 
 @router.get("/{slug}/bookings/{reference}", response=replies.Booking)
-def read_booking(request: KeyedRequest, slug: str, reference: str) -> replies.Booking:
-    for whole in listing.read_whole(_called(request, reference)):
+def read_booking(request: AuthenticatedRequest, slug: str, reference: str) -> replies.Booking:
+    for whole in listing.read_whole(_by_reference(request, reference)):
         return presenting.booking(whole)
     raise _no_such_booking()
 
 
 @router.post("/{slug}/bookings/{reference}/quote", response=replies.Quote)
 def quote_an_amendment(
-    request: KeyedRequest, slug: str, reference: str, key: Key, body: Body[bodies.QuoteRequest]
+    request: AuthenticatedRequest, slug: str, reference: str, key: Key, body: Body[bodies.QuoteRequest]
 ) -> object:
     """The booking's price after an amendment. Nights that are kept keep their price."""
     with snapshot():
         booking = _booking(request, reference)
         quote = quotes.quote(request.auth, body.stay(), Channel.API, amending=booking)
-        return _priced(request.auth, quote, booking)
+        return _quote_reply(request.auth, quote, booking)
 
 
 @router.post("/{slug}/bookings/{reference}/amend", response=ACCEPTED)
 def amend(
-    request: KeyedRequest, slug: str, reference: str, key: Key, body: Body[bodies.AmendmentRequest]
+    request: AuthenticatedRequest, slug: str, reference: str, key: Key, body: Body[bodies.AmendmentRequest]
 ) -> replies.Booking:
     """Send the whole stay as it should be. If it cannot be had, the booking stays as it was.
 
@@ -152,7 +160,7 @@ def amend(
 
 @router.post("/{slug}/bookings/{reference}/cancel", response=ACCEPTED)
 def cancel(
-    request: KeyedRequest, slug: str, reference: str, key: Key, body: Body[bodies.CancellationRequest]
+    request: AuthenticatedRequest, slug: str, reference: str, key: Key, body: Body[bodies.CancellationRequest]
 ) -> replies.Booking:
     """Cancelling a cancelled booking succeeds and changes nothing."""
     booking = _booking(request, reference)
@@ -160,19 +168,19 @@ def cancel(
     return read_booking(request, slug, reference)
 
 
-def _caller(key: str, body: Strict) -> Caller:
+def _caller(key: str, body: StrictModel) -> Caller:
     said = json.dumps(body.model_dump(exclude_defaults=True), default=str, sort_keys=True)
     return Caller(Channel.API, key, said=said)
 
 
-def _called(request: KeyedRequest, reference: str) -> QuerySet[Booking]:
+def _by_reference(request: AuthenticatedRequest, reference: str) -> QuerySet[Booking]:
     if has_control_characters(reference):
         raise _no_such_booking()
     return request.auth.bookings.filter(reference=reference.upper())
 
 
-def _booking(request: KeyedRequest, reference: str) -> Booking:
-    for booking in _called(request, reference):
+def _booking(request: AuthenticatedRequest, reference: str) -> Booking:
+    for booking in _by_reference(request, reference):
         return booking
     raise _no_such_booking()
 
@@ -181,7 +189,7 @@ def _no_such_booking() -> Rejection:
     return Rejection(HTTPStatus.NOT_FOUND, "reference", "This hotel has no such booking.")
 
 
-def _priced(hotel: Hotel, quote: Quote, amending: Booking | None) -> object:
+def _quote_reply(hotel: Hotel, quote: Quote, amending: Booking | None) -> object:
     check_in = quote.stay.check_in
     tiers = fee_tiers_if_moved(amending, check_in, Channel.API) if amending else current_fee_tiers(hotel)
     return presenting.price(quote.total, hotel.currency, map(vars, quote.lines), tiers, check_in)

@@ -15,14 +15,14 @@ from reservations.models import Booking, Hotel
 _SALT = "reservations.guest.memory"
 
 
-def marked(request: HttpRequest, key: str) -> str:
+def marked_key(request: HttpRequest, key: str) -> str:
     mark = salted_hmac(_SALT, request.META.get("CSRF_COOKIE", ""), algorithm="sha256")
     return f"{mark.hexdigest()[:24]}.{key}"
 
 
-def booked_already(request: HttpRequest, hotel: Hotel, stay: Stay) -> Booking | None:
+def overlapping_booking(request: HttpRequest, hotel: Hotel, stay: Stay) -> Booking | None:
     """A live booking from this browser on any of the same nights."""
     current = hotel.bookings.current().overlapping(stay.check_in, stay.check_out)
     return current.filter(
-        operations__channel=Channel.WEB, operations__key__startswith=marked(request, "")
+        operations__channel=Channel.WEB, operations__key__startswith=marked_key(request, "")
     ).first()

@@ -88,7 +88,7 @@ def ordered_dinners(draft: Mapping[str, str]) -> list[DinnerKey]:
     return found
 
 
-def dinners_following(draft: Draft, check_in: dt.date, check_out: dt.date) -> Draft | None:
+def move_dinners(draft: Draft, check_in: dt.date, check_out: dt.date) -> Draft | None:
     """For new dates that leave dinners outside the stay; None if they do not.
 
     When the whole stay has moved, its dinners move with it. Otherwise those outside are dropped.

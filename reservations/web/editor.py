@@ -23,7 +23,7 @@ from reservations.pricing.lines import Quote
 from reservations.pricing.summaries import summarise
 from reservations.web import choices, drafts
 from reservations.web.drafts import Draft
-from reservations.web.forms import Agreement
+from reservations.web.forms import AgreementForm
 from reservations.web.stay_form import StayForm
 
 # How the draft's names begin for the parts that a guest can do without.
@@ -34,12 +34,12 @@ def new_key() -> str:
     return secrets.token_urlsafe(24)
 
 
-class Editor(ABC):
+class BookingEditor(ABC):
     def __init__(
         self, request: HttpRequest, hotel: Hotel, draft: Draft, amending: Booking | None = None
     ) -> None:
         self.request, self.hotel, self.amending = request, hotel, amending
-        self.agreement = Agreement(request.POST)
+        self.agreement = AgreementForm(request.POST)
         self.key: str = self.agreement.value_of("key") or new_key()
         self.action = request.POST.get("page" if "lang" in request.POST else "action", "review")
         self.form = StayForm(hotel, self._edited(draft), amending)
@@ -55,7 +55,7 @@ class Editor(ABC):
     def context(self) -> dict[str, Any]:
         """What both pages show of this kind of request."""
 
-    def answer(self) -> HttpResponse:
+    def respond(self) -> HttpResponse:
         if self.action == "confirm":
             return self._confirm()
         if self.action == "review" or self.action.startswith("without-"):
@@ -73,7 +73,7 @@ class Editor(ABC):
             guest = details.checked(form.guest, Channel.WEB)
         except Invalid as refusal:
             form.add_problems(refusal.problems)
-        if not (quote and form.is_sound):
+        if not (quote and form.all_valid):
             return self._form_page(quote, **notices)
         return self._render(
             "guest/review.html",
@@ -111,7 +111,7 @@ class Editor(ABC):
     def _confirm(self) -> HttpResponse:
         """Goes to the services before judging anything, since a repeat must succeed however late it is."""
         stay, shown = self.form.stay, self.agreement.value_of("amount")
-        if not (stay and self.form.is_sound and self.agreement.is_valid()):
+        if not (stay and self.form.all_valid and self.agreement.is_valid()):
             return self.review()
         try:
             return self.send(stay, shown)

@@ -18,7 +18,7 @@ MOST_GUESTS = 200
 _DATE = re.compile(r"(\d{4})\D(\d\d?)\D(\d\d?)日?|(\d{4})(\d\d)(\d\d)")
 
 
-class GuestForm(forms.Form):
+class GuestPageForm(forms.Form):
     # The server's messages are in the page's language and accept more spellings than the browser's checks.
     use_required_attribute = False
 
@@ -35,7 +35,7 @@ def read_date(text: str) -> dt.date | None:
         return None
 
 
-class DateBox(forms.DateInput):
+class IsoDateInput(forms.DateInput):
     input_type = "date"
 
     def format_value(self, value: Any) -> str:
@@ -44,7 +44,7 @@ class DateBox(forms.DateInput):
 
 
 class DateField(forms.Field):
-    widget = DateBox
+    widget = IsoDateInput
     default_error_messages = {"required": _("Choose a date.")}
 
     def to_python(self, value: Any) -> dt.date | None:
@@ -54,7 +54,7 @@ class DateField(forms.Field):
         return day
 
 
-class AgesField(forms.CharField):
+class ChildAgesField(forms.CharField):
     def __init__(self) -> None:
         super().__init__(
             label=_("Children's ages"),

@@ -13,17 +13,17 @@ from reservations.core.stay import MAX_ROOMS
 from reservations.core.text import narrow
 from reservations.models import Hotel, RoomType
 from reservations.pricing.offers import AvailabilitySearch
-from reservations.web.fields import MOST_GUESTS, AgesField, DateField, GuestForm, set_range
+from reservations.web.fields import MOST_GUESTS, ChildAgesField, DateField, GuestPageForm, set_range
 
 
-class SearchForm(GuestForm):
+class SearchForm(GuestPageForm):
     check_in = DateField(label=_("Check-in"))
     check_out = DateField(label=_("Check-out"))
     adults = CountField(label=_("Adults"), min_value=1, max_value=MOST_GUESTS, widget=forms.Select)
     rooms = CountField(
         label=pgettext_lazy("how many", "Rooms"), min_value=1, max_value=MAX_ROOMS, widget=forms.Select
     )
-    child_ages = AgesField()
+    child_ages = ChildAgesField()
 
     def __init__(self, hotel: Hotel, room_types: Sequence[RoomType], data: dict[str, str]) -> None:
         super().__init__({"adults": "2", "rooms": "1"} | data)
@@ -41,7 +41,7 @@ class SearchForm(GuestForm):
         return AvailabilitySearch(**self.cleaned_data)
 
 
-class LostLinkForm(GuestForm):
+class LostLinkForm(GuestPageForm):
     email = forms.CharField(
         label=pgettext_lazy("guest", "E-mail"), widget=forms.EmailInput({"autocomplete": "email"})
     )
@@ -52,7 +52,7 @@ class LostLinkForm(GuestForm):
         return email
 
 
-class Agreement(forms.Form):
+class AgreementForm(forms.Form):
     """What the guest saw on the page from which they confirmed."""
 
     key = forms.RegexField(r"\A[\w-]{16,64}\Z")

@@ -20,13 +20,13 @@ from reservations.models import Booking, Hotel, Menu
 from reservations.pricing.validation import date_problems
 from reservations.web import drafts
 from reservations.web.drafts import DinnerKey, Draft
-from reservations.web.fields import MOST_GUESTS, AgesField, DateField, GuestForm, read_date
+from reservations.web.fields import MOST_GUESTS, ChildAgesField, DateField, GuestPageForm, read_date
 
 # The domain's names for the parts of a line, where the form's differ.
 _FIELD_NAMES = {"room_type": "type", "space_type": "type", "menu": "portions", "date": "portions"}
 
 
-class UnitForm(GuestForm):
+class UnitForm(GuestPageForm):
     """A room or a car. It has dates of its own only if staff or a program gave it some."""
 
     def __init__(self, draft: Draft, prefix: str) -> None:
@@ -45,7 +45,7 @@ class RoomForm(UnitForm):
         label=_("Room type"), widget=forms.Select, error_messages={"required": _("Choose a room.")}
     )
     adults = CountField(label=_("Adults"), min_value=1, max_value=MOST_GUESTS, widget=forms.Select)
-    child_ages = AgesField()
+    child_ages = ChildAgesField()
 
 
 class CarForm(UnitForm):
@@ -53,7 +53,7 @@ class CarForm(UnitForm):
     plate = forms.CharField(label=_("Number plate"), help_text=_("If you know it"), required=False)
 
 
-class DinnerForm(GuestForm):
+class DinnerForm(GuestPageForm):
     portions = CountField(
         label=_("Portions"), required=False, min_value=0, max_value=MAX_PORTIONS, widget=forms.Select
     )
@@ -75,7 +75,7 @@ def _text(label: Any, widget: forms.Widget, help_text: Any = "") -> forms.CharFi
     return forms.CharField(label=label, widget=widget, help_text=help_text, required=False)
 
 
-class StayForm(GuestForm):
+class StayForm(GuestPageForm):
     check_in = DateField(label=_("Check-in"))
     check_out = DateField(label=_("Check-out"))
     name = _text(
@@ -91,7 +91,7 @@ class StayForm(GuestForm):
     def __init__(self, hotel: Hotel, draft: Draft, amending: Booking | None = None) -> None:
         self.hotel, self.amending = hotel, amending
         self.dates = self._listable_dates(draft)
-        followed = drafts.dinners_following(draft, *self.dates) if self.dates else None
+        followed = drafts.move_dinners(draft, *self.dates) if self.dates else None
         self.dinners_followed = followed is not None
         self.draft = draft = draft if followed is None else followed
         super().__init__(draft)
@@ -121,7 +121,7 @@ class StayForm(GuestForm):
         ]
 
     @property
-    def parts(self) -> list[GuestForm]:
+    def parts(self) -> list[GuestPageForm]:
         return [self, *self.rooms, *self.dinners, *self.cars]
 
     @cached_property
@@ -146,12 +146,12 @@ class StayForm(GuestForm):
         return Guest(**given | ({"notes": self.amending.notes} if self.amending else {}))
 
     @property
-    def is_sound(self) -> bool:
+    def all_valid(self) -> bool:
         return not any(part.errors for part in self.parts)
 
     def add_problems(self, problems: Iterable[Problem]) -> None:
         for problem in problems:
-            form, name = self._place_of(problem.field)
+            form, name = self._field_for(problem.field)
             if name not in form.errors:
                 form.add_error(name, formats.explain(problem))
 
@@ -176,7 +176,7 @@ class StayForm(GuestForm):
             "parking": [car for car in self.cars if car.cleaned_data["type"]],
         }
 
-    def _place_of(self, path: str) -> tuple[GuestForm, str | None]:
+    def _field_for(self, path: str) -> tuple[GuestPageForm, str | None]:
         match path.removeprefix("guest.").split("."):
             case [group, index, part]:
                 line, name = self._lines[group][int(index)], _FIELD_NAMES.get(part, part)

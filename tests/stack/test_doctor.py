@@ -13,7 +13,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from hotel.backup.tables import run
 from hotel.doctor import machine, postgres, servers, work
-from hotel.doctor.findings import Fault
+from hotel.doctor.findings import FailedCheck
 from hotel.stack import ports
 from reservations.bookings.saga import services as saga
 from reservations.bookings.saga import settling
@@ -28,7 +28,7 @@ from tests.stack.running import Stack
 
 def said(check):
     return " ".join(
-        f"{'FAULT' if isinstance(found, Fault) else 'advice'} {found.wrong} {found.remedy}"
+        f"{'FAULT' if isinstance(found, FailedCheck) else 'advice'} {found.message} {found.remedy}"
         for found in check()
     )
 

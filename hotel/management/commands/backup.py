@@ -26,7 +26,7 @@ class Command(BaseCommand):
             raise StackError("A backup holds the secret key, so it cannot go among the uploads.")
         if settings.LOCAL_POSTGRES and not folder.postgres.exists():
             raise StackError(f"{folder.path} has no database to back up. Is YADO_DATA_DIR right?")
-        with database.reached(folder):
+        with database.available(folder):
             try:
                 save(target)
             except OSError as error:

@@ -4,7 +4,7 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from hotel.doctor import machine, postgres, servers, work
-from hotel.doctor.findings import Fault, Findings
+from hotel.doctor.findings import CheckResults, FailedCheck
 from hotel.stack.errors import StackError
 
 
@@ -29,15 +29,17 @@ class Command(BaseCommand):
             raise StackError(f"{self.faults} to mend.")
         self.stdout.write("Nothing to mend.")
 
-    def examine(self, subject: str, check: Callable[[], Findings]) -> bool:
+    def examine(self, subject: str, check: Callable[[], CheckResults]) -> bool:
         """Returns whether it found no fault."""
         findings = list(check())
         if not findings:
             self.stdout.write(f"{self.style.SUCCESS('ok    ')} {subject}")
         for found in findings:
-            mark = self.style.ERROR("FAULT ") if isinstance(found, Fault) else self.style.WARNING("advice")
-            self.stdout.write(f"{mark} {subject}: {found.wrong}\n       {found.remedy}")
+            mark = (
+                self.style.ERROR("FAULT ") if isinstance(found, FailedCheck) else self.style.WARNING("advice")
+            )
+            self.stdout.write(f"{mark} {subject}: {found.message}\n       {found.remedy}")
         self.stdout.flush()
-        faults = sum(isinstance(found, Fault) for found in findings)
+        faults = sum(isinstance(found, FailedCheck) for found in findings)
         self.faults += faults
         return not faults

@@ -14,7 +14,7 @@ from gunicorn.workers.gthread import ThreadWorker
 from hotel.stack.product import check_web_port
 
 
-class SharedLog(Logger):  # type: ignore[misc]
+class GunicornLogger(Logger):  # type: ignore[misc]
     """Sends gunicorn's errors to our own handler. There is no access log: a guest's link is a secret path."""
 
     def setup(self, cfg: Any) -> None:
@@ -38,7 +38,7 @@ class WebWorker(ThreadWorker):  # type: ignore[misc]
         self.poller.register(conn.sock, selectors.EVENT_READ, partial(self.on_pending_socket_readable, conn))
 
 
-class Server(BaseApplication):  # type: ignore[misc]
+class WebServer(BaseApplication):  # type: ignore[misc]
     def load_config(self) -> None:
         options = {
             "bind": f"{settings.BIND}:{settings.PORT}",
@@ -48,7 +48,7 @@ class Server(BaseApplication):  # type: ignore[misc]
             "preload_app": True,
             "keepalive": 75,  # longer than a proxy's own, which would otherwise reuse a closed connection
             "graceful_timeout": 8,
-            "logger_class": SharedLog,
+            "logger_class": GunicornLogger,
             "loglevel": "warning",
             "control_socket_disable": True,
         }
@@ -67,4 +67,4 @@ class Command(BaseCommand):
 
     def handle(self, *args: Any, **options: Any) -> None:
         check_web_port()
-        Server().run()
+        WebServer().run()

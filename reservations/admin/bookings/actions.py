@@ -8,14 +8,14 @@ from reservations.admin.forms.desk import new_key
 from reservations.admin.pages import render
 from reservations.models import Booking
 
-CHANGE = "reservations.change_booking"
+CHANGE_BOOKING = "reservations.change_booking"
 
 
-def back_to(request: HttpRequest, booking: Booking) -> HttpResponse:
+def redirect_back(request: HttpRequest, booking: Booking) -> HttpResponse:
     return redirect("admin:index" if request.POST.get("from") == "today" else page_of(booking))
 
 
-def confirmation(request: HttpRequest, booking: Booking, title: str, consequence: str) -> HttpResponse:
+def confirmation_page(request: HttpRequest, booking: Booking, title: str, consequence: str) -> HttpResponse:
     """Asks before a step that has no undo."""
     return render(
         request,

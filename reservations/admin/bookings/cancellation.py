@@ -3,7 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from reservations.admin.bookings.actions import CHANGE, back_to
+from reservations.admin.bookings.actions import CHANGE_BOOKING, redirect_back
 from reservations.admin.bookings.detail import own_booking
 from reservations.admin.forms.desk import caller_of, new_key, version_of
 from reservations.admin.forms.errors import refusals_shown
@@ -16,7 +16,7 @@ from reservations.models import Hotel
 from reservations.pricing.queries import fee_if_cancelled_now
 
 
-@page("reservations/booking/<int:pk>/cancel/", CHANGE)
+@page("reservations/booking/<int:pk>/cancel/", CHANGE_BOOKING)
 def booking_cancel(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
     if request.method == "POST":
@@ -34,6 +34,6 @@ def booking_cancel(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
             booking=booking,
             key=new_key(),
             fee=fee_if_cancelled_now(booking),
-            account=folio_totals(booking),
+            folio_totals=folio_totals(booking),
         )
-    return back_to(request, booking)
+    return redirect_back(request, booking)

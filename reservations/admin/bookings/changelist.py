@@ -42,7 +42,7 @@ COLUMNS = [
 @require_safe
 def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     number = min(whole_number(request.GET.get("p")) or 1, LAST_PAGE)
-    found = filtered(request, hotel)
+    found = filtered_bookings(request, hotel)
     # One row more than a page says whether there is another, with no count.
     ids = list(found.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     rooms = with_room_name(BookedRoom.objects.select_related("type"), hotel.today())
@@ -61,7 +61,7 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     )
 
 
-def filtered(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
+def filtered_bookings(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
     """By the search, the status and the nights that the address gives."""
     query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
     found = matching(hotel.bookings.all(), query)

@@ -5,7 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from reservations.admin.access import staff_user
-from reservations.admin.bookings.actions import CHANGE, back_to, confirmation
+from reservations.admin.bookings.actions import CHANGE_BOOKING, confirmation_page, redirect_back
 from reservations.admin.bookings.detail import own_booking
 from reservations.admin.bookings.guest_form import GuestForm
 from reservations.admin.forms.desk import caller_of, new_key, version_of
@@ -18,7 +18,7 @@ from reservations.guests.queries import guest_of
 from reservations.models import Hotel
 
 
-@page("reservations/booking/<int:pk>/guest/", CHANGE)
+@page("reservations/booking/<int:pk>/guest/", CHANGE_BOOKING)
 def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
     form = GuestForm(request.POST or None, initial=vars(guest_of(booking)))
@@ -30,7 +30,7 @@ def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         except Invalid as error:
             show_problems(form, error.problems)
         if not form.errors:
-            return back_to(request, booking)
+            return redirect_back(request, booking)
     return render(
         request,
         "admin/desk/small_form.html",
@@ -43,12 +43,12 @@ def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     )
 
 
-@page("reservations/booking/<int:pk>/waive-fee/", CHANGE)
+@page("reservations/booking/<int:pk>/waive-fee/", CHANGE_BOOKING)
 def booking_waive_fee(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
     if request.method != "POST":
         amount = formats.money(booking.cancellation_fee, booking.currency)
         consequence = _("The guest will no longer owe the fee of %(amount)s.") % {"amount": amount}
-        return confirmation(request, booking, _("Waive the fee"), consequence)
+        return confirmation_page(request, booking, _("Waive the fee"), consequence)
     corrections.waive_fee(booking, staff_user(request))
-    return back_to(request, booking)
+    return redirect_back(request, booking)

@@ -86,7 +86,7 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         cars=[(name, car, spaces.get(car.slot)) for name, car in summary.parking],
         summary=summary,
         holding=booking.status in HOLDING,
-        account=folio_totals(booking),
+        folio_totals=folio_totals(booking),
         entries=entries,
         receipts=booking.receipts.defer("statement"),
         history=history,

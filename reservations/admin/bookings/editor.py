@@ -11,7 +11,7 @@ from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
 from reservations.admin.bookings.detail import own_booking, page_of
-from reservations.admin.bookings.stay_form import StayForm, edited, fields_for
+from reservations.admin.bookings.stay_form import StaffStayForm, fields_for, with_edits_applied
 from reservations.admin.bookings.stay_rows import Offers
 from reservations.admin.forms.days import iso_day
 from reservations.admin.forms.desk import caller_of, new_key, version_of, whole_number
@@ -32,7 +32,7 @@ from reservations.pricing import quotes
 from reservations.pricing.summaries import summarise
 
 # What an operation does not record, and so travels in the address until the form may have to come back.
-CONCESSIONS = ("total", "override_rules")
+OVERRIDE_FIELDS = ("total", "override_rules")
 
 
 @page(
@@ -42,8 +42,8 @@ CONCESSIONS = ("total", "override_rules")
     position=20,
     name="reservations_booking_add",
 )
-def add(request: HttpRequest, hotel: Hotel) -> HttpResponse:
-    return _screen(request, hotel, None)
+def booking_add(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    return _stay_page(request, hotel, None)
 
 
 @page("reservations/booking/<int:pk>/amend/", "reservations.change_booking")
@@ -52,20 +52,20 @@ def booking_amend(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     if request.method != "POST" and not bookings_services.may_amend(booking, Channel.DESK):
         messages.error(request, _("This booking can no longer be changed."))
         return redirect(page_of(booking))
-    return _screen(request, booking.hotel, booking)
+    return _stay_page(request, booking.hotel, booking)
 
 
-def _screen(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> HttpResponse:
+def _stay_page(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> HttpResponse:
     offers, refused = Offers(hotel), None
     if request.method == "POST":
-        data = edited(request.POST, offers)
+        data = with_edits_applied(request.POST, offers)
     else:
         if again := whole_number(request.GET.get("again")):
             refused = get_object_or_404(
                 hotel.operations.filter(stay__isnull=False, guest__isnull=False), pk=again
             )
-        data = _first_shown(request.GET, offers, booking, refused)
-    form = StayForm(data, offers)
+        data = _initial_data(request.GET, offers, booking, refused)
+    form = StaffStayForm(data, offers)
     stay = form.stay()
     if stay and "send" in request.POST:
         try:
@@ -102,7 +102,7 @@ def _screen(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> Http
     )
 
 
-def _send(request: HttpRequest, form: StayForm, stay: Stay, booking: Booking | None) -> HttpResponse:
+def _send(request: HttpRequest, form: StaffStayForm, stay: Stay, booking: Booking | None) -> HttpResponse:
     guest, caller = form.guest.guest(), caller_of(request)
     terms: dict[str, Any] = {"shown_total": form.shown_total, "overrides": form.overrides}
     if booking:
@@ -111,11 +111,11 @@ def _send(request: HttpRequest, form: StayForm, stay: Stay, booking: Booking | N
         language = form.terms.cleaned_data["language"] or "en"
         booking = bookings_services.book(form.offers.hotel, guest, stay, caller, language=language, **terms)
     sent = booking.operations.filter(key=caller.key, channel=caller.channel).get().pk
-    carried = {name: request.POST[name] for name in CONCESSIONS if request.POST.get(name)}
+    carried = {name: request.POST[name] for name in OVERRIDE_FIELDS if request.POST.get(name)}
     return redirect(f"{page_of(booking)}?{urlencode({'sent': sent} | carried)}")
 
 
-def _preview(form: StayForm, stay: Stay | None, booking: Booking | None) -> dict[str, Any]:
+def _preview(form: StaffStayForm, stay: Stay | None, booking: Booking | None) -> dict[str, Any]:
     hotel, dates = form.offers.hotel, form.dates
     reach = shortages.within_reach(hotel, *dates, booking) if dates else {}
     if dates:
@@ -137,21 +137,21 @@ def _preview(form: StayForm, stay: Stay | None, booking: Booking | None) -> dict
     }
 
 
-def _first_shown(
+def _initial_data(
     query: QueryDict, offers: Offers, booking: Booking | None, again: Operation | None
 ) -> QueryDict:
     if again:
         data = fields_for(stored.GUEST.load(again.guest), stored.STAY.load(again.stay))
-        data.update({name: query.get(name, "") for name in CONCESSIONS})
+        data.update({name: query.get(name, "") for name in OVERRIDE_FIELDS})
     elif booking:
         data = fields_for(guest_of(booking), stay_of(booking))
     else:
-        data = fields_for(Guest(name=""), _suggested(query, offers))
+        data = fields_for(Guest(name=""), _default_stay(query, offers))
     data["language"] = again.booking.language if again else get_language()
     return data
 
 
-def _suggested(query: QueryDict, offers: Offers) -> Stay:
+def _default_stay(query: QueryDict, offers: Offers) -> Stay:
     """Tonight in the first room type, or what the address asks for."""
     check_in = iso_day(query.get("check_in")) or offers.hotel.today()
     dates: dict[str, Any] = {

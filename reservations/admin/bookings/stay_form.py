@@ -26,7 +26,7 @@ from reservations.pricing.quotes import StaffOverrides
 from reservations.pricing.validation import date_problems
 
 # Named as in the services' messages.
-GROUPS: dict[str, type[StayRowForm]] = {"rooms": RoomRow, "dinners": DinnerRow, "parking": CarRow}
+ROW_FORMS: dict[str, type[StayRowForm]] = {"rooms": RoomRow, "dinners": DinnerRow, "parking": CarRow}
 MAX_ROWS = max(MAX_ROOMS, MAX_CARS) + 1
 
 
@@ -43,14 +43,14 @@ class TermsForm(PricedForm):
     shown_total = forms.DecimalField(required=False)
 
 
-class StayForm:
+class StaffStayForm:
     def __init__(self, data: QueryDict, offers: Offers) -> None:
         self.offers = offers
         self.terms = TermsForm(data, currency=offers.hotel.currency)
         self.guest = GuestForm(data, prefix="guest")
         self.rows: dict[str, list[Any]] = {
             group: [row(data, f"{group}-{number}", offers) for number in data.getlist(group)[:MAX_ROWS]]
-            for group, row in GROUPS.items()
+            for group, row in ROW_FORMS.items()
         }
         self._dinner_rows: list[DinnerRow] = []
         self._readable = not [form for form in self._forms() if not form.is_valid()]
@@ -118,7 +118,7 @@ class StayForm:
             group, *rest = problem.field.split(".")
             form: forms.Form = self.guest if group == "guest" else self.terms
             name = rest[-1] if rest else group
-            if group in GROUPS and rest:
+            if group in ROW_FORMS and rest:
                 form = (self._dinner_rows if group == "dinners" else self.rows[group])[int(rest[0])]
                 if name in ("check_in", "check_out") and not form[name].data:
                     form = self.terms
@@ -148,7 +148,7 @@ def fields_for(guest: Guest, stay: Stay) -> QueryDict:
     data.update({"check_in": str(stay.check_in), "check_out": str(stay.check_out)})
     data.update({f"guest-{name}": value for name, value in vars(guest).items()})
 
-    def placed(claim: Claim) -> dict[str, Any]:
+    def slot_and_dates(claim: Claim) -> dict[str, Any]:
         own = {name: getattr(claim, name) for name in ("check_in", "check_out")}
         # A room that has left does not follow the booking's dates.
         gone = isinstance(claim, RoomClaim) and claim.departed
@@ -158,46 +158,46 @@ def fields_for(guest: Guest, stay: Stay) -> QueryDict:
 
     for room in stay.rooms:
         ages = ", ".join(map(str, room.child_ages))
-        _add(
+        _add_row(
             data,
             "rooms",
             room_type=room.code,
             room=room.unit,
             adults=room.adults,
             child_ages=ages,
-            **placed(room),
+            **slot_and_dates(room),
         )
     evenings: defaultdict[tuple[str, int, dt.time | None], list[dt.date]] = defaultdict(list)
     for meal in stay.dinners:
         evenings[meal.code, meal.portions, meal.sitting].append(meal.date)
     for (code, portions, sitting), dates in evenings.items():
         time = f"{sitting:%H:%M}" if sitting else ""
-        _add(data, "dinners", dates, menu=code, portions=portions, sitting=time)
+        _add_row(data, "dinners", dates, menu=code, portions=portions, sitting=time)
     for car in stay.parking:
-        _add(data, "parking", space_type=car.code, plate=car.plate, **placed(car))
+        _add_row(data, "parking", space_type=car.code, plate=car.plate, **slot_and_dates(car))
     return data
 
 
-def edited(sent: QueryDict, offers: Offers) -> QueryDict:
+def with_edits_applied(sent: QueryDict, offers: Offers) -> QueryDict:
     """The fields after the clerk has added or removed a row, or changed a choice that others hang on."""
     data = sent.copy()
     group, _dash, number = data.get("remove", "").partition("-")
-    if group in GROUPS:
+    if group in ROW_FORMS:
         data.setlist(group, [kept for kept in data.getlist(group) if kept != number])
-    form, changed = StayForm(data, offers), data.get("changed")
+    form, changed = StaffStayForm(data, offers), data.get("changed")
     for row in form.rows["rooms"]:
         if changed == row["room_type"].html_name:
             data[row["room"].html_name] = ""
     for row in form.rows["dinners"]:
         if changed == row["menu"].html_name and row["sitting"].data not in row.served_at:
             data[row["sitting"].html_name] = ""
-    if (group := data.get("add", "")) in GROUPS:
-        _add_usual(data, group, form)
+    if (group := data.get("add", "")) in ROW_FORMS:
+        _add_default_row(data, group, form)
     return data
 
 
-def _add_usual(data: QueryDict, group: str, form: StayForm) -> None:
-    row, rooms = GROUPS[group], form.rows["rooms"]
+def _add_default_row(data: QueryDict, group: str, form: StaffStayForm) -> None:
+    row, rooms = ROW_FORMS[group], form.rows["rooms"]
     offers = form.offers.by_code[row.step]
     code = form.rows[group][-1].code if group != "dinners" and form.rows[group] else next(iter(offers), "")
     values: dict[str, Any] = {row.code_field: code}
@@ -208,10 +208,10 @@ def _add_usual(data: QueryDict, group: str, form: StayForm) -> None:
         values["portions"] = sum(
             party.get("adults", 1) + len(party.get("child_ages", ())) for party in parties
         )
-    _add(data, group, nights_between(*form.dates) if group == "dinners" and form.dates else (), **values)
+    _add_row(data, group, nights_between(*form.dates) if group == "dinners" and form.dates else (), **values)
 
 
-def _add(data: QueryDict, group: str, evenings: Iterable[dt.date] = (), /, **values: Any) -> None:
+def _add_row(data: QueryDict, group: str, evenings: Iterable[dt.date] = (), /, **values: Any) -> None:
     # A removed row's fields are still in the data, so its number is not used again.
     used = (whole_number(name.split("-")[1]) or 0 for name in data if name.startswith(f"{group}-"))
     number = str(1 + max(used, default=0))

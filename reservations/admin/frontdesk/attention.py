@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from reservations.admin.access import staff_user
-from reservations.admin.bookings.actions import CHANGE, back_to
+from reservations.admin.bookings.actions import CHANGE_BOOKING, redirect_back
 from reservations.admin.bookings.detail import own_booking
 from reservations.admin.forms.errors import show_problems
 from reservations.admin.pages import page, render
@@ -25,18 +25,18 @@ class SettleForm(forms.Form):
     note = forms.CharField(label=gettext_lazy("What you checked or did"), widget=forms.Textarea({"rows": 3}))
 
 
-@page("attention/letters/<int:pk>/retry/", CHANGE)
+@page("attention/letters/<int:pk>/retry/", CHANGE_BOOKING)
 @require_POST
 def letter_retry(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
-    letter = _own_letter(request, pk)
+    letter = _own_dead_letter(request, pk)
     dead_letters.retry_now(letter)
     messages.success(request, _("Trying again now. If it works, this leaves the list in a moment."))
-    return back_to(request, letter.operation.booking)
+    return redirect_back(request, letter.operation.booking)
 
 
-@page("attention/letters/<int:pk>/settle/", CHANGE)
+@page("attention/letters/<int:pk>/settle/", CHANGE_BOOKING)
 def letter_settle(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
-    letter, form = _own_letter(request, pk), SettleForm(request.POST or None)
+    letter, form = _own_dead_letter(request, pk), SettleForm(request.POST or None)
     if form.is_valid():
         try:
             dead_letters.settle_by_hand(letter, staff_user(request), form.cleaned_data["note"])
@@ -45,7 +45,7 @@ def letter_settle(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         letter.refresh_from_db()
     if letter.state == DeadLetterState.RESOLVED:
         messages.success(request, _("Settled. The stock is on sale again."))
-        return back_to(request, letter.operation.booking)
+        return redirect_back(request, letter.operation.booking)
     return render(
         request,
         "admin/desk/small_form.html",
@@ -57,23 +57,23 @@ def letter_settle(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     )
 
 
-@page("attention/bookings/<int:pk>/errors/<int:operation>/dismiss/", CHANGE)
+@page("attention/bookings/<int:pk>/errors/<int:operation>/dismiss/", CHANGE_BOOKING)
 @require_POST
 def error_dismiss(request: HttpRequest, hotel: Hotel, pk: int, operation: int) -> HttpResponse:
     booking = own_booking(request, pk)
     corrections.dismiss_error(get_object_or_404(booking.operations, pk=operation), staff_user(request))
-    return back_to(request, booking)
+    return redirect_back(request, booking)
 
 
-@page("attention/bookings/<int:pk>/lookalike/dismiss/", CHANGE)
+@page("attention/bookings/<int:pk>/lookalike/dismiss/", CHANGE_BOOKING)
 @require_POST
 def duplicate_dismiss(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     booking = own_booking(request, pk)
     corrections.dismiss_possible_duplicate(booking, staff_user(request))
-    return back_to(request, booking)
+    return redirect_back(request, booking)
 
 
-def _own_letter(request: HttpRequest, pk: int) -> DeadLetter:
+def _own_dead_letter(request: HttpRequest, pk: int) -> DeadLetter:
     letter = get_object_or_404(DeadLetter.objects.select_related("operation"), pk=pk)
     letter.operation.booking = own_booking(request, letter.operation.booking_id)
     return letter

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from reservations.admin.bookings.actions import CHANGE, back_to
+from reservations.admin.bookings.actions import CHANGE_BOOKING, redirect_back
 from reservations.admin.bookings.detail import own_booking
 from reservations.admin.forms.desk import caller_of, version_of, whole_number
 from reservations.admin.forms.errors import explained, refusals_shown
@@ -35,14 +35,14 @@ DONE = {
 }
 
 
-@page("reservations/booking/<int:pk>/movement/<slug:name>/", CHANGE)
+@page("reservations/booking/<int:pk>/movement/<slug:name>/", CHANGE_BOOKING)
 @require_POST
 def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> HttpResponse:
     """Happens at once, unless there is something that the clerk should see first."""
     if name not in tuple(Movement):
         raise Http404
     booking, movement, confirmed = own_booking(request, pk), Movement(name), "confirmed" in request.POST
-    choices = frontdesk.MovementOptions(
+    options = frontdesk.MovementOptions(
         slots=[whole_number(slot) or 0 for slot in request.POST.getlist("slot")],
         cars=[whole_number(slot) or 0 for slot in request.POST.getlist("car")],
         even_if_occupied="even_if_occupied" in request.POST,
@@ -53,48 +53,48 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
         caller, version = caller_of(request), version_of(request)
         if not confirmed and not sent_before(booking, caller):
             booking.require_idle(version)
-            if question := _ask_first(request, booking, movement, choices):
+            if question := _question_if_needed(request, booking, movement, options):
                 return question
         try:
-            frontdesk.record(booking, movement, caller, choices, version=version)
+            frontdesk.record(booking, movement, caller, options, version=version)
         except RoomOccupied as error:
-            return _question(request, booking, movement, choices, occupied=explained(error))
+            return _question_page(request, booking, movement, options, occupied=explained(error))
         messages.success(request, DONE[movement] % {"guest": booking.name})
-    return back_to(request, booking)
+    return redirect_back(request, booking)
 
 
-def _ask_first(
-    request: HttpRequest, booking: Booking, movement: Movement, choices: frontdesk.MovementOptions
+def _question_if_needed(
+    request: HttpRequest, booking: Booking, movement: Movement, options: frontdesk.MovementOptions
 ) -> HttpResponse | None:
     if movement == Movement.CHECK_IN:
         return None
-    choices = replace(choices, slots=frontdesk.chosen_slots(booking, movement, choices))
-    remaining, account = frontdesk.what_remains(booking, movement, choices), folio_totals(booking)
-    if movement == Movement.CHECK_OUT and not remaining and not account.balance:
+    options = replace(options, slots=frontdesk.chosen_slots(booking, movement, options))
+    remaining, totals = frontdesk.what_remains(booking, movement, options), folio_totals(booking)
+    if movement == Movement.CHECK_OUT and not remaining and not totals.balance:
         return None
     whole_no_show = movement == Movement.NO_SHOW and not remaining
     others_stay = remaining and remaining.stay.check_out > booking.hotel.today()
-    return _question(
+    return _question_page(
         request,
         booking,
         movement,
-        choices,
+        options,
         remaining=remaining and summarise(booking.hotel, remaining),
-        balance=account.balance + (remaining.total - booking.total if remaining else 0),
+        balance=totals.balance + (remaining.total - booking.total if remaining else 0),
         cars=booking.cars.select_related("type") if others_stay and booking.rooms.count() > 1 else (),
         whole_no_show=whole_no_show,
         fee=fee_if_cancelled_now(booking) if whole_no_show else None,
     )
 
 
-def _question(
+def _question_page(
     request: HttpRequest,
     booking: Booking,
     movement: Movement,
-    choices: frontdesk.MovementOptions,
+    options: frontdesk.MovementOptions,
     **context: object,
 ) -> HttpResponse:
-    rooms = booking.rooms.filter(slot__in=frontdesk.chosen_slots(booking, movement, choices)).select_related(
+    rooms = booking.rooms.filter(slot__in=frontdesk.chosen_slots(booking, movement, options)).select_related(
         "type"
     )
     return render(
@@ -108,7 +108,7 @@ def _question(
     )
 
 
-@page("reservations/booking/<int:pk>/undo/<int:event>/", CHANGE)
+@page("reservations/booking/<int:pk>/undo/<int:event>/", CHANGE_BOOKING)
 @require_POST
 def booking_undo(request: HttpRequest, hotel: Hotel, pk: int, event: int) -> HttpResponse:
     booking = own_booking(request, pk)
@@ -117,4 +117,4 @@ def booking_undo(request: HttpRequest, hotel: Hotel, pk: int, event: int) -> Htt
             get_object_or_404(booking.events, pk=event), caller_of(request), version=version_of(request)
         )
         messages.success(request, _("Undone."))
-    return back_to(request, booking)
+    return redirect_back(request, booking)

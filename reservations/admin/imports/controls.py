@@ -37,7 +37,7 @@ SAMPLED_ROWS = 200
 
 
 @dataclass(frozen=True)
-class Control:
+class SelectControl:
     """A select. Its empty option leaves things as they are."""
 
     name: str
@@ -48,7 +48,7 @@ class Control:
     unsettled: bool = False
 
 
-def questions(reading: Reading) -> Iterator[Control]:
+def questions(reading: Reading) -> Iterator[SelectControl]:
     names = previews.answer_labels()
     for question in reading.questions:
         called = names.get(question.choice, {})
@@ -56,10 +56,10 @@ def questions(reading: Reading) -> Iterator[Control]:
             answer: ": ".join(dict.fromkeys(filter(None, [called.get(answer, answer), result])))
             for answer, result in question.answers.items()
         }
-        yield Control(question.choice, formats.explain(question.problem), options, unsettled=True)
+        yield SelectControl(question.choice, formats.explain(question.problem), options, unsettled=True)
 
 
-def conventions(reading: Reading, choices: ImportOptions) -> Iterator[Control]:
+def conventions(reading: Reading, choices: ImportOptions) -> Iterator[SelectControl]:
     titles = {"date_order": _("Order in dates"), "decimal_mark": _("Decimal mark")}
     options = previews.answer_labels() | {"encoding": ENCODINGS, "sheet": {choices.sheet: choices.sheet}}
     if reading.kind == "csv":
@@ -70,10 +70,12 @@ def conventions(reading: Reading, choices: ImportOptions) -> Iterator[Control]:
         titles["sheet"] = _("Sheet")
     for name, title in titles.items():
         if name not in [question.choice for question in reading.questions]:
-            yield Control(name, title, {"": _("As the file shows")} | options[name], getattr(choices, name))
+            yield SelectControl(
+                name, title, {"": _("As the file shows")} | options[name], getattr(choices, name)
+            )
 
 
-def columns(reading: Reading) -> Iterator[Control]:
+def columns(reading: Reading) -> Iterator[SelectControl]:
     options = {NOTHING: _("Not read")} | {field: str(FIELD_LABELS[field]) for field in FIELDS}
     for index, column in enumerate(reading.header.columns if reading.header else ()):
         cells = (
@@ -81,10 +83,10 @@ def columns(reading: Reading) -> Iterator[Control]:
         )
         sample = previews.one_line(next(filter(None, map(as_text, cells)), ""))
         if column.title:
-            yield _for_word(Mappable.COLUMN, column.title, options, column.field or NOTHING, sample)
+            yield _word_control(Mappable.COLUMN, column.title, options, column.field or NOTHING, sample)
 
 
-def words(reading: Reading, vocabulary: Vocabulary) -> Iterator[Control]:
+def words(reading: Reading, vocabulary: Vocabulary) -> Iterator[SelectControl]:
     kinds = {
         Mappable.ROOM_TYPE: (_("Room type"), ""),
         Mappable.ROOM: (_("Room"), _("Any room")),
@@ -98,10 +100,10 @@ def words(reading: Reading, vocabulary: Vocabulary) -> Iterator[Control]:
         called = {code: str(label) for code, label in labels.STATUSES.items()} | called | {NOTHING: nothing}
         options = {target: called[target] for target in vocabulary.targets(kind)}
         for word in list({spelling(word): word for word in found}.values())[:MOST_WORDS]:
-            yield _for_word(kind, word, options, found[word], title)
+            yield _word_control(kind, word, options, found[word], title)
 
 
-def chosen(sent: QueryDict, before: ImportOptions, vocabulary: Vocabulary) -> ImportOptions:
+def options_from(sent: QueryDict, before: ImportOptions, vocabulary: Vocabulary) -> ImportOptions:
     """Ignores any value that the page did not offer."""
     offered = previews.answer_labels() | {"encoding": ENCODINGS}
     answers = {
@@ -119,9 +121,11 @@ def chosen(sent: QueryDict, before: ImportOptions, vocabulary: Vocabulary) -> Im
     return replace(before, mappings=mappings, sheet=sheet, **answers)  # type: ignore[arg-type]
 
 
-def _for_word(kind: Mappable, word: str, options: dict[str, str], current: str, note: str) -> Control:
+def _word_control(
+    kind: Mappable, word: str, options: dict[str, str], current: str, note: str
+) -> SelectControl:
     others = {target: label for target, label in options.items() if target != current}
-    return Control(
+    return SelectControl(
         f"{kind}:{spelling(word)}",
         previews.one_line(word),
         {"": options.get(current, _("Choose…"))} | others,

@@ -70,7 +70,7 @@ def booking_import(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     if upload.stage != Stage.PREVIEW:
         return redirect(request.path) if request.method == "POST" else _progress(request, upload)
     choices = uploads.CHOICES.load(upload.choices)
-    sent = controls.chosen(request.POST, choices, vocabulary_of(upload.hotel))
+    sent = controls.options_from(request.POST, choices, vocabulary_of(upload.hotel))
     if request.method == "POST" and (sent != choices or "start" not in request.POST):
         uploads.choose(upload, sent)
         if "start" in request.POST:

@@ -41,7 +41,7 @@ def chart(series: Sequence[ReportColumn], rows: Sequence[Figures], dates: Sequen
         return None
     highest = max(sum((value for value in stack if value > 0), ZERO) for stack in stacks)
     lowest = min(sum((value for value in stack if value < 0), ZERO) for stack in stacks)
-    is_percent = series[0].unit == ColumnFormat.PERCENT
+    is_percent = series[0].format == ColumnFormat.PERCENT
     step = Decimal(25) if is_percent else _round_step(highest - lowest)
     top, bottom = max(math.ceil(highest / step), 4 * is_percent), math.floor(lowest / step)
 

@@ -15,7 +15,7 @@ from reservations.admin.forms.days import DayField
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.admin.reports import charts
-from reservations.admin.reports.sections import ColumnFormat, ReportSection, topics
+from reservations.admin.reports.sections import ColumnFormat, ReportSection, report_sections
 from reservations.core import formats
 from reservations.core.dates import ONE_DAY, YEARS
 from reservations.models import Hotel
@@ -69,7 +69,7 @@ def reports(request: HttpRequest, hotel: Hotel, extension: str = "") -> HttpResp
         request,
         "admin/reports/page.html",
         subtitle=formats.span(formats.date(first), formats.date(last)),
-        cards=[_card(topic, rows, dates, total) for topic in topics(hotel, total)],
+        cards=[_card(section, rows, dates, total) for section in report_sections(hotel, total)],
         **context,
     )
 
@@ -89,24 +89,32 @@ def _usual_periods(today: dt.date) -> list[tuple[Any, dt.date, dt.date]]:
     ]
 
 
-def _card(topic: ReportSection, rows: list[Figures], dates: list[str], total: Figures) -> dict[str, Any]:
-    series = [column for column in topic.columns if column.charted]
+def _card(section: ReportSection, rows: list[Figures], dates: list[str], total: Figures) -> dict[str, Any]:
+    series = [column for column in section.columns if column.charted]
     colours = {column: str(number % charts.COLOURS) for number, column in enumerate(series)}
     return {
-        "topic": topic,
+        "section": section,
         "chart": charts.chart(series, rows, dates),
-        "totals": [(column.title, column.text(total), colours.get(column)) for column in topic.columns],
+        "totals": [(column.title, column.text(total), colours.get(column)) for column in section.columns],
         "rows": [
-            (date, [column.text(row) for column in topic.columns])
+            (date, [column.text(row) for column in section.columns])
             for date, row in zip(dates, rows, strict=True)
         ],
     }
 
 
 def _file(hotel: Hotel, extension: str, rows: list[Figures], total: Figures) -> HttpResponseBase:
-    columns = [column for topic in topics(hotel, total) for column in topic.columns]
-    units = {ColumnFormat.COUNT: "", ColumnFormat.PERCENT: " (%)", ColumnFormat.MONEY: f" ({hotel.currency})"}
-    header = [str(_("First day")), str(_("Last day")), *(each.title + units[each.unit] for each in columns)]
+    columns = [column for section in report_sections(hotel, total) for column in section.columns]
+    suffixes = {
+        ColumnFormat.COUNT: "",
+        ColumnFormat.PERCENT: " (%)",
+        ColumnFormat.MONEY: f" ({hotel.currency})",
+    }
+    header = [
+        str(_("First day")),
+        str(_("Last day")),
+        *(each.title + suffixes[each.format] for each in columns),
+    ]
     table: list[list[Any]] = [
         [row.first, row.last, *(column.value(row) for column in columns)] for row in rows
     ]

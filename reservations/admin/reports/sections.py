@@ -25,22 +25,22 @@ class ColumnFormat(Enum):
 class ReportColumn:
     title: str
     read: Callable[[Figures], Decimal | None]
-    unit: ColumnFormat = ColumnFormat.MONEY
+    format: ColumnFormat = ColumnFormat.MONEY
     charted: bool = False
 
     def value(self, figures: Figures) -> Decimal | None:
         value = self.read(figures)
-        if value is None or self.unit == ColumnFormat.PERCENT:
+        if value is None or self.format == ColumnFormat.PERCENT:
             return value
-        return rounded(value, figures.currency) if self.unit == ColumnFormat.MONEY else round(value, 0)
+        return rounded(value, figures.currency) if self.format == ColumnFormat.MONEY else round(value, 0)
 
     def text(self, figures: Figures) -> str:
         value = self.value(figures)
         if value is None:
             return "–"
-        if self.unit == ColumnFormat.MONEY:
+        if self.format == ColumnFormat.MONEY:
             return formats.money(value, figures.currency)
-        return f"{value}%" if self.unit == ColumnFormat.PERCENT else f"{value:,}"
+        return f"{value}%" if self.format == ColumnFormat.PERCENT else f"{value:,}"
 
 
 @dataclass(frozen=True)
@@ -51,7 +51,7 @@ class ReportSection:
     columns: list[ReportColumn]
 
 
-def topics(hotel: Hotel, total: Figures) -> Iterator[ReportSection]:
+def report_sections(hotel: Hotel, total: Figures) -> Iterator[ReportSection]:
     yield ReportSection(
         _("Occupancy"),
         _("Rooms sold, of those that were in service and not out of order."),

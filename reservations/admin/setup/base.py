@@ -16,7 +16,7 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.access import HotelAdmin, HotelChoices, current_hotel, staff_user
+from reservations.admin.access import HotelAdmin, HotelChoicesMixin, current_hotel, staff_user
 from reservations.admin.forms.errors import refusals_shown
 from reservations.admin.setup import fields
 from reservations.admin.setup.forms import SetupForm, SetupFormSet, saving_inline
@@ -37,7 +37,7 @@ def percent(value: Decimal) -> str:
     return f"{value.normalize():f}%"
 
 
-class TypedFields(HotelChoices):
+class SetupFieldsMixin(HotelChoicesMixin):
     def formfield_for_dbfield(self, db_field: Any, request: Any, **options: Any) -> Any:
         if db_field.is_relation:
             field: Any = super().formfield_for_dbfield(db_field, request, **options)
@@ -50,10 +50,10 @@ class TypedFields(HotelChoices):
         )
         if hasattr(field.widget, "attrs") and "rows" in field.widget.attrs:
             field.widget.attrs["rows"] = 3
-        return fields.checked_as(field, db_field, currency)
+        return fields.with_service_checks(field, db_field, currency)
 
 
-class SetupAdmin(TypedFields, HotelAdmin):
+class SetupAdmin(SetupFieldsMixin, HotelAdmin):
     form = SetupForm
     change_form_template = "admin/setup/form.html"
     change_list_template = "admin/setup/list.html"
@@ -103,9 +103,9 @@ class SetupAdmin(TypedFields, HotelAdmin):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         """What would go, no counts, no further permissions, and why it cannot."""
         refusals = [formats.explain(problem) for row in objs for problem in protection.removal_problems(row)]
-        return [self.fate(row) for row in objs], {}, set(), refusals
+        return [self.describe_removal(row) for row in objs], {}, set(), refusals
 
-    def fate(self, row: Any) -> str:
+    def describe_removal(self, row: Any) -> str:
         if setup.is_kept_for_history(row):
             return gettext("%(name)s: retired, and kept for its past bookings") % {"name": row}
         if units := getattr(row, "units", None):
@@ -137,15 +137,15 @@ class SetupAdmin(TypedFields, HotelAdmin):
         return super().response_post_save_add(request, obj)
 
     def delete_view(self, request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponse:
-        return _or_message(request, partial(super().delete_view, request, *args, **kwargs))
+        return _refusal_as_message(request, partial(super().delete_view, request, *args, **kwargs))
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
         title = str(self.opts.verbose_name_plural).capitalize()
         context = {"explanation": self.explanation} | ({"title": title} if request.method == "GET" else {})
-        return _or_message(request, partial(super().changelist_view, request, context))
+        return _refusal_as_message(request, partial(super().changelist_view, request, context))
 
 
-class InService(admin.SimpleListFilter):
+class RetiredFilter(admin.SimpleListFilter):
     title, parameter_name = _("retired"), "retired"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> Sequence[tuple[str, Any]] | Any:
@@ -159,10 +159,10 @@ class InService(admin.SimpleListFilter):
         return queryset.filter(retired=bool(self.value()))
 
 
-class StockAdmin(SetupAdmin):
+class InventoryAdmin(SetupAdmin):
     """Rooms, spaces, their types and menus. Retired ones are listed apart."""
 
-    list_filter: ClassVar[Any] = [InService]
+    list_filter: ClassVar[Any] = [RetiredFilter]
 
     def get_prepopulated_fields(self, request: HttpRequest, obj: Any = None) -> Any:
         return {"code": ["name"]} if obj is None and "code" in self.get_fields(request) else {}
@@ -179,7 +179,7 @@ class StockAdmin(SetupAdmin):
         return formats.money(row.price, row.hotel.currency)
 
 
-def _or_message(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
+def _refusal_as_message(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
     with refusals_shown(request), transaction.atomic():
         return view()
     return redirect(request.get_full_path())

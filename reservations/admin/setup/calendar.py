@@ -36,8 +36,8 @@ def rates_calendar(request: HttpRequest, hotel: Hotel) -> HttpResponse:
             if sent:
                 raise PermissionDenied
         elif not sent:
-            forms[name] = form_class(hotel, initial=_picked(request, name))
-        elif _applied(request, hotel, form := form_class(hotel, request.POST)):
+            forms[name] = form_class(hotel, initial=_initial_from_cell(request, name))
+        elif _save(request, hotel, form := form_class(hotel, request.POST)):
             nights = form.nights()
             shown = first if nights[0] < leaving and first <= nights[-1] else nights[0]
             return redirect(f"{request.path}?month={shown:%Y-%m}")
@@ -68,7 +68,7 @@ def _grid(hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[str, Any]:
     }
 
 
-def _applied(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
+def _save(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
     if not form.is_valid():
         return False
     try:
@@ -84,7 +84,7 @@ def _applied(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
     return True
 
 
-def _picked(request: HttpRequest, name: str) -> dict[str, Any]:
+def _initial_from_cell(request: HttpRequest, name: str) -> dict[str, Any]:
     """Without JavaScript, a cell is a link that fills the form in."""
     if name not in request.GET:
         return {}

@@ -39,14 +39,14 @@ class NightsForm(forms.Form):
         choice.queryset = offers.in_service()
         choice.label = str(offers.model._meta.verbose_name_plural).capitalize()
         for key in ("first_night", "last_night"):
-            fields.checked_as(self.fields[key], _column(Rate, key), hotel.currency)
+            fields.with_service_checks(self.fields[key], _column(Rate, key), hotel.currency)
         for key in self.settings:
             column = _column(self.model, key)
             field: Any = fields.field_for(column, hotel.currency)
             if isinstance(field, fields.RestrictionField):
                 field = fields.RestrictionField(_("No change"), label=field.label)
             field.required = False
-            self.fields[key] = fields.checked_as(field, column, hotel.currency)
+            self.fields[key] = fields.with_service_checks(field, column, hotel.currency)
 
     def clean(self) -> None:
         if self.errors:

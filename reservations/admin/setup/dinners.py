@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.setup.base import SetupAdmin, StockAdmin
+from reservations.admin.setup.base import InventoryAdmin, SetupAdmin
 from reservations.admin.setup.fields import SittingsField
 from reservations.core import formats
 from reservations.models import DinnerStock, Menu
@@ -15,7 +15,7 @@ from reservations.setup.editing import SetupEdit
 
 
 @admin.register(Menu)
-class MenuAdmin(StockAdmin):
+class MenuAdmin(InventoryAdmin):
     position = 20
     explanation = _("The price is for one portion. Set other numbers for single evenings on the calendar.")
     list_display = ["local_name", "code", "usual_price", "portions", "times"]
@@ -44,7 +44,7 @@ class DinnerStockAdmin(SetupAdmin):
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> list[str]:
         return ["menu", "night"] if obj else []
 
-    def fate(self, row: DinnerStock) -> str:
+    def describe_removal(self, row: DinnerStock) -> str:
         values = {"name": row.menu, "date": formats.full_day(row.night), "portions": row.menu.portions}
         return gettext("%(name)s on %(date)s: back to the usual %(portions)s portions") % values
 

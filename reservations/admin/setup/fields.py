@@ -27,7 +27,7 @@ class CodeField(NarrowedField, forms.CharField):
     pass
 
 
-class ClockField(NarrowedField, forms.TimeField):
+class TimeOfDayField(NarrowedField, forms.TimeField):
     widget = forms.TimeInput(attrs={"type": "time"}, format="%H:%M")
 
 
@@ -47,7 +47,7 @@ class SittingsField(forms.Field):
         return ", ".join(f"{time:%H:%M}" for time in value) if isinstance(value, list) else value
 
     def to_python(self, value: Any) -> list[dt.time]:
-        clock = ClockField(input_formats=["%H:%M"])
+        clock = TimeOfDayField(input_formats=["%H:%M"])
         return sorted({clock.clean(part) for part in re.split(r"[,、\s]+", narrow(value or "")) if part})
 
 
@@ -94,7 +94,7 @@ def field_for(column: models.Field, currency: str) -> forms.Field | None:
         case models.DateField():
             return DayField(**options)
         case models.TimeField():
-            return ClockField(**options)
+            return TimeOfDayField(**options)
         case models.BooleanField() if column.null:
             return RestrictionField(_("Not set"), **options)
         case models.CharField() if checks.is_code(column):
@@ -102,7 +102,7 @@ def field_for(column: models.Field, currency: str) -> forms.Field | None:
     return None
 
 
-def checked_as(field: forms.Field, column: models.Field, currency: str) -> forms.Field:
+def with_service_checks(field: forms.Field, column: models.Field, currency: str) -> forms.Field:
     """Puts the services' own check on the field, so that a form shows all its errors at once."""
 
     def validate(value: Any) -> None:

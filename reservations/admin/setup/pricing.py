@@ -16,7 +16,7 @@ from reservations.models import CancellationTier, ChildBand, Rate, Tax
 from reservations.models.pricing import WEEKDAY_CHOICES
 
 
-class TermsAdmin(SetupAdmin):
+class PricingAdmin(SetupAdmin):
     section = Section.PRICES
 
     @admin.display(description=_("nights"), ordering="first_night")
@@ -32,7 +32,7 @@ class TermsAdmin(SetupAdmin):
 
 
 @admin.register(Rate)
-class RateAdmin(TermsAdmin):
+class RateAdmin(PricingAdmin):
     position = 20
     explanation = _(
         "Where rates overlap, the highest priority sets the night's price; prices are never added up."
@@ -84,7 +84,7 @@ def at_least(nights: int) -> str:
 
 
 @admin.register(Tax)
-class TaxAdmin(TermsAdmin):
+class TaxAdmin(PricingAdmin):
     position = 30
     explanation = _(
         "Give either a percent or an amount."
@@ -108,14 +108,14 @@ class TaxAdmin(TermsAdmin):
 
 
 @admin.register(ChildBand)
-class ChildBandAdmin(TermsAdmin):
+class ChildBandAdmin(PricingAdmin):
     position = 40
     explanation = _("For rooms priced per person. A child older than every band pays as an adult.")
     list_display = ["max_age", "share"]
 
 
 @admin.register(CancellationTier)
-class CancellationTierAdmin(TermsAdmin):
+class CancellationTierAdmin(PricingAdmin):
     position = 50
     explanation = _("0 days is the day of arrival. A booking keeps the fees that applied when it was made.")
     list_display = ["days_before", "share"]

@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.setup.base import TypedFields
+from reservations.admin.setup.base import SetupFieldsMixin
 from reservations.admin.setup.fields import NamesField
 from reservations.admin.setup.forms import SetupForm, SetupFormSet
 from reservations.admin.setup.units import NAMES_HELP, UnitTypeAdmin, unit_names
@@ -30,7 +30,7 @@ class PhotoForm(forms.ModelForm):
             return photos.prepared(upload) if (upload := self.cleaned_data["upload"]) else None
 
 
-class PartOfRoomType(TypedFields, admin.TabularInline):
+class RoomTypeInline(SetupFieldsMixin, admin.TabularInline):
     """Whoever may change a room type may change these."""
 
     formset = SetupFormSet
@@ -45,7 +45,7 @@ class PartOfRoomType(TypedFields, admin.TabularInline):
     has_add_permission = has_delete_permission = has_change_permission
 
 
-class PhotoInline(PartOfRoomType):
+class PhotoInline(RoomTypeInline):
     model = RoomPhoto
     form = PhotoForm
     fields = ["preview", "upload", "position"]
@@ -61,7 +61,7 @@ class PhotoInline(PartOfRoomType):
         return format_html('<img class="preview" src="{}" alt="{}">', photo.image.url, photo.room_type)
 
 
-class SharingInline(PartOfRoomType):
+class SharingInline(RoomTypeInline):
     model = SharingSupplement
     fields = ["guests", "amount"]
 

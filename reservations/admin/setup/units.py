@@ -9,7 +9,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from reservations.admin.setup.base import InService, StockAdmin
+from reservations.admin.setup.base import InventoryAdmin, RetiredFilter
 from reservations.admin.setup.fields import NamesField
 from reservations.admin.setup.forms import SetupForm
 from reservations.core.errors import Invalid, Problem
@@ -21,7 +21,7 @@ from reservations.setup.editing import SetupEdit
 NAMES_HELP = _('Names or ranges, such as 201-210, 301, Annex. Put a name like "1-2" in quotes.')
 
 
-def add_named(edit: SetupEdit, unit_type: Any, names: list[str]) -> list[Any]:
+def add_named_units(edit: SetupEdit, unit_type: Any, names: list[str]) -> list[Any]:
     try:
         return setup.add_units(edit, unit_type, names)
     except Invalid as refusal:
@@ -34,9 +34,9 @@ class NewUnitsForm(SetupForm):
     names = NamesField(label=_("Names"), help_text=NAMES_HELP)
 
 
-class UnitAdmin(StockAdmin):
+class UnitAdmin(InventoryAdmin):
     list_display = ["name", "type"]
-    list_filter = ["type", InService]
+    list_filter = ["type", RetiredFilter]
     list_select_related = ["type"]
     search_fields = ["name"]
 
@@ -53,7 +53,7 @@ class UnitAdmin(StockAdmin):
         if row.pk:
             super().store(edit, row, form)
         else:
-            added = add_named(edit, row.type, form.cleaned_data["names"])
+            added = add_named_units(edit, row.type, form.cleaned_data["names"])
             # Django reports on one row, so this one stands for them all.
             row.pk, row.name = added[0].pk, protection.listed([unit.name for unit in added])
 
@@ -67,7 +67,7 @@ class UnitAdmin(StockAdmin):
         return super().render_change_form(request, context, *args, **kwargs)
 
 
-class UnitTypeAdmin(StockAdmin):
+class UnitTypeAdmin(InventoryAdmin):
     """Its form has a `names` field, which adds rooms or spaces."""
 
     def get_queryset(self, request: HttpRequest) -> Any:
@@ -77,7 +77,7 @@ class UnitTypeAdmin(StockAdmin):
 
     def store(self, edit: SetupEdit, row: Any, form: forms.ModelForm) -> None:
         super().store(edit, row, form)
-        add_named(edit, row, form.cleaned_data["names"])
+        add_named_units(edit, row, form.cleaned_data["names"])
 
 
 def unit_names(row: Any) -> str:

@@ -15,7 +15,7 @@ from reservations.staff import api_keys as service
 PERMISSION = "reservations.change_apikey"
 
 
-class KeyForm(forms.ModelForm):
+class ApiKeyForm(forms.ModelForm):
     class Meta:
         model = ApiKey
         fields = ["name"]
@@ -23,11 +23,11 @@ class KeyForm(forms.ModelForm):
 
 @page("api-keys/", PERMISSION, menu=(Section.SET_UP, _("API keys")), position=80)
 def api_keys(request: HttpRequest, hotel: Hotel) -> HttpResponse:
-    form, secret = KeyForm(request.POST or None), ""
+    form, secret = ApiKeyForm(request.POST or None), ""
     if form.is_valid():
         try:
             # Shown in this very reply: a redirect would have to carry it in a cookie or the session.
-            form, secret = KeyForm(), service.issue(hotel, form.cleaned_data["name"])[1]
+            form, secret = ApiKeyForm(), service.issue(hotel, form.cleaned_data["name"])[1]
         except Invalid as error:
             form.add_error("name", formats.explain(error.problems[0]))
     keys = hotel.api_keys.order_by("-revoked_at", "-id")

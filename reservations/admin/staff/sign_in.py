@@ -29,7 +29,7 @@ WRONG_CODE = _("That code is wrong, or has been used. Enter the next one that th
 
 
 @contextmanager
-def _counted(request: HttpRequest, username: str) -> Iterator[None]:
+def _counted_attempt(request: HttpRequest, username: str) -> Iterator[None]:
     try:
         with lockout.attempt(username, visitor_of(request)):
             yield
@@ -44,7 +44,7 @@ class SignInForm(AdminAuthenticationForm):
 
     def clean(self) -> dict[str, Any]:
         if self.request and not self.errors:
-            with _counted(self.request, self.cleaned_data["username"]):
+            with _counted_attempt(self.request, self.cleaned_data["username"]):
                 super().clean()
                 code = self.cleaned_data["code"]
                 if not two_step.admits(self.get_user(), code):
@@ -73,8 +73,8 @@ def two_step_page(request: HttpRequest) -> HttpResponse:
         return redirect("admin:two_step")
     if form.is_valid():
         try:
-            with _counted(request, user.username):
-                codes = _switch(request, user, secret, **form.cleaned_data)
+            with _counted_attempt(request, user.username):
+                codes = _toggle_two_step(request, user, secret, **form.cleaned_data)
         except ValidationError as error:
             form.add_error(None, error)
         else:
@@ -91,7 +91,9 @@ def two_step_page(request: HttpRequest) -> HttpResponse:
     return render(request, "admin/staff/two_step.html", **context)
 
 
-def _switch(request: HttpRequest, user: User, new_secret: str, code: str, password: str) -> list[str]:
+def _toggle_two_step(
+    request: HttpRequest, user: User, new_secret: str, code: str, password: str
+) -> list[str]:
     """Turns it on and returns the recovery codes, or with no secret turns it off."""
     if not user.check_password(password):
         raise ValidationError({"password": _("That is not your password.")})

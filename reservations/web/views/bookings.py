@@ -32,10 +32,10 @@ from reservations.pricing.summaries import summarise
 from reservations.web.calendar_file import calendar_file
 from reservations.web.drafts import draft_of
 from reservations.web.pages import private_page
-from reservations.web.views.new_booking import NewBooking
+from reservations.web.views.new_booking import NewBookingEditor
 
 # For this long the page tells how the guest's last change ended.
-NEWS_FOR = dt.timedelta(days=1)
+OUTCOME_SHOWN_FOR = dt.timedelta(days=1)
 
 
 @private_page
@@ -60,11 +60,11 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
     # Read again after the operation, so that a settled one is never shown beside the booking as it was.
     booking.refresh_from_db()
     running = operation.state == OperationState.RUNNING
-    is_news = operation.channel == Channel.WEB and timezone.now() - operation.created_at < NEWS_FOR
-    if (is_news or operation.kind == OperationKind.BOOK) and request.method == "GET":
+    is_recent = operation.channel == Channel.WEB and timezone.now() - operation.created_at < OUTCOME_SHOWN_FOR
+    if (is_recent or operation.kind == OperationKind.BOOK) and request.method == "GET":
         mail.outcome_seen(operation)
     if booking.status == BookingStatus.REJECTED and not running:
-        return _form_again(request, booking, operation)
+        return _refused_form(request, booking, operation)
     may_change = not running and bookings_services.may_amend(booking, Channel.WEB)
     context = {
         "hotel": hotel,
@@ -74,7 +74,7 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
         "running": running,
         "progress": _progress(operation) if running else [],
         "delayed": running and not worker_is_alive(),
-        "changed": is_news
+        "changed": is_recent
         and operation.kind == OperationKind.AMEND
         and booking.status == BookingStatus.CONFIRMED,
         "summary": summarise(hotel, as_sold(booking)),
@@ -90,7 +90,7 @@ def _fee_periods(booking: Booking) -> list[cancellation_fees.FeePeriod]:
     return cancellation_fees.periods(tiers, booking.total, booking.currency, booking.check_in, today)
 
 
-def _form_again(request: HttpRequest, booking: Booking, operation: Operation) -> HttpResponse:
+def _refused_form(request: HttpRequest, booking: Booking, operation: Operation) -> HttpResponse:
     guest = guest_of(booking)
     if booking.channel != Channel.WEB:
         guest = replace(guest, notes="")
@@ -102,7 +102,7 @@ def _form_again(request: HttpRequest, booking: Booking, operation: Operation) ->
         "adults": sum(room.adults for room in stay.rooms),
         "child_ages": ", ".join(str(age) for room in stay.rooms for age in room.child_ages),
     }
-    return NewBooking(request, hotel, draft_of(hotel, stay, guest)).edit(
+    return NewBookingEditor(request, hotel, draft_of(hotel, stay, guest)).edit(
         reason=operation.reason,
         other_rooms=reverse("guest:hotel", args=[hotel.slug], query=search, fragment="search"),
     )

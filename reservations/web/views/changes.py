@@ -24,13 +24,13 @@ from reservations.pricing.cancellation_fees import FeeTier
 from reservations.pricing.queries import as_sold, fee_if_cancelled_now, fee_tiers_if_moved
 from reservations.pricing.summaries import summarise
 from reservations.web.drafts import Draft, draft_of
-from reservations.web.editor import Editor, new_key
-from reservations.web.forms import Agreement
+from reservations.web.editor import BookingEditor, new_key
+from reservations.web.forms import AgreementForm
 from reservations.web.pages import private_page
 from reservations.web.views.bookings import status_page
 
 
-class ChangeBooking(Editor):
+class AmendmentEditor(BookingEditor):
     def __init__(self, request: HttpRequest, booking: Booking, draft: Draft) -> None:
         super().__init__(request, booking.hotel, draft, booking)
         self.booking = booking
@@ -49,10 +49,10 @@ class ChangeBooking(Editor):
         self.booking.refresh_from_db()
         if isinstance(refusal, KeyReused):
             self.key = new_key()
-            return self.turned_away() or self.review()
-        return self.turned_away() or super().refused(refusal)
+            return self.page_if_unchangeable() or self.review()
+        return self.page_if_unchangeable() or super().refused(refusal)
 
-    def turned_away(self) -> HttpResponse | None:
+    def page_if_unchangeable(self) -> HttpResponse | None:
         """The booking's own page, saying why, if this form can no longer be sent."""
         booking = self.booking
         if not bookings_services.may_amend(booking, Channel.WEB):
@@ -75,15 +75,15 @@ class ChangeBooking(Editor):
 @private_page
 def change(request: HttpRequest, booking: Booking) -> HttpResponse:
     if request.method != "POST":
-        editor = ChangeBooking(request, booking, _first_draft(booking, retrying="again" in request.GET))
-        return editor.turned_away() or editor.edit()
-    editor = ChangeBooking(request, booking, request.POST.dict())
-    return (editor.action != "confirm" and editor.turned_away()) or editor.answer()
+        editor = AmendmentEditor(request, booking, _first_draft(booking, retrying="again" in request.GET))
+        return editor.page_if_unchangeable() or editor.edit()
+    editor = AmendmentEditor(request, booking, request.POST.dict())
+    return (editor.action != "confirm" and editor.page_if_unchangeable()) or editor.respond()
 
 
 @private_page
 def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
-    agreement, notice = Agreement(request.POST), ""
+    agreement, notice = AgreementForm(request.POST), ""
     if agreement.is_valid():
         key, fee, version = (agreement.cleaned_data[name] for name in ("key", "amount", "version"))
         try:

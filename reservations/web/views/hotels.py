@@ -23,7 +23,7 @@ from reservations.web.pages import guest_page
 
 
 @dataclass(frozen=True)
-class Card:
+class RoomCard:
     offer: RoomOption
     link: str = ""
     why_not: str = ""
@@ -66,7 +66,7 @@ def _hotel_page(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     context: dict[str, Any] = {
         "hotel": hotel,
         "form": form,
-        "cards": [Card(RoomOption(room_type)) for room_type in room_types],
+        "cards": [RoomCard(RoomOption(room_type)) for room_type in room_types],
         "menus": hotel.menus.in_service(),
         "space_types": hotel.space_types.in_service(),
     }
@@ -79,25 +79,25 @@ def _hotel_page(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     return render(request, "guest/hotel.html", context)
 
 
-def _results(shop: RoomFinder) -> dict[str, Any]:
-    search, offers = shop.search, shop.offers()
+def _results(finder: RoomFinder) -> dict[str, Any]:
+    search, offers = finder.search, finder.offers()
     is_full = not any(offer.quote for offer in offers)
-    largest = max((room_type.max_guests for room_type in shop.room_types), default=0)
+    largest = max((room_type.max_guests for room_type in finder.room_types), default=0)
     too_many = search.adults + len(search.child_ages) > largest * search.rooms
     return {
         "search": search,
         "nights": (search.check_out - search.check_in).days,
-        "cards": [_card(shop, offer) for offer in sorted(offers, key=lambda offer: not offer.quote)],
+        "cards": [_card(finder, offer) for offer in sorted(offers, key=lambda offer: not offer.quote)],
         "is_full": is_full,
         "too_many": too_many,
-        "nearest": shop.nearest() if is_full and not too_many else [],
+        "nearest": finder.nearest() if is_full and not too_many else [],
     }
 
 
-def _card(shop: RoomFinder, offer: RoomOption) -> Card:
+def _card(finder: RoomFinder, offer: RoomOption) -> RoomCard:
     if not offer.quote:
-        return Card(offer, why_not=formats.explain(offer.problem) if offer.problem else "")
-    stay, types = offer.quote.stay, {room_type.code: room_type for room_type in shop.room_types}
-    link = reverse("guest:book", args=[shop.hotel.slug], query=draft_of(shop.hotel, stay))
+        return RoomCard(offer, why_not=formats.explain(offer.problem) if offer.problem else "")
+    stay, types = offer.quote.stay, {room_type.code: room_type for room_type in finder.room_types}
+    link = reverse("guest:book", args=[finder.hotel.slug], query=draft_of(finder.hotel, stay))
     rooms = tuple(types[room.code] for room in stay.rooms)
-    return Card(offer, link, mix=rooms if len(set(rooms)) > 1 else ())
+    return RoomCard(offer, link, mix=rooms if len(set(rooms)) > 1 else ())

@@ -21,21 +21,21 @@ from reservations.models import Booking, Hotel
 from reservations.pricing.cancellation_fees import FeeTier
 from reservations.pricing.queries import current_fee_tiers
 from reservations.web import browser_bookings
-from reservations.web.editor import Editor, new_key
+from reservations.web.editor import BookingEditor, new_key
 from reservations.web.pages import guest_page
 
 
-class NewBooking(Editor):
+class NewBookingEditor(BookingEditor):
     def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
         request, guest = self.request, self.form.guest
-        # The twin is read first: a double click's first half may land in between, and is then a repeat.
-        twin = self._twin()
+        # The duplicate is read first: a double click's first half may land in between, and is then a repeat.
+        duplicate = self._possible_duplicate()
         if not self._is_repeat():
             if request.POST.get("terms", "") != self.terms:
                 return self.review(terms_changed=True)
-            if twin and "another" not in request.POST:
+            if duplicate and "another" not in request.POST:
                 return self.review(must_answer=True)
-        caller = Caller(Channel.WEB, browser_bookings.marked(request, self.key))
+        caller = Caller(Channel.WEB, browser_bookings.marked_key(request, self.key))
         with rate_limits.counted(self.hotel, "booking", caller.key, visitor_of(request), guest.email):
             booking = bookings.book(
                 self.hotel, guest, stay, caller, language=get_language(), shown_total=shown_total
@@ -53,12 +53,12 @@ class NewBooking(Editor):
         return self._fee_tiers
 
     def context(self) -> dict[str, Any]:
-        twin = None if self._is_repeat() else self._twin()
+        duplicate = None if self._is_repeat() else self._possible_duplicate()
         return {
             "target": reverse("guest:book", args=[self.hotel.slug]),
-            "twin": twin,
+            "duplicate": duplicate,
             # The browser may be a shared one, so its link is only for someone who gives the same address.
-            "twin_is_own": twin and fold(twin.email) == fold(self.form.guest.email),
+            "duplicate_is_own": duplicate and fold(duplicate.email) == fold(self.form.guest.email),
         }
 
     @cached_property
@@ -66,21 +66,21 @@ class NewBooking(Editor):
         return current_fee_tiers(self.hotel)
 
     def _is_repeat(self) -> bool:
-        key = browser_bookings.marked(self.request, self.key)
+        key = browser_bookings.marked_key(self.request, self.key)
         return self.hotel.operations.filter(channel=Channel.WEB, key=key).exists()
 
-    def _twin(self) -> Booking | None:
+    def _possible_duplicate(self) -> Booking | None:
         stay = self.form.stay
-        return browser_bookings.booked_already(self.request, self.hotel, stay) if stay else None
+        return browser_bookings.overlapping_booking(self.request, self.hotel, stay) if stay else None
 
 
 @guest_page
 def book(request: HttpRequest, slug: str) -> HttpResponse:
     hotel = get_object_or_404(Hotel, slug=slug)
     if request.method == "POST":
-        response = NewBooking(request, hotel, request.POST.dict()).answer()
+        response = NewBookingEditor(request, hotel, request.POST.dict()).respond()
     elif "check_in" in request.GET:
-        response = NewBooking(request, hotel, request.GET.dict()).edit()
+        response = NewBookingEditor(request, hotel, request.GET.dict()).edit()
     else:
         response = redirect("guest:hotel", slug)
     response["X-Robots-Tag"] = "noindex"
