@@ -13,6 +13,7 @@ from hotel.stack.errors import StackError
 
 
 def main() -> None:
+    """Run a management command, and report a fault in the set-up as one line with no traceback."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "hotel.settings")
     try:
         if sys.argv[1:2] == ["runserver"]:

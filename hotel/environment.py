@@ -1,4 +1,4 @@
-"""Reads settings from the environment and `.env`, and names the variable when one is wrong."""
+"""Readers of settings from the environment and `.env`, which name the variable when one is wrong."""
 
 import io
 import os
@@ -27,7 +27,10 @@ def env_file() -> Path:
 
 
 def load_file() -> None:
-    """Left to itself, django-environ skips what it cannot read, which could open the wrong database."""
+    """Load `.env` into the environment, and refuse a line that cannot be read.
+
+    Left to itself, django-environ skips such a line, which could open the wrong database.
+    """
     file = env_file()
     if not os.environ.get("YADO_ENV_FILE") and not file.is_file():
         return
@@ -48,7 +51,7 @@ def load_file() -> None:
 
 
 def read(name: str, parse: Callable[[str], T], default: T) -> T:
-    """A variable that is empty counts as not set."""
+    """Return a variable as `parse` reads it, or the default if it is not set or is empty."""
     text = os.environ.get(name, "").strip()
     try:
         return parse(text) if text else default
@@ -63,6 +66,7 @@ def flag(text: str) -> bool:
 
 
 def count(text: str) -> int:
+    """Parse a whole number, 1 or more."""
     if not text.isdecimal() or int(text) < 1:
         raise ValueError("give a whole number, 1 or more")
     return int(text)
@@ -94,10 +98,12 @@ def positive_seconds(text: str) -> float:
 
 
 def path(text: str) -> Path:
+    """Parse a path. A relative one starts from HOME."""
     return (HOME / Path(text).expanduser()).resolve()
 
 
 def pem_file(text: str) -> bytes:
+    """Return the content of the PEM file at this path."""
     try:
         content = path(text).read_bytes()
     except OSError as error:
@@ -120,6 +126,7 @@ def log_format(text: str) -> str:
 
 
 def origin(text: str) -> str:
+    """Parse an http or https address with no path."""
     parts = urlsplit(text)
     if (
         parts.scheme not in ("http", "https")
@@ -132,6 +139,7 @@ def origin(text: str) -> str:
 
 
 def address(text: str) -> str:
+    """Parse a host and a port."""
     host, _, number = text.rpartition(":")
     if not host or "/" in host or not number.isdecimal():
         raise ValueError("give a host and a port, such as temporal.example.com:7233")
@@ -139,12 +147,14 @@ def address(text: str) -> str:
 
 
 def database(text: str) -> dict[str, Any]:
+    """Parse a PostgreSQL URL into Django's settings for a database."""
     if urlsplit(text).scheme not in ("postgres", "postgresql"):
         raise ValueError("give an address such as postgres://user:password@host:5432/name")
     return dict(environ.Env.db_url_config(text))
 
 
 def email(text: str) -> dict[str, Any]:
+    """Parse an SMTP URL into Django's mail settings."""
     parts = urlsplit(text)
     if parts.scheme not in ("smtp", "smtp+tls", "smtp+ssl") or not parts.hostname:
         raise ValueError("give an address such as smtp+tls://user:password@host:587")
@@ -153,6 +163,7 @@ def email(text: str) -> dict[str, Any]:
 
 
 def mailbox(text: str) -> str:
+    """Parse a bare e-mail address."""
     if not re.fullmatch(r"[\w.+-]+@[\w.-]+", text, re.ASCII):
         raise ValueError("give a bare e-mail address such as bookings@example.com")
     return text

@@ -1,4 +1,4 @@
-"""Addresses for monitors and load balancers."""
+"""Health checks for monitors and load balancers."""
 
 from collections.abc import Callable
 
@@ -10,7 +10,10 @@ from reservations.monitoring.queries import worker_is_alive
 
 
 def any_host(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Monitors call each machine by its own address, which is not among the allowed hosts."""
+    """Let the monitoring addresses answer to any host name.
+
+    Monitors call each machine by its own address, which is not among the allowed hosts.
+    """
 
     def respond(request: HttpRequest) -> HttpResponse:
         if request.path_info in ("/healthz", "/healthz/worker", "/metrics"):
@@ -22,6 +25,7 @@ def any_host(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[H
 
 @never_cache
 def web(request: HttpRequest) -> HttpResponse:
+    """Answer 200 if this process can reach the database."""
     with connection.cursor() as cursor:
         cursor.execute("SELECT 1")
     return HttpResponse("ok\n", content_type="text/plain")
@@ -29,6 +33,7 @@ def web(request: HttpRequest) -> HttpResponse:
 
 @never_cache
 def worker(request: HttpRequest) -> HttpResponse:
+    """Answer 200 if a worker has reported lately, and otherwise 503."""
     if worker_is_alive():
         return HttpResponse("ok\n", content_type="text/plain")
     return HttpResponse(

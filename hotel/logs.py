@@ -1,4 +1,4 @@
-"""Log lines that name bookings and never guests. Every logger, ours or a library's, ends here."""
+"""Log formatters that name bookings and never guests. Every logger, ours or a library's, ends here."""
 
 import datetime as dt
 import json
@@ -29,7 +29,7 @@ MISTAKES_IN_CODE = (AttributeError, ImportError, NameError)
 
 
 class HidePaths(logging.Filter):
-    """Django logs the path of a failed request, and a guest's link is a secret path. Log its route."""
+    """A filter that logs a failed request's route in place of its path, since a guest's link is secret."""
 
     def filter(self, record: logging.LogRecord) -> bool:
         if getattr(record, "status_code", None) == 503:
@@ -43,6 +43,8 @@ class HidePaths(logging.Filter):
 
 
 class JsonFormatter(logging.Formatter):
+    """A formatter that writes each record as one line of JSON."""
+
     def format(self, record: logging.LogRecord) -> str:
         line = {
             "time": dt.datetime.fromtimestamp(record.created, dt.UTC).isoformat(timespec="milliseconds"),
@@ -60,6 +62,8 @@ class JsonFormatter(logging.Formatter):
 
 
 class TextFormatter(logging.Formatter):
+    """A formatter for a person at a terminal."""
+
     def format(self, record: logging.LogRecord) -> str:
         line = f"{self.formatTime(record, '%H:%M:%S')} {record.levelname:7} {_message(record)}"
         if error := _error(record):
@@ -69,7 +73,10 @@ class TextFormatter(logging.Formatter):
 
 
 def capture_output() -> None:
-    """For a process that serves: each booking is logged, and nothing reaches the output unfiltered."""
+    """Send uncaught errors and warnings through the filtered log, and log each booking.
+
+    It is for a process that serves, from which nothing may reach the output unfiltered.
+    """
 
     def log(kind: type[BaseException], error: BaseException | None, stack: TracebackType | None) -> None:
         logging.getLogger(__name__).critical("Uncaught error", exc_info=error)
@@ -81,6 +88,7 @@ def capture_output() -> None:
 
 
 def _message(record: logging.LogRecord) -> str:
+    """Return the record's first line, with private parts hidden."""
     # asyncio, for one, goes on to print the failed task with its error's text.
     first_line = record.getMessage().partition("\n")[0]
     return PRIVATE.sub("(hidden)", first_line)
@@ -91,6 +99,7 @@ def _error(record: logging.LogRecord) -> BaseException | None:
 
 
 def _chain(error: BaseException | None) -> Iterator[BaseException]:
+    """Yield the error and each one that led to it."""
     seen = set()
     while error is not None and id(error) not in seen:
         seen.add(id(error))
@@ -99,6 +108,7 @@ def _chain(error: BaseException | None) -> Iterator[BaseException]:
 
 
 def _booking_of(error: BaseException) -> str | None:
+    """Return the booking reference that was noted on the error or its causes, if any."""
     notes = (note for link in _chain(error) for note in getattr(link, "__notes__", ()))
     return next(
         (note.removeprefix(booking_log.ABOUT) for note in notes if note.startswith(booking_log.ABOUT)), None
@@ -106,7 +116,7 @@ def _booking_of(error: BaseException) -> str | None:
 
 
 def _error_summary(error: BaseException) -> str:
-    """An error's own text may quote any value that was at hand, so only what cannot is kept."""
+    """Return the error's type and its safe details. Its own text may quote any value that was at hand."""
     if settings.DEBUG or isinstance(error, MISTAKES_IN_CODE):
         detail = str(error)
     elif diagnosis := getattr(error, "diag", None):

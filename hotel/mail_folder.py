@@ -1,4 +1,4 @@
-"""Where mail goes while there is no mail server."""
+"""The mail backend that is used while no mail server is set."""
 
 from collections.abc import Sequence
 from email.utils import parsedate_to_datetime
@@ -11,7 +11,7 @@ from hotel.stack.folder import private_file
 
 
 class FolderBackend(BaseEmailBackend):
-    """One private .eml file a message. Saving a message again replaces its file."""
+    """A backend that saves each message as a private .eml file. Saving it again replaces the file."""
 
     def send_messages(self, email_messages: Sequence[EmailMessage]) -> int:
         settings.MAIL_FOLDER.mkdir(mode=0o700, exist_ok=True)

@@ -25,6 +25,7 @@ from reservations.monitoring.queries import (
 
 @never_cache
 def page(request: HttpRequest) -> HttpResponse:
+    """Serve the metrics to a caller that has the token, and 404 to any other."""
     # A token, since behind a proxy every visitor seems to be on this machine.
     sent = request.headers.get("Authorization", "")
     if not (settings.METRICS_TOKEN and constant_time_compare(sent, f"Bearer {settings.METRICS_TOKEN}")):
@@ -33,12 +34,17 @@ def page(request: HttpRequest) -> HttpResponse:
 
 
 class DatabaseCollector(Collector):
+    """A Prometheus collector that reads every metric from the database."""
+
     def collect(self) -> Iterable[Metric]:
         return [*_operation_metrics(), *_gauges()]
 
 
 def _operation_metrics() -> Iterator[Metric]:
-    """Every series is there from the start, at zero, so that a first failure shows as an increase."""
+    """Yield the counts and durations of settled operations.
+
+    Every series is there from the start, at zero, so that a first failure shows as an increase.
+    """
     outcomes = CounterMetricFamily(
         "yado_operations", "Operations that have settled.", labels=["hotel", "kind", "outcome"]
     )

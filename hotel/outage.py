@@ -1,4 +1,4 @@
-"""While PostgreSQL is away, every page and API call says so, and that it is safe to try again."""
+"""The 503 that every page and API call gives while PostgreSQL is away. It says that a retry is safe."""
 
 import logging
 from collections.abc import Callable
@@ -16,6 +16,8 @@ LIMIT_EXCEEDED = "54"  # the one class of operational error that trying again ca
 
 
 class OutageMiddleware:
+    """Middleware that answers 503 when the database cannot be reached, or is lost during a request."""
+
     def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
         self.get_response = get_response
 
@@ -39,6 +41,7 @@ class OutageMiddleware:
 
 
 def unavailable(request: HttpRequest, error: Exception) -> HttpResponse:
+    """Return a 503 in the form that the address calls for: JSON, plain text or a page."""
     logger.warning("Answered 503: %s", str(error).partition("\n")[0])
     response: HttpResponse
     if request.path_info.startswith("/api/"):

@@ -1,4 +1,4 @@
-"""Every variable read here is described in docs/running.md."""
+"""Django's settings. Every variable read here is described in docs/running.md."""
 
 import sys
 from urllib.parse import urlsplit

@@ -1,3 +1,5 @@
+"""The WSGI application, for a server other than `run_web`."""
+
 import os
 
 from django.core.wsgi import get_wsgi_application

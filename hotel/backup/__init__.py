@@ -1,1 +1,1 @@
-"""One file that holds a whole install: its rows, its uploads and its secret."""
+"""Backup and restore. One file holds a whole install: its rows, its uploads and its secret."""

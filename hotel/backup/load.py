@@ -1,4 +1,4 @@
-"""Checks a backup, and puts it in place of what is there."""
+"""The checking and restoring of a backup."""
 
 import shutil
 import zlib
@@ -18,7 +18,7 @@ DAMAGED_FILE_ERRORS = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, R
 
 
 class Backup:
-    """Opening one reads all of it, so that damage is found before anything is touched."""
+    """A backup file. Opening one reads all of it, so that damage is found before anything is touched."""
 
     def __init__(self, path: Path) -> None:
         self.path = path
@@ -56,7 +56,10 @@ class Backup:
             raise later
 
     def restore_rows(self) -> None:
-        """All or nothing. The tables are left as they were in the backup's release: migrate next."""
+        """Replace the database's tables and rows with the backup's, all or nothing.
+
+        The tables are left as they were in the backup's release: migrate next.
+        """
         try:
             with transaction.atomic(durable=True):
                 tables.use_portable_text()
@@ -70,6 +73,7 @@ class Backup:
             raise StackError(f"Cannot restore {self.path}: {cause}. Nothing was changed.") from error
 
     def _build_tables(self) -> None:
+        """Run the migrations that the backup lists, and no later ones."""
         executor = MigrationExecutor(connection)
         graph = executor.loader.graph
         wanted = set(self.manifest.migrations)
@@ -93,6 +97,7 @@ class Backup:
             tables.run("ANALYZE {}", table.name)
 
     def restore_files(self, folder: DataFolder) -> None:
+        """Restore the secret key and the uploads, and delete any upload that the backup lacks."""
         folder.write(folder.secret_file, self.secret)
         folder.create(folder.uploads)
         restored = {folder.uploads / path: name for name, path in self.uploads.items()}

@@ -1,4 +1,4 @@
-"""What a backup file holds.
+"""The format of a backup file.
 
 It is a zip of `manifest.json`, `secret-key`, `uploads/` and, under `tables/`, each table in COPY's
 text format. It has no SQL: a restore builds the tables from the migrations that the manifest lists.
@@ -16,6 +16,8 @@ UPLOADS = "uploads/"
 
 
 class Table(BaseModel):
+    """One table in a backup."""
+
     name: str
     columns: list[str]
     # The last number that each counting column gave out, so that none is given twice.
@@ -23,10 +25,13 @@ class Table(BaseModel):
 
     @property
     def member(self) -> str:
+        """Return the table's name inside the zip."""
         return f"tables/{self.name}"
 
 
 class Versioned(BaseModel):
+    """The part of a manifest that every format has, which is read first."""
+
     format: int
 
 

@@ -1,4 +1,4 @@
-"""Writes a backup while bookings go on."""
+"""The writing of a backup, while bookings go on."""
 
 from contextlib import suppress
 from pathlib import Path
@@ -16,6 +16,7 @@ from hotel.stack.folder import private_file
 
 
 def save(path: Path) -> None:
+    """Write the rows, the secret key and the uploads to a file that only its owner can read."""
     with private_file(path) as file, ZipFile(file, "w", ZIP_DEFLATED, strict_timestamps=False) as archive:
         _save_rows(archive)
         archive.writestr(SECRET, settings.SECRET_KEY)

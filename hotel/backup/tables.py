@@ -1,4 +1,4 @@
-"""Moves rows out of and into PostgreSQL. Every function runs inside its caller's transaction."""
+"""SQL that copies rows out of and into PostgreSQL. Every function runs inside its caller's transaction."""
 
 from typing import IO, Any
 
@@ -14,19 +14,22 @@ BOOKKEEPING = (HISTORY, "django_content_type", "auth_permission", "auth_group", 
 
 
 def run(statement: str, *names: str, values: list[Any] | None = None) -> list[tuple[Any, ...]]:
-    """Each `{}` in the statement takes one of the names, quoted."""
+    """Run a statement and return its rows. Each `{}` in it takes one of the names, quoted."""
     with connection.cursor() as cursor:
         cursor.execute(sql.SQL(statement).format(*map(sql.Identifier, names)).as_string(), values)
         return cursor.fetchall() if cursor.description else []
 
 
 def use_portable_text() -> None:
-    """A server's own settings must not change how values are written or read."""
+    """Fix the text format of values for this transaction, so that a server's settings cannot change it."""
     run("SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'postgres'; SET LOCAL statement_timeout = 0")
 
 
 def own_tables() -> list[str]:
-    """By prefix as well as by model, since the database may be a release behind the code."""
+    """Return the names of Yado's tables.
+
+    They are found by prefix as well as by model, since the database may be a release behind the code.
+    """
     prefixes = ("django_", *(f"{app.label}_" for app in apps.get_app_configs() if app.models_module))
     modelled = {model._meta.db_table for model in apps.get_models(include_auto_created=True)}
     found = run("SELECT tablename FROM pg_tables WHERE schemaname = current_schema() ORDER BY 1")
@@ -34,10 +37,12 @@ def own_tables() -> list[str]:
 
 
 def has_data() -> bool:
+    """Return whether any table has rows that migrating did not put there."""
     return any(run("SELECT 1 FROM {} LIMIT 1", name) for name in own_tables() if name not in BOOKKEEPING)
 
 
 def describe(name: str) -> Table:
+    """Return a table's columns and counters, for the manifest."""
     columns = run(
         """
         SELECT attname, pg_sequence_last_value(pg_get_serial_sequence(attrelid::regclass::text, attname))
@@ -60,6 +65,7 @@ def _copy(table: Table, direction: str) -> sql.Composed:
 
 
 def copy_out(table: Table, file: IO[bytes]) -> None:
+    """Write a table's rows to a file, in COPY's text format."""
     with (
         connection.wrap_database_errors,
         connection.connection.cursor().copy(_copy(table, "TO STDOUT")) as rows,
@@ -68,6 +74,7 @@ def copy_out(table: Table, file: IO[bytes]) -> None:
 
 
 def copy_in(table: Table, file: IO[bytes]) -> None:
+    """Read a table's rows from a file, and set its counters."""
     with (
         connection.wrap_database_errors,
         connection.connection.cursor().copy(_copy(table, "FROM STDIN")) as rows,
@@ -82,7 +89,7 @@ def copy_in(table: Table, file: IO[bytes]) -> None:
 
 
 def drop_all() -> None:
-    """Drops what our migrations made, and leaves whatever else shares the database."""
+    """Drop what our migrations made, and leave whatever else shares the database."""
     for name in own_tables():
         run("DROP TABLE {} CASCADE", name)
     for (function,) in run(

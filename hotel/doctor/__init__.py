@@ -1,1 +1,1 @@
-"""Checks of a set-up. Each yields what is wrong and how to mend it, and changes nothing."""
+"""The checks of `doctor`. Each yields what is wrong and how to mend it, and changes nothing."""

@@ -1,3 +1,5 @@
+"""The results that a check can yield."""
+
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -6,14 +8,14 @@ START_REMEDY = "Start Yado with `up`, or set YADO_DATA_DIR to the folder of a ru
 
 @dataclass(frozen=True)
 class Advice:
-    """Yado works, but its owner should know."""
+    """A result that the owner should know of, although Yado works."""
 
     message: str
     remedy: str
 
 
 class FailedCheck(Advice):
-    """Yado does not work, or is not safe."""
+    """A result that means that Yado does not work, or is not safe."""
 
 
 CheckResults = Iterator[Advice]

@@ -1,4 +1,4 @@
-"""The settings and the data folder."""
+"""Checks of the settings, the data folder and the servers' programs."""
 
 import os
 import shutil
@@ -20,10 +20,12 @@ OPEN_TO_OTHERS = 0o006
 
 
 def is_public() -> bool:
+    """Return whether the public address names anything but this machine's loopback."""
     return urlsplit(settings.PUBLIC_URL).hostname not in (LOOPBACK, "localhost")
 
 
 def configuration() -> CheckResults:
+    """Check that the settings are safe and agree with one another."""
     secure = settings.PUBLIC_URL.startswith("https:")
     if settings.DEBUG and (is_public() or settings.BIND != LOOPBACK):
         yield FailedCheck("Error pages show settings and guests' details to anyone.", "Unset YADO_DEBUG.")
@@ -50,6 +52,7 @@ def configuration() -> CheckResults:
 
 
 def data_folder() -> CheckResults:
+    """Check that the data folder is writable, keeps its secrets private and has room."""
     folder = DataFolder(settings.DATA_DIR)
     if not (folder.path.exists() or settings.LOCAL_POSTGRES or settings.LOCAL_TEMPORAL):
         # With the servers elsewhere, it is made when the first file is kept in it.
@@ -82,6 +85,7 @@ def data_folder() -> CheckResults:
 
 
 def programs() -> CheckResults:
+    """Check that the programs of the local servers are installed."""
     version = DataFolder(settings.DATA_DIR).postgres / "PG_VERSION"
     try:
         if settings.LOCAL_POSTGRES:

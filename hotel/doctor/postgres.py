@@ -1,4 +1,4 @@
-"""What Yado needs of its database."""
+"""Checks of the database."""
 
 import secrets
 
@@ -18,7 +18,7 @@ BUSY_SHARE = 0.8
 
 
 def access() -> CheckResults:
-    """The other checks of the database run only if this one finds nothing."""
+    """Check that the database answers and is migrated. Its other checks run only if this finds nothing."""
     try:
         executor = MigrationExecutor(connection)
     except (OperationalError, NotSupportedError) as error:
@@ -41,6 +41,7 @@ def access() -> CheckResults:
 
 
 def behaviour() -> CheckResults:
+    """Check the server's encoding, durability, isolation, connections and clock."""
     ((encoding, folds_case, unsynced, read_only, isolation, used, most, now),) = run(
         """
         SELECT current_setting('server_encoding'), lower('É') = 'é',
@@ -76,6 +77,7 @@ def behaviour() -> CheckResults:
 
 
 def notifications() -> CheckResults:
+    """Check that a NOTIFY reaches a listener."""
     channel = f"yado_doctor_{secrets.token_hex(4)}"
     with psycopg.connect(**connection.get_connection_params(), autocommit=True) as link:
         link.execute(f"LISTEN {channel}")

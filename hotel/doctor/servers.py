@@ -1,4 +1,4 @@
-"""The other servers that the settings name."""
+"""Checks of the other servers that the settings name: Temporal, mail and the public address."""
 
 import asyncio
 import http.client
@@ -18,6 +18,7 @@ TIMEOUT_SECONDS = 10
 
 
 def temporal() -> CheckResults:
+    """Check that Temporal answers and has the namespace."""
     try:
         asyncio.run(asyncio.wait_for(worker.reach_temporal(), TIMEOUT_SECONDS))
     except (RPCError, RuntimeError, TimeoutError) as error:
@@ -37,6 +38,7 @@ def temporal() -> CheckResults:
 
 
 def mail() -> CheckResults:
+    """Check that a mail server is set and accepts a connection."""
     if not mail_is_sent():
         yield Advice(f"Guests get no mail: it is only saved in {settings.MAIL_FOLDER}.", "Set EMAIL_URL.")
         return
@@ -51,7 +53,7 @@ def mail() -> CheckResults:
 
 
 def public_address() -> CheckResults:
-    """Asks for a static file, which takes the same way as a page but needs no database."""
+    """Check the public address with a static file, which goes the way of a page but needs no database."""
     url = urlsplit(settings.PUBLIC_URL)
     kind = http.client.HTTPSConnection if url.scheme == "https" else http.client.HTTPConnection
     try:

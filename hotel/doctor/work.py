@@ -1,4 +1,4 @@
-"""What the rows say about the set-up."""
+"""Checks of what the database's rows say about the workers and the hotels."""
 
 import datetime as dt
 
@@ -22,6 +22,7 @@ TODAY_REMEDY = "Open Today in the admin, which says what to do about each."
 
 
 def workers() -> CheckResults:
+    """Check that each queue has a live worker, and that no request has run for too long."""
     for queue in Queue:
         if not worker_is_alive(queue):
             yield FailedCheck(
@@ -36,6 +37,7 @@ def workers() -> CheckResults:
 
 
 def hotels() -> CheckResults:
+    """Check for a missing hotel, a failed audit, dead letters, stuck mail and missing photos."""
     if not Hotel.objects.exists():
         yield Advice("There is no hotel yet.", "Add one in the admin, or with `load_hotel`.")
     if audit_breaches():

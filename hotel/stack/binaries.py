@@ -1,4 +1,4 @@
-"""Finds the servers' programs: the machine's own first, then those of the `local` extra."""
+"""The search for the servers' programs: the machine's own first, then those of the `local` extra."""
 
 import importlib.util
 import os
@@ -22,7 +22,7 @@ POSTGRES_FOLDERS = (
 
 
 def find_postgres(major: int | None, only: Path | None = None) -> Path:
-    """The folder of `postgres` and `initdb`: of the given major version, or of any for a new cluster."""
+    """Return the folder of `postgres` and `initdb`: of the given major version, or any for a new cluster."""
     for folders in [[only]] if only else postgres_folders():
         versions = {version: folder for folder in folders if (version := _major_version(folder))}
         wanted = major or max(versions, default=0)
@@ -41,6 +41,7 @@ def find_postgres(major: int | None, only: Path | None = None) -> Path:
 
 
 def postgres_folders() -> Iterator[list[Path]]:
+    """Yield groups of folders that may hold PostgreSQL, the preferred group first."""
     if on_path := shutil.which("postgres"):
         yield [Path(on_path).resolve().parent]
     yield [folder for pattern in POSTGRES_FOLDERS for folder in Path("/").glob(pattern)]

@@ -19,6 +19,8 @@ LOG_BYTES = 5_000_000
 
 
 class Child:
+    """The base of a process that `up` starts, watches and stops."""
+
     name: str
     stop_signal = signal.SIGTERM
     stop_seconds = 10.0
@@ -34,13 +36,13 @@ class Child:
         return dict(os.environ)
 
     def prepare(self) -> None:
-        """Runs before every start."""
+        """Do whatever must be done before every start."""
 
     def is_ready(self) -> bool:
         return True
 
     def failure(self) -> str | None:
-        """Why the child has to be started again, if it has."""
+        """Return why the child has to be started again, or None if it is well."""
         code = self.process.poll()
         if code is None:
             return None
@@ -79,6 +81,7 @@ class Child:
             time.sleep(0.05)
 
     def log_hint(self) -> str:
+        """Return a sentence that points to the child's log and quotes its last error, if it has a log."""
         if not self.log:
             return ""
         lines = self.log.read_text(errors="replace").splitlines()[-10:]
@@ -89,19 +92,20 @@ class Child:
         self.process.send_signal(self.stop_signal)
 
     def wait_until_stopped(self, since: float) -> None:
+        """Wait until `stop_seconds` after `since`, and then kill whatever is left."""
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(max(0, since + self.stop_seconds - time.monotonic()))
         self.kill()
 
     def kill(self) -> None:
-        """Ends the child and what it started, which may otherwise keep hold of its port."""
+        """Kill the child and what it started, which may otherwise keep hold of its port."""
         with suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         self.process.wait()
 
     @contextmanager
     def running(self) -> Iterator[Self]:
-        """Runs the child for the length of a block, with no restarts."""
+        """Run the child for the length of a block, with no restarts."""
         self.start()
         try:
             self.wait_until_ready()

@@ -18,7 +18,7 @@ RESTART_SECONDS = 10
 
 
 def explain(error: Error) -> str:
-    """One line for a command that could not use the database."""
+    """Return one line that says why a command could not use the database."""
     place = connection.settings_dict
     cause = str(error).partition("\n")[0]
     if not settings.LOCAL_POSTGRES:
@@ -33,7 +33,7 @@ def explain(error: Error) -> str:
 
 @contextmanager
 def available(folder: DataFolder) -> Iterator[None]:
-    """The database, whether `up` is running it, is about to restart it, or is not running at all."""
+    """Make the database available for a block, starting it if `up` is neither running nor restarting it."""
     deadline = time.monotonic() + RESTART_SECONDS
     with ExitStack() as held:
         while settings.LOCAL_POSTGRES and not _connects():
@@ -58,14 +58,14 @@ def _connects() -> bool:
 
 
 def connect_to(server: Postgres) -> None:
-    """The server may have had to take another port since the settings were read."""
+    """Point Django at the server, which may have had to take another port since the settings were read."""
     connection.close()
     connection.settings_dict["PORT"] = server.port
 
 
 @contextmanager
 def started(folder: DataFolder) -> Iterator[None]:
-    """Runs the folder's PostgreSQL for one command, which must hold the folder's lock."""
+    """Run the folder's PostgreSQL for one command, which must hold the folder's lock."""
     with Postgres(folder, settings.POSTGRES_BIN).running() as server:
         connect_to(server)
         try:
@@ -75,6 +75,7 @@ def started(folder: DataFolder) -> Iterator[None]:
 
 
 def migrate() -> None:
+    """Apply the migrations, one machine at a time."""
     # Machines that share a database may start together. Closing the connection frees the lock.
     try:
         with connection.cursor() as cursor:

@@ -17,7 +17,7 @@ class FirstAdmin:
 
 
 def ensure(folder: DataFolder) -> FirstAdmin | None:
-    """Creates a superuser if there is none. Returns its password for as long as that works."""
+    """Create a superuser if there is none. Return its generated password for as long as that works."""
     file = folder.admin_password_file
     user = User.objects.filter(username=USERNAME).first()
     if not user and not User.objects.filter(is_superuser=True).exists():

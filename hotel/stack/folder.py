@@ -18,7 +18,7 @@ PORT_NAMES = ("postgres", "temporal", "temporal_ui")
 
 @contextmanager
 def private_file(path: Path, *, replace: bool = True) -> Iterator[IO[bytes]]:
-    """Writes a file that only its owner can read, and that appears whole or not at all."""
+    """Write a file that only its owner can read, and that appears whole or not at all."""
     descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".yado-", suffix=".part")
     try:
         with os.fdopen(descriptor, "wb") as file:
@@ -34,6 +34,8 @@ def private_file(path: Path, *, replace: bool = True) -> Iterator[IO[bytes]]:
 
 
 class DataFolder:
+    """The paths, secrets, ports and lock of one install's data folder."""
+
     def __init__(self, path: Path) -> None:
         self.path = path
         self.postgres = path / "postgres"
@@ -48,7 +50,7 @@ class DataFolder:
         self.lock_file = path / "lock"
 
     def create(self, *parts: Path) -> None:
-        """Makes the folder, and the given ones in it, private. One that exists keeps its permissions."""
+        """Make the folder, and the given ones in it, private. One that exists keeps its permissions."""
         for path in (self.path, *parts):
             path.mkdir(mode=0o700, parents=True, exist_ok=True)
 
@@ -57,7 +59,7 @@ class DataFolder:
             file.write(text.encode())
 
     def read_or_create(self, path: Path, make: Callable[[], str]) -> str:
-        """The file's text, made on first use. Commands that start together agree on one value."""
+        """Return a file's text, made on first use. Commands that start together agree on one value."""
         try:
             if not path.exists():
                 self.create()
@@ -76,10 +78,11 @@ class DataFolder:
         return self.read_or_create(self.password_file, lambda: secrets.token_urlsafe(24))
 
     def port(self, name: str) -> int:
+        """Return the port that is recorded for a server."""
         return self._ports()[name]
 
     def free_port(self, name: str) -> int:
-        """The port to start a server on: its usual one, unless something else has taken that."""
+        """Return the port to start a server on: its usual one, unless something else has taken that."""
         chosen = self._ports()
         if not ports.is_free(chosen[name]):
             chosen[name] = ports.find_free(besides=chosen.values())
@@ -106,7 +109,7 @@ class DataFolder:
 
     @contextmanager
     def lock(self) -> Iterator[None]:
-        """The right to run servers from this folder. The kernel frees it however its holder ends."""
+        """Hold the right to run servers from this folder. The kernel frees it however its holder ends."""
         self.create()
         with os.fdopen(os.open(self.lock_file, os.O_RDWR | os.O_CREAT, 0o600), "r+") as file:
             try:

@@ -1,4 +1,4 @@
-"""Finds and ends the processes that a killed supervisor or postmaster left behind."""
+"""The clean-up of processes that a killed supervisor or postmaster left behind."""
 
 import os
 import signal
@@ -15,7 +15,7 @@ MARK = "YADO_CHILD_OF"
 
 
 def adopt(folder: DataFolder) -> None:
-    """Ends what the folder's last supervisor left, and marks our own children for the next one.
+    """End what the folder's last supervisor left, and mark our own children for the next one.
 
     Call only while holding the folder's lock.
     """
@@ -29,7 +29,10 @@ def adopt(folder: DataFolder) -> None:
 
 
 def end_postgres(cluster: Path) -> None:
-    """Backends outlive a killed postmaster, and no new one starts while they hold its shared memory."""
+    """End every PostgreSQL process of a cluster.
+
+    Backends outlive a killed postmaster, and no new one starts while they hold its shared memory.
+    """
     found = []
     for process in psutil.process_iter():
         with suppress(psutil.Error, OSError):

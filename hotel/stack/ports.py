@@ -11,7 +11,7 @@ QUIET_PORTS = range(20000, 32000)
 
 
 def check_free(port: int, host: str = LOOPBACK) -> None:
-    """Raises OSError unless a server could listen on the port now."""
+    """Raise OSError unless a server could listen on the port now."""
     socket.create_server((host, port)).close()
 
 

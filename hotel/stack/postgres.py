@@ -41,7 +41,7 @@ SERVER_SETTINGS = {
 
 
 def database_settings(folder: DataFolder) -> dict[str, Any]:
-    """How Django reaches the folder's cluster."""
+    """Return Django's settings for the folder's cluster."""
     return {
         "ENGINE": "django.db.backends.postgresql",
         "HOST": LOOPBACK,
@@ -55,7 +55,10 @@ def database_settings(folder: DataFolder) -> dict[str, Any]:
 
 
 class Postgres(Child):
-    """Start it only while holding the folder's lock, since it ends any other server on the cluster."""
+    """The folder's PostgreSQL server.
+
+    Start it only while holding the folder's lock, since it ends any other server on the cluster.
+    """
 
     name = "PostgreSQL"
     stop_signal = signal.SIGINT  # a clean shutdown that does not wait for clients

@@ -1,4 +1,4 @@
-"""The product's own processes, as children of `up`."""
+"""The web server and the workers, as children of `up`."""
 
 import sys
 from pathlib import Path
@@ -17,6 +17,7 @@ MANAGE: list[str | Path] = (
 
 
 def check_web_port() -> None:
+    """Raise StackError unless the web server could listen on its port."""
     try:
         ports.check_free(settings.PORT, settings.BIND)
     except OSError as error:

@@ -1,4 +1,4 @@
-"""Keeps children running, and stops them in order."""
+"""The supervisor, which keeps children running and stops them in order."""
 
 import logging
 import signal
@@ -19,12 +19,15 @@ LONGEST_PAUSE_SECONDS = 5
 
 @dataclass
 class SupervisedChild:
+    """A child, with what is needed to time its restarts."""
+
     child: Child
     started: float
     failed_starts: int = 0
     restart_at: float | None = None
 
     def restart_if_failed(self) -> None:
+        """Start the child again if it has failed, after a pause if it keeps failing."""
         now = time.monotonic()
         if self.restart_at is None and (failure := self.child.failure()):
             self.child.kill()
@@ -44,7 +47,7 @@ class SupervisedChild:
 
 
 class Supervisor:
-    """Leaving the `with` block, by an error, Ctrl-C or SIGTERM, stops every child."""
+    """A context manager that runs children. Leaving it, by an error, Ctrl-C or SIGTERM, stops them all."""
 
     def __init__(self) -> None:
         self.stages: list[list[SupervisedChild]] = []
@@ -64,13 +67,14 @@ class Supervisor:
             raise KeyboardInterrupt
 
     def start(self, *children: Child) -> None:
-        """Starts a stage. Stages stop in reverse order, and the children of one stage together."""
+        """Start a stage. Stages stop in reverse order, and the children of one stage together."""
         self.stages.append([])
         for child in children:
             child.start()
             self.stages[-1].append(SupervisedChild(child, time.monotonic()))
 
     def watch(self) -> None:
+        """Restart children that fail, until a signal asks to stop."""
         # Python drops a KeyboardInterrupt that lands in a finaliser or a fork hook; the flag stays.
         while not self.stopping:
             for stage in self.stages:

@@ -20,6 +20,8 @@ GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "200MiB"}
 
 
 class Temporal(Child):
+    """The folder's Temporal development server, with its store in SQLite."""
+
     name = "Temporal"
     stop_seconds = 3.0  # every commit is synced, so there is nothing to wait for
 

@@ -1,4 +1,4 @@
-"""Runs PostgreSQL, which refuses to run as root, with no new account and no folder opened up."""
+"""A way for root to run PostgreSQL, which refuses root, with no new account and no folder opened up."""
 
 import os
 import pwd
@@ -13,7 +13,7 @@ ACCOUNTS = ("postgres", "daemon", "nobody")
 
 
 def command_prefix(cluster: Path) -> list[str]:
-    """What to put before a PostgreSQL command that works on this folder."""
+    """Return what to put before a PostgreSQL command that works on this folder."""
     if os.geteuid() != 0:
         return []
     owner = cluster.stat()

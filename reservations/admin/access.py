@@ -1,4 +1,4 @@
-"""Which hotels a member of staff may see, and which one they are looking at.
+"""Access by hotel: which hotels a member of staff may see, and which one they are working in.
 
     @admin.register(Rate)
     class RateAdmin(HotelAdmin):        # lists, filters, choices and autocomplete keep to one hotel
@@ -37,6 +37,7 @@ class StaffRequest(HttpRequest):
 
 
 def staff_user(request: HttpRequest) -> User:
+    """Return the signed-in user, typed as a User."""
     return cast(User, request.user)
 
 
@@ -49,20 +50,21 @@ def own_hotels(request: HttpRequest) -> list[Hotel]:
 
 
 def current_hotel(request: HttpRequest) -> Hotel | None:
-    """None for someone who has no hotel."""
+    """Return the hotel that the user is working in, or None if they have no hotel."""
     hotels = own_hotels(request)
     chosen = request.session.get(_SESSION_KEY)
     return next((hotel for hotel in hotels if hotel.pk == chosen), hotels[0] if hotels else None)
 
 
 def switch_to(request: HttpRequest, hotel: Hotel) -> None:
+    """Make this the user's current hotel, and activate its time zone."""
     if request.session.get(_SESSION_KEY) != hotel.pk and hotel != current_hotel(request):
         request.session[_SESSION_KEY] = hotel.pk
     timezone.activate(hotel.time_zone)
 
 
 def path_to_hotel(model: type[models.Model]) -> str | None:
-    """The lookup from a row to its hotel, such as `room_type__hotel`."""
+    """Return the lookup from a row to its hotel, such as `room_type__hotel`, or None if it has none."""
     if issubclass(model, Hotel):
         return "pk"
     if issubclass(model, User):
@@ -77,7 +79,7 @@ def path_to_hotel(model: type[models.Model]) -> str | None:
 
 
 def within(rows: QuerySet[Any], hotel: Hotel | None) -> QuerySet[Any]:
-    """Rows of a kind that belongs to no hotel all pass."""
+    """Filter rows to one hotel's. If their model belongs to no hotel, they all pass."""
     path = path_to_hotel(rows.model)
     if path is None:
         return rows
@@ -85,6 +87,8 @@ def within(rows: QuerySet[Any], hotel: Hotel | None) -> QuerySet[Any]:
 
 
 class HotelChoicesMixin(BaseModelAdmin):
+    """A mixin that limits the choices of a relation to the current hotel's rows."""
+
     def get_field_queryset(self, db: Any, db_field: Any, request: Any) -> QuerySet[Any]:
         rows = super().get_field_queryset(db, db_field, request)
         everything = db_field.related_model._default_manager.all() if rows is None else rows
@@ -92,6 +96,8 @@ class HotelChoicesMixin(BaseModelAdmin):
 
 
 class HotelAdmin(HotelChoicesMixin, admin.ModelAdmin):
+    """A ModelAdmin that shows, offers and adds only the current hotel's rows."""
+
     section: Section | None = Section.SET_UP
     position = 50
     show_facets = admin.ShowFacets.NEVER
@@ -100,7 +106,7 @@ class HotelAdmin(HotelChoicesMixin, admin.ModelAdmin):
         return within(super().get_queryset(request), current_hotel(request))
 
     def get_object(self, request: HttpRequest, object_id: str, from_field: Any = None) -> Any:
-        """A link to a row of another of one's own hotels switches to that hotel."""
+        """Return the row, first switching hotel if it belongs to another of the user's own."""
         hotels = own_hotels(request)
         if len(hotels) > 1 and object_id.isdecimal() and (path := path_to_hotel(self.model)):
             owners = set(self.model._default_manager.filter(pk=object_id).values_list(path, flat=True))
@@ -110,7 +116,7 @@ class HotelAdmin(HotelChoicesMixin, admin.ModelAdmin):
         return super().get_object(request, object_id, from_field)
 
     def get_list_filter(self, request: HttpRequest) -> list[Any]:
-        """Django's own filter on a relation would list every hotel's rows."""
+        """Limit filters on relations to the current hotel. Django's own would list every hotel's rows."""
 
         def limited(list_filter: Any) -> Any:
             is_relation = (
@@ -127,6 +133,7 @@ class HotelAdmin(HotelChoicesMixin, admin.ModelAdmin):
     def get_form(
         self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any
     ) -> type[ModelForm]:
+        """Return a form that fills in the row's hotel, and checks what must be unique within it."""
         form: Any = super().get_form(request, obj, change, **options)
         if path_to_hotel(self.model) != "hotel":
             return cast(type[ModelForm], form)

@@ -1,4 +1,4 @@
-"""A table as a file to download."""
+"""Tables as CSV or xlsx downloads."""
 
 from collections.abc import Sequence
 
@@ -9,7 +9,10 @@ from reservations.core.spreadsheets.writing import FORMATS, Rows
 
 
 def download(name: str, extension: str, header: Sequence[str], rows: Rows) -> StreamingHttpResponse:
-    """`rows` is read after the view has returned, so it must not rely on the active time zone."""
+    """Return a response that streams a table as a file.
+
+    `rows` is read after the view has returned, so it must not rely on the active time zone.
+    """
     if extension not in FORMATS:
         raise Http404
     content_type, chunks = FORMATS[extension]

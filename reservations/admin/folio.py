@@ -1,4 +1,4 @@
-"""Payments, refunds, extra charges and receipts."""
+"""Pages for a booking's folio: payments, refunds, extra charges and receipts."""
 
 from decimal import Decimal
 from typing import Any
@@ -34,6 +34,8 @@ TITLES = {
 
 
 class FolioEntryForm(PricedForm):
+    """A payment, a refund or an extra charge."""
+
     amount = AmountField(label=gettext_lazy("Amount"))
     method = forms.ChoiceField(label=gettext_lazy("Method"), choices=PAYMENT_METHODS, required=False)
     note = forms.CharField(
@@ -52,6 +54,7 @@ class FolioEntryForm(PricedForm):
 
 
 def typed_amount(amount: Decimal) -> str:
+    """Return an amount as a clerk would type it, with no trailing zeros."""
     return f"{amount.normalize():f}"
 
 
@@ -62,6 +65,7 @@ class ReceiptForm(forms.Form):
 
 @page("reservations/booking/<int:pk>/money/<slug:name>/", "reservations.add_accountentry")
 def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> HttpResponse:
+    """Record a payment, a refund or a charge, as `name` says."""
     if name not in tuple(FolioEntryKind):
         raise Http404
     booking, kind = own_booking(request, pk), FolioEntryKind(name)
@@ -104,6 +108,7 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
 
 @page("reservations/booking/<int:pk>/reverse/<int:entry>/", "reservations.add_accountentry")
 def booking_reverse(request: HttpRequest, hotel: Hotel, pk: int, entry: int) -> HttpResponse:
+    """Ask, and then reverse a folio entry that was a mistake."""
     booking = own_booking(request, pk)
     mistake = get_object_or_404(booking.folio_entries, pk=entry)
     if request.method != "POST":
@@ -145,6 +150,7 @@ def receipt_issue(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
 
 @page("reservations/booking/<int:pk>/receipts/<int:number>/", "reservations.view_booking")
 def receipt(request: HttpRequest, hotel: Hotel, pk: int, number: int) -> HttpResponse:
+    """Show a receipt in the language that it was issued in."""
     booking = own_booking(request, pk)
     issued = get_object_or_404(booking.receipts.select_related("replaces", "replacement"), number=number)
     with translation.override(issued.language):

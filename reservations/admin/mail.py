@@ -1,4 +1,4 @@
-"""The hotel's outgoing mail, and what staff can do about a message that is stuck."""
+"""The list of outgoing mail, and the views that retry, dismiss or resend a message."""
 
 from typing import Any
 
@@ -25,7 +25,7 @@ from reservations.models.mail import Delivery, MailQuerySet
 
 @admin.register(Mail)
 class MailAdmin(HotelAdmin):
-    """Whoever may see or change bookings may see or retry their mail."""
+    """The read-only list of mail. Whoever may see or change bookings may see or retry their mail."""
 
     section, position = Section.BOOKINGS, 80
     list_display = ["created_at", "topic", "booking_link", "recipient", "state", "error", "next_try"]
@@ -76,6 +76,7 @@ class MailAdmin(HotelAdmin):
 @page("mail/<int:pk>/retry/", CHANGE_BOOKING)
 @require_POST
 def retry_mail(request: HttpRequest, hotel: Hotel, **one: int) -> HttpResponse:
+    """Retry the stuck message with this `pk`, or with no `pk` all of the hotel's."""
     _retry(request, stuck().filter(hotel=hotel, **one))
     return redirect("admin:index")
 

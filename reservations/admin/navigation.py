@@ -1,4 +1,4 @@
-"""The groups along the top of every page. A group appears once it has an entry that the user may open."""
+"""The navigation along the top of every page. A group appears once the user may open one of its links."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 
 class Section(Enum):
+    """A group of the navigation."""
+
     TODAY = 1
     CHART = 2
     BOOKINGS = 3
@@ -42,6 +44,8 @@ class NavigationLink:
 
 @dataclass(frozen=True)
 class NavigationGroup:
+    """A section with the links that the user may open."""
+
     label: "StrOrPromise"
     links: list[NavigationLink]
     # The link that the page being shown belongs to, if it is in this group.
@@ -49,6 +53,7 @@ class NavigationGroup:
 
 
 def group_links(links: Iterable[NavigationLink], path: str) -> list[NavigationGroup]:
+    """Sort the links into their sections, and mark the one that `path` belongs to."""
     ordered = sorted(links, key=lambda link: link.position)
     matching = [
         link

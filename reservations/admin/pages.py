@@ -29,6 +29,8 @@ View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
 @dataclass(frozen=True)
 class Page:
+    """A registered page: its address, view, permission and place in the navigation."""
+
     route: str
     name: str
     view: Callable[..., HttpResponseBase]
@@ -48,6 +50,8 @@ def page(
     position: int = 50,
     name: str = "",
 ) -> Callable[[View], View]:
+    """Register a view as an admin page. Its URL name is the view's own, unless `name` is given."""
+
     def register(view: View) -> View:
         PAGES.append(Page(route, name or view.__name__, view, permission, menu, position))
         return view
@@ -56,4 +60,5 @@ def page(
 
 
 def render(request: HttpRequest, template: str, /, **context: Any) -> TemplateResponse:
+    """Render a template with the admin's shared context."""
     return TemplateResponse(request, template, admin.site.each_context(request) | context)

@@ -1,4 +1,4 @@
-"""Erasing a guest, from one of their bookings."""
+"""The page that erases a guest's personal data, reached from one of their bookings."""
 
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -17,6 +17,7 @@ from reservations.privacy import erasure
 
 @page("reservations/booking/<int:pk>/erase/", "reservations.erase_guest")
 def booking_erase(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    """List the bookings that may be this guest's, and erase the guest from those that are ticked."""
     booking = own_booking(request, pk)
     alike = bookings_like(booking, own_hotels(request))
     if request.method == "POST":

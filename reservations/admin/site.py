@@ -25,6 +25,8 @@ from reservations.admin.staff import sign_in
 
 
 class StaffSite(admin.AdminSite):
+    """The admin site, with Today as its first page, the registered pages and its own navigation."""
+
     site_title = site_header = "Yado"
     enable_nav_sidebar = False
     login_form = sign_in.SignInForm
@@ -59,6 +61,7 @@ class StaffSite(admin.AdminSite):
         return context
 
     def _links(self, request: HttpRequest) -> Iterator[NavigationLink]:
+        """Yield a navigation link for each page and model that the user may open."""
         if not _is_kitchen(request):
             yield NavigationLink(Section.TODAY, 0, _("Today"), reverse("admin:index"))
         for page in PAGES if access.current_hotel(request) else ():
@@ -85,14 +88,14 @@ def staff_site() -> StaffSite:
 
 
 def _is_kitchen(request: HttpRequest) -> bool:
-    """The kitchen's day is its list."""
+    """Return whether the user is kitchen staff, whose first page is the kitchen list and not Today."""
     may = request.user.has_perm
     only_cooks = may("reservations.view_kitchen_list") and not may("reservations.view_booking")
     return only_cooks and access.current_hotel(request) is not None
 
 
 def _in_hotel(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpResponseBase]:
-    """Runs a view in the hotel that its form names, and on that hotel's clock."""
+    """Wrap a view so that it runs in the hotel that its form names, and in that hotel's time zone."""
 
     @wraps(view)
     def wrapper(request: HttpRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
@@ -110,6 +113,8 @@ def _in_hotel(view: Callable[..., HttpResponseBase]) -> Callable[..., HttpRespon
 
 
 def _page_view(page: Page) -> Callable[..., HttpResponseBase]:
+    """Return a view that checks the page's permission and passes it the current hotel."""
+
     def view(request: HttpRequest, **kwargs: Any) -> HttpResponseBase:
         if not request.user.has_perm(page.permission):
             raise PermissionDenied
@@ -121,5 +126,5 @@ def _page_view(page: Page) -> Callable[..., HttpResponseBase]:
 
 @require_POST
 def _switch_hotel(request: HttpRequest) -> HttpResponseBase:
-    """The form names the hotel, so `_in_hotel` has switched already."""
+    """Redirect to Today. The form names the hotel, so `_in_hotel` has switched already."""
     return redirect("admin:index")

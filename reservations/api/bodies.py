@@ -1,4 +1,4 @@
-"""What callers send. Only shapes are checked here; the services judge the meaning."""
+"""The bodies of requests. Only shapes are checked here; the services judge the meaning."""
 
 import datetime as dt
 from typing import Literal

@@ -1,4 +1,4 @@
-"""What happens to a request before its view: checking the key and the hotel, and reading the body."""
+"""The steps before a view: checking the key and the hotel, and reading the body."""
 
 import json
 from collections.abc import Callable

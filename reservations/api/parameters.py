@@ -1,4 +1,4 @@
-"""What callers put after the question mark."""
+"""The query parameters of requests."""
 
 import datetime as dt
 from typing import Annotated, NamedTuple
@@ -16,7 +16,7 @@ MICROSECOND = dt.timedelta(microseconds=1)
 
 
 class ListPosition(NamedTuple):
-    """How far a listing has got, and the moment up to which its first page saw every change."""
+    """A place in a listing: the last id sent, and the moment up to which its first page saw every change."""
 
     after_id: int
     settled_until: dt.datetime
@@ -26,6 +26,7 @@ class ListPosition(NamedTuple):
 
     @classmethod
     def at(cls, cursor: str) -> "ListPosition":
+        """Parse a cursor."""
         after_id, microseconds = map(int, cursor.split("-"))
         return cls(after_id, EPOCH + microseconds * MICROSECOND)
 
@@ -39,7 +40,7 @@ Cursor = Annotated[
 
 class Parameters(BaseModel):
     def refuse_unknown(self, request: HttpRequest) -> None:
-        """A misspelt or repeated filter would otherwise be dropped in silence."""
+        """Raise Invalid for a misspelt or repeated parameter, which would otherwise be dropped in silence."""
         known = {field.alias or name for name, field in type(self).model_fields.items()}
         raise_if_any(
             Problem(name, gettext_noop("Give this parameter only once."))

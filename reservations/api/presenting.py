@@ -1,4 +1,4 @@
-"""Rows and quotes as replies."""
+"""The conversion of bookings and quotes to replies."""
 
 import datetime as dt
 from collections.abc import Iterable, Mapping
@@ -26,6 +26,7 @@ def price(
     tiers: list[cancellation_fees.FeeTier],
     check_in: dt.date,
 ) -> dict[str, Any]:
+    """Return the fields that a quote and a booking share: the total, its lines and the cancellation terms."""
     return {
         "total": _amount(total, currency),
         "currency": currency,
@@ -54,6 +55,7 @@ def price(
 
 
 def booking(whole: WholeBooking) -> replies.Booking:
+    """Return the reply for a booking."""
     row, parts = whole
     cancellable = may_cancel(row, Channel.API)
     return replies.Booking.model_validate(

@@ -1,4 +1,4 @@
-"""Every error under /api/ as application/problem+json (RFC 9457)."""
+"""Error responses. Every error under /api/ is application/problem+json (RFC 9457)."""
 
 from collections.abc import Callable, Sequence
 from http import HTTPStatus
@@ -27,6 +27,8 @@ SHAPE_MESSAGES = {
 
 
 class Rejection(Exception):
+    """An error that the API itself finds, with its HTTP status and the field at fault."""
+
     def __init__(self, status: int, field: str, detail: str) -> None:
         super().__init__(detail)
         self.status, self.field, self.detail = status, field, detail
@@ -35,7 +37,7 @@ class Rejection(Exception):
 def problem_response(
     status: int, errors: Sequence[tuple[str, str]] = (), *, detail: str = "", code: str | None = None
 ) -> HttpResponse:
-    """`errors` are pairs of a field and what is wrong with it."""
+    """Return an error response. `errors` are pairs of a field and what is wrong with it."""
     shown = [(field[:LONGEST_FIELD], message) for field, message in errors[:MOST_ERRORS]]
     body = Problem(
         title=HTTPStatus(status).phrase,
@@ -57,6 +59,7 @@ def handle_rejection(request: HttpRequest, error: Rejection) -> HttpResponse:
 
 
 def handle_invalid(request: HttpRequest, error: Invalid) -> HttpResponse:
+    """Answer a service's refusal: 409 if the booking is busy, and otherwise 422."""
     if isinstance(error, BookingBusy):
         return problem_response(HTTPStatus.CONFLICT, [("operation", formats.explain(error.problems[0]))])
     # The services' names for what the API calls something else.
@@ -69,6 +72,7 @@ def handle_invalid(request: HttpRequest, error: Invalid) -> HttpResponse:
 
 
 def handle_validation_error(request: HttpRequest, error: ValidationError) -> HttpResponse:
+    """Answer a request of the wrong shape: 400 for a missing header or body, and otherwise 422."""
     if any(one["loc"][0] == "header" for one in error.errors):
         return problem_response(HTTPStatus.BAD_REQUEST, [(KEY_HEADER, "Send this header with every POST.")])
     if request.method == "POST" and not request.body:
@@ -81,7 +85,10 @@ def handle_validation_error(request: HttpRequest, error: ValidationError) -> Htt
 
 
 def handle_http_error(request: HttpRequest, error: HttpError) -> HttpResponse:
-    """The only HttpError that Ninja raises by itself, apart from a failed authentication."""
+    """Answer a body that is not JSON.
+
+    That is the only HttpError that Ninja raises by itself, apart from a failed authentication.
+    """
     cause = "it is nested too deeply" if isinstance(error.__cause__, RecursionError) else error.__cause__
     return problem_response(error.status_code, [("body", f"This is not JSON in UTF-8: {cause}.")])
 
@@ -93,7 +100,7 @@ def handle_authentication_error(request: HttpRequest, error: Exception) -> HttpR
 
 
 def middleware(get_response: Callable[[HttpRequest], HttpResponse]) -> Callable[[HttpRequest], HttpResponse]:
-    """Rewrites the errors that Django and Ninja answer by themselves, such as 405 and 500."""
+    """Rewrite the errors that Django and Ninja answer by themselves, such as 405 and 500."""
 
     def respond(request: HttpRequest) -> HttpResponse:
         response = get_response(request)

@@ -1,4 +1,4 @@
-"""What callers get back. Amounts are decimal strings with the currency's own decimals."""
+"""The bodies of replies. Amounts are decimal strings with the currency's own decimals."""
 
 import datetime as dt
 

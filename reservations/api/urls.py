@@ -1,3 +1,5 @@
+"""The API's root: its OpenAPI document, error handlers and addresses."""
+
 from http import HTTPStatus
 from typing import Any
 
@@ -21,7 +23,7 @@ strings in the hotel's currency. A stay's nights run from `check_in` up to, not 
 
 class Api(NinjaAPI):
     def get_openapi_schema(self, **options: Any) -> Any:
-        """Adds the one shape that all errors have."""
+        """Return the schema, with the one shape that all errors have added to every operation."""
         schema = super().get_openapi_schema(**options)
         shape = replies.Problem.model_json_schema(ref_template="#/components/schemas/{model}")
         schema["components"]["schemas"] |= {**shape.pop("$defs"), "Problem": shape}

@@ -17,6 +17,8 @@ class StrictModel(BaseModel):
 
 
 def written_as(pattern: str, read: Callable[[str], Any], example: str) -> BeforeValidator:
+    """Return a validator that reads a string of this pattern, and otherwise asks for the example."""
+
     def parse(value: object) -> Any:
         try:
             if isinstance(value, str) and re.fullmatch(pattern, value, re.ASCII):

@@ -1,0 +1,1 @@
+"""The hotel's management commands, and what they share."""

@@ -1,3 +1,5 @@
+"""Template filters that write money, dates and lists in the reader's language."""
+
 from django import template
 
 from reservations.core import formats

@@ -1,0 +1,1 @@
+"""The guests' pages: searching, booking, and the private page of each booking."""

@@ -16,12 +16,13 @@ _SALT = "reservations.guest.memory"
 
 
 def marked_key(request: HttpRequest, key: str) -> str:
+    """Return the idempotency key with this browser's mark in front."""
     mark = salted_hmac(_SALT, request.META.get("CSRF_COOKIE", ""), algorithm="sha256")
     return f"{mark.hexdigest()[:24]}.{key}"
 
 
 def overlapping_booking(request: HttpRequest, hotel: Hotel, stay: Stay) -> Booking | None:
-    """A live booking from this browser on any of the same nights."""
+    """Return a live booking that this browser made for any of the same nights, or None."""
     current = hotel.bookings.current().overlapping(stay.check_in, stay.check_out)
     return current.filter(
         operations__channel=Channel.WEB, operations__key__startswith=marked_key(request, "")

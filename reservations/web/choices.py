@@ -1,4 +1,4 @@
-"""Fills the booking form's lists with what is on sale, and what is left, on its dates."""
+"""The choices in the booking form's lists: what is on sale, and what is left, on its dates."""
 
 from dataclasses import dataclass
 
@@ -18,12 +18,15 @@ MOST_OPEN_LINES = 9
 
 @dataclass(frozen=True)
 class MenuLines:
+    """One menu's lines of the form, and whether they start unfolded."""
+
     menu: Menu
     lines: list[DinnerForm]
     is_open: bool
 
 
 def offer_rooms(form: StayForm, vacant: Vacancies | None) -> None:
+    """Fill in each room's choices of type and number of adults."""
     types = {one.code: one for one in form.hotel.room_types.in_service()}
     choices = [(code, _label(one, Step.ROOM, vacant)) for code, one in types.items()]
     largest = max((one.max_guests for one in types.values()), default=1)
@@ -33,7 +36,7 @@ def offer_rooms(form: StayForm, vacant: Vacancies | None) -> None:
 
 
 def offer_parking(form: StayForm, vacant: Vacancies | None) -> list[tuple[SpaceType, bool]]:
-    """Each type of space, and whether it is full."""
+    """Fill in each car's choices, and return each type of space with whether it is full."""
     hotel = form.hotel
     may_park = hotel.online_max_cars or any(car["type"].value() for car in form.cars)
     types = list(hotel.space_types.in_service()) if may_park else []
@@ -44,6 +47,7 @@ def offer_parking(form: StayForm, vacant: Vacancies | None) -> list[tuple[SpaceT
 
 
 def offer_dinners(form: StayForm, vacant: Vacancies | None) -> list[MenuLines]:
+    """Fill in each dinner's choices of portions and sitting, and return the lines by menu."""
     if vacant and form.dinners:
         _limit_dinners(form, vacant)
     for line in form.dinners:
@@ -65,6 +69,7 @@ def offer_dinners(form: StayForm, vacant: Vacancies | None) -> list[MenuLines]:
 
 
 def _limit_dinners(form: StayForm, vacant: Vacancies) -> None:
+    """Set the most portions that each line may order, with a note where stock or time is short."""
     hotel = form.hotel
     catalogue = catalogue_for(hotel, vacant.check_in, vacant.check_out)
     own = STOCK[Step.DINNER].held(hotel.pk, booking=form.amending) if form.amending else {}

@@ -1,4 +1,4 @@
-"""The booking form's text, before anything is checked. Pages pass it to one another whole.
+"""Drafts: the booking form's text before anything is checked, which pages pass to one another whole.
 
 Rooms are `room0-type`, `room0-adults`, ...; cars `car0-type`, `car0-plate`; and each line of dinner is
 `dinner-MENU-DATE-N-portions` and `-sitting`, where N tells apart two sittings of one menu.
@@ -23,6 +23,8 @@ _DINNER = re.compile(r"dinner-(\d{1,18})-([\d-]{10})-(\d)-portions")
 
 
 class DinnerKey(NamedTuple):
+    """The menu, evening and number that identify one line of dinner in a draft."""
+
     menu_id: int
     evening: dt.date
     number: int = 0
@@ -33,6 +35,7 @@ class DinnerKey(NamedTuple):
 
 
 def draft_of(hotel: Hotel, stay: Stay, guest: Guest | None = None) -> Draft:
+    """Return the draft for a stay and, if given, its guest."""
     draft = {"check_in": str(stay.check_in), "check_out": str(stay.check_out)}
     for number, room in enumerate(stay.rooms):
         ages = ", ".join(map(str, room.child_ages))
@@ -58,17 +61,19 @@ def _row(prefix: str, claim: Claim, stay: Stay, **values: str) -> Draft:
 
 
 def rows(draft: Draft, kind: str) -> list[str]:
-    """The prefixes of the rooms or the cars. There is always a first."""
+    """Return the prefixes of the draft's rooms or cars. There is always a first."""
     more = takewhile(lambda number: f"{kind}{number}-type" in draft, range(1, MOST_ROWS[kind]))
     return [f"{kind}{number}" for number in (0, *more)]
 
 
 def with_row(draft: Draft, kind: str, **values: str) -> Draft:
+    """Return the draft with one more room or car."""
     prefix = f"{kind}{len(rows(draft, kind))}"
     return draft | {f"{prefix}-{name}": value for name, value in values.items()}
 
 
 def without_row(draft: Draft, kind: str, unwanted: str) -> Draft:
+    """Return the draft without one room or car, with the others renumbered."""
     prefixes, numbers = rows(draft, kind), count()
     renamed = {prefix: f"{kind}{next(numbers)}" for prefix in prefixes if prefix != unwanted}
     parts = ((*name.partition("-"), value) for name, value in draft.items())
@@ -76,10 +81,12 @@ def without_row(draft: Draft, kind: str, unwanted: str) -> Draft:
 
 
 def without(draft: Draft, prefix: str) -> Draft:
+    """Return the draft without the fields whose names start with the prefix."""
     return {name: value for name, value in draft.items() if not name.startswith(prefix)}
 
 
 def ordered_dinners(draft: Mapping[str, str]) -> list[DinnerKey]:
+    """Return the keys of the dinners that have any portions."""
     found = []
     for name, portions in draft.items():
         match = _DINNER.fullmatch(name)
@@ -89,7 +96,7 @@ def ordered_dinners(draft: Mapping[str, str]) -> list[DinnerKey]:
 
 
 def move_dinners(draft: Draft, check_in: dt.date, check_out: dt.date) -> Draft | None:
-    """For new dates that leave dinners outside the stay; None if they do not.
+    """Return the draft with its dinners fitted to new dates, or None if all lie within them already.
 
     When the whole stay has moved, its dinners move with it. Otherwise those outside are dropped.
     """

@@ -31,10 +31,13 @@ OPTIONAL_PARTS = {"dinner": "dinner-", "parking": "car"}
 
 
 def new_key() -> str:
+    """Return an idempotency key for a form that is about to be shown."""
     return secrets.token_urlsafe(24)
 
 
 class BookingEditor(ABC):
+    """The form and the review page for one HTTP request. A subclass makes a booking or changes one."""
+
     def __init__(
         self, request: HttpRequest, hotel: Hotel, draft: Draft, amending: Booking | None = None
     ) -> None:
@@ -46,16 +49,17 @@ class BookingEditor(ABC):
 
     @abstractmethod
     def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
-        """Stores the request. May raise Invalid."""
+        """Store the request, and return the next page. May raise Invalid."""
 
     @abstractmethod
     def fee_tiers(self) -> list[FeeTier]: ...
 
     @abstractmethod
     def context(self) -> dict[str, Any]:
-        """What both pages show of this kind of request."""
+        """Return the context that both pages need for this kind of request."""
 
     def respond(self) -> HttpResponse:
+        """Answer a POST according to the button that was pressed."""
         if self.action == "confirm":
             return self._confirm()
         if self.action == "review" or self.action.startswith("without-"):
@@ -63,11 +67,12 @@ class BookingEditor(ABC):
         return self.edit()
 
     def edit(self, **notices: Any) -> HttpResponse:
-        """The form, as a page that the guest has not yet tried to send."""
+        """Render the form as one that the guest has not yet tried to send, with no errors on its fields."""
         quote = self.quote
         return self._form_page(quote, objections=self.form.take_errors(), **notices)
 
     def review(self, status: int = 200, **notices: Any) -> HttpResponse:
+        """Render the price to agree to, or the form again if it has errors."""
         hotel, form, quote = self.hotel, self.form, self.quote
         try:
             guest = details.checked(form.guest, Channel.WEB)
@@ -91,7 +96,7 @@ class BookingEditor(ABC):
 
     @cached_property
     def quote(self) -> Quote | None:
-        """None, with the reasons on the form, if the hotel would not sell this."""
+        """Return the stay's quote, or None, with the reasons on the form, if the hotel would not sell it."""
         try:
             stay = self.form.stay
             return quotes.quote(self.hotel, stay, Channel.WEB, amending=self.amending) if stay else None
@@ -101,15 +106,16 @@ class BookingEditor(ABC):
 
     @cached_property
     def vacant(self) -> Vacancies | None:
+        """Return what is free on the form's dates, or None if it has no usable dates."""
         return vacancies(self.hotel, *self.form.dates, self.amending) if self.form.dates else None
 
     @property
     def terms(self) -> str:
-        """Stands for the cancellation policy on the page, to tell whether it is still the same."""
+        """Return a fingerprint of the cancellation policy, to tell whether the page still shows the same."""
         return " ".join(f"{tier.days_before}:{tier.percent}" for tier in self.fee_tiers())
 
     def _confirm(self) -> HttpResponse:
-        """Goes to the services before judging anything, since a repeat must succeed however late it is."""
+        """Send the request before judging anything, since a repeat must succeed however late it is."""
         stay, shown = self.form.stay, self.agreement.value_of("amount")
         if not (stay and self.form.all_valid and self.agreement.is_valid()):
             return self.review()
@@ -125,10 +131,12 @@ class BookingEditor(ABC):
             return self.refused(refusal)
 
     def refused(self, refusal: Invalid) -> HttpResponse:
+        """Return the page for a request that the services have refused."""
         # Quoting again puts each problem of the stay beside its field.
         return self.review(refusal=formats.explain(refusal.problems[0]))
 
     def _edited(self, draft: Draft) -> Draft:
+        """Return the draft after the button that adds or removes a room, a car or dinner."""
         match self.action.split("-"):
             case ["add", "room"]:
                 return drafts.with_row(draft, "room", type=draft.get("room0-type", ""), adults="2")

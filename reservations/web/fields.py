@@ -1,4 +1,4 @@
-"""Fields that take text as people type it: full-width, or with stray spaces."""
+"""The guest forms' fields, which take text as people type it: full-width, or with stray spaces."""
 
 import datetime as dt
 import re
@@ -19,6 +19,8 @@ _DATE = re.compile(r"(\d{4})\D(\d\d?)\D(\d\d?)日?|(\d{4})(\d\d)(\d\d)")
 
 
 class GuestPageForm(forms.Form):
+    """The base of the forms on guests' pages."""
+
     # The server's messages are in the page's language and accept more spellings than the browser's checks.
     use_required_attribute = False
 
@@ -27,7 +29,7 @@ class GuestPageForm(forms.Form):
 
 
 def read_date(text: str) -> dt.date | None:
-    """Year first only, since 03/04 means different days to different guests."""
+    """Parse a date, or return None. The year must come first, since 03/04 means different days to guests."""
     match = _DATE.fullmatch(narrow(text).replace(" ", ""))
     try:
         return dt.date(*(int(part) for part in match.groups() if part)) if match else None
@@ -39,7 +41,7 @@ class IsoDateInput(forms.DateInput):
     input_type = "date"
 
     def format_value(self, value: Any) -> str:
-        """A browser shows nothing but an ISO date."""
+        """Return the value as an ISO date, since a browser shows no other kind."""
         return str(read_date(str(value)) or "")
 
 
@@ -69,7 +71,7 @@ class ChildAgesField(forms.CharField):
 
 
 def set_choices(field: forms.BoundField, choices: Iterable[tuple[object, object]]) -> None:
-    """What was sent stays among the choices, or the browser would silently pick another."""
+    """Set a select's choices. What was sent stays among them, or the browser would silently pick another."""
     labels = {str(value): label for value, label in choices}
     sent = str(field.value() or "")
     if sent and sent not in labels:
@@ -78,4 +80,5 @@ def set_choices(field: forms.BoundField, choices: Iterable[tuple[object, object]
 
 
 def set_range(field: forms.BoundField, least: int, most: int) -> None:
+    """Set a select's choices to the numbers from `least` to `most`."""
     set_choices(field, ((number, number) for number in range(least, most + 1)))

@@ -1,4 +1,4 @@
-"""The short forms. The booking form is in stay_form.py."""
+"""The guests' short forms. The booking form is in stay_form.py."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -17,6 +17,8 @@ from reservations.web.fields import MOST_GUESTS, ChildAgesField, DateField, Gues
 
 
 class SearchForm(GuestPageForm):
+    """The dates and the party to search for."""
+
     check_in = DateField(label=_("Check-in"))
     check_out = DateField(label=_("Check-out"))
     adults = CountField(label=_("Adults"), min_value=1, max_value=MOST_GUESTS, widget=forms.Select)
@@ -42,6 +44,8 @@ class SearchForm(GuestPageForm):
 
 
 class LostLinkForm(GuestPageForm):
+    """The e-mail address to send a guest's private links to."""
+
     email = forms.CharField(
         label=pgettext_lazy("guest", "E-mail"), widget=forms.EmailInput({"autocomplete": "email"})
     )
@@ -53,13 +57,13 @@ class LostLinkForm(GuestPageForm):
 
 
 class AgreementForm(forms.Form):
-    """What the guest saw on the page from which they confirmed."""
+    """The hidden fields of a confirmation page: its key, and the amount and version that the guest saw."""
 
     key = forms.RegexField(r"\A[\w-]{16,64}\Z")
     amount = forms.DecimalField(max_digits=24)
     version = forms.IntegerField(required=False)
 
     def value_of(self, name: str) -> Any:
-        """None if it is missing or damaged."""
+        """Return a field's value, or None if it is missing or damaged."""
         self.is_valid()
         return self.cleaned_data.get(name)

@@ -1,4 +1,4 @@
-"""What all guest pages have in common."""
+"""The decorators that every guest page has."""
 
 import datetime as dt
 from collections.abc import Callable
@@ -20,7 +20,7 @@ LANGUAGE_KEPT_FOR = dt.timedelta(days=365)
 
 
 def guest_page(view: View) -> View:
-    """Any page switches language on `lang`, so that a half-filled form can do so too."""
+    """Wrap a view as a guest page, which switches language on `lang` so that a half-filled form can too."""
 
     @require_http_methods(["GET", "HEAD", "POST"])
     @wraps(view)
@@ -45,7 +45,7 @@ def guest_page(view: View) -> View:
 
 
 def private_page(view: View) -> View:
-    """A page behind a booking's link. The view gets the booking in place of the token."""
+    """Wrap a view as a page behind a booking's private link. It gets the booking in place of the token."""
 
     @never_cache
     @guest_page

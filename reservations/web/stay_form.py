@@ -1,4 +1,4 @@
-"""Reads a draft as a guest and a stay, and puts the hotel's objections beside the fields."""
+"""The guest's booking form. It reads a draft as a guest and a stay, and shows refusals beside the fields."""
 
 import datetime as dt
 from collections.abc import Iterable
@@ -22,7 +22,7 @@ from reservations.web import drafts
 from reservations.web.drafts import DinnerKey, Draft
 from reservations.web.fields import MOST_GUESTS, ChildAgesField, DateField, GuestPageForm, read_date
 
-# The domain's names for the parts of a line, where the form's differ.
+# The services' names for the parts of a line, where the form's differ.
 _FIELD_NAMES = {"room_type": "type", "space_type": "type", "menu": "portions", "date": "portions"}
 
 
@@ -36,6 +36,7 @@ class UnitForm(GuestPageForm):
             self.fields["check_out"] = DateField(label=_("Check-out"))
 
     def values(self, dates: dict[str, dt.date]) -> dict[str, Any]:
+        """Return the arguments for this row's claim, with the stay's dates unless it has its own."""
         values = dates | self.cleaned_data
         return {"code": values.pop("type"), **values}
 
@@ -54,6 +55,8 @@ class CarForm(UnitForm):
 
 
 class DinnerForm(GuestPageForm):
+    """The portions and sitting of one menu on one evening."""
+
     portions = CountField(
         label=_("Portions"), required=False, min_value=0, max_value=MAX_PORTIONS, widget=forms.Select
     )
@@ -71,11 +74,13 @@ class DinnerForm(GuestPageForm):
 
 
 def _text(label: Any, widget: forms.Widget, help_text: Any = "") -> forms.CharField:
-    """The services say what is required and how long it may be."""
+    """Return an optional text field. The services say what is required and how long it may be."""
     return forms.CharField(label=label, widget=widget, help_text=help_text, required=False)
 
 
 class StayForm(GuestPageForm):
+    """The dates and the guest's details, with a form for each room, dinner and car."""
+
     check_in = DateField(label=_("Check-in"))
     check_out = DateField(label=_("Check-out"))
     name = _text(
@@ -104,7 +109,7 @@ class StayForm(GuestPageForm):
         self.dinners = self._dinner_forms()
 
     def _listable_dates(self, draft: Draft) -> tuple[dt.date, dt.date] | None:
-        """The dates, unless they are no stay, or one too long to book here."""
+        """Return the draft's dates, or None if they are no stay, or one too long to book here."""
         check_in, check_out = (read_date(draft.get(name, "")) for name in ("check_in", "check_out"))
         if not (check_in and check_out) or any(date_problems(check_in, check_out)):
             return None
@@ -122,11 +127,12 @@ class StayForm(GuestPageForm):
 
     @property
     def parts(self) -> list[GuestPageForm]:
+        """Return this form and those of its rooms, dinners and cars."""
         return [self, *self.rooms, *self.dinners, *self.cars]
 
     @cached_property
     def stay(self) -> Stay | None:
-        """None if a field of it cannot be read."""
+        """Return the stay, or None if one of its fields cannot be read."""
         if {"check_in", "check_out"} & self.errors.keys() or any(part.errors for part in self.parts[1:]):
             return None
         dates = {name: self.cleaned_data[name] for name in ("check_in", "check_out")}
@@ -150,26 +156,27 @@ class StayForm(GuestPageForm):
         return not any(part.errors for part in self.parts)
 
     def add_problems(self, problems: Iterable[Problem]) -> None:
+        """Put each of a service's problems beside its field, unless that field has an error already."""
         for problem in problems:
             form, name = self._field_for(problem.field)
             if name not in form.errors:
                 form.add_error(name, formats.explain(problem))
 
     def take_errors(self) -> list[str]:
-        """Takes the messages off the fields, for a form that the guest has not tried to send."""
+        """Take the messages off the fields and return them, for a form that the guest has not yet sent."""
         messages = [str(text) for part in self.parts for errors in part.errors.values() for text in errors]
         for part in self.parts:
             part.errors.clear()
         return list(dict.fromkeys(messages))
 
     def kept_values(self) -> list[tuple[str, str]]:
-        """What a later page must send for this same form to come of it."""
+        """Return the names and values that a later page must send to rebuild this form."""
         fields = (field for part in self.parts for field in part if getattr(part, "is_ordered", True))
         return [(field.html_name, field.value() or "") for field in fields]
 
     @cached_property
     def _lines(self) -> dict[str, list[Any]]:
-        """The forms that became lines of the stay, in its order."""
+        """Return the forms that became lines of the stay, in its order."""
         return {
             "rooms": self.rooms,
             "dinners": [line for line in self.dinners if line.cleaned_data["portions"]],
@@ -177,6 +184,7 @@ class StayForm(GuestPageForm):
         }
 
     def _field_for(self, path: str) -> tuple[GuestPageForm, str | None]:
+        """Return the form and the field that a problem's path names, or None for the whole form."""
         match path.removeprefix("guest.").split("."):
             case [group, index, part]:
                 line, name = self._lines[group][int(index)], _FIELD_NAMES.get(part, part)

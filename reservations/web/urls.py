@@ -1,3 +1,5 @@
+"""The addresses of the guests' pages."""
+
 from django.urls import path
 
 from reservations.web.views import bookings, changes, hotels, new_booking, photos

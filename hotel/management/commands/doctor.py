@@ -30,7 +30,7 @@ class Command(BaseCommand):
         self.stdout.write("Nothing to mend.")
 
     def examine(self, subject: str, check: Callable[[], CheckResults]) -> bool:
-        """Returns whether it found no fault."""
+        """Run one check, print its results, and return whether it passed."""
         findings = list(check())
         if not findings:
             self.stdout.write(f"{self.style.SUCCESS('ok    ')} {subject}")

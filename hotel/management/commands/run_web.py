@@ -15,7 +15,10 @@ from hotel.stack.product import check_web_port
 
 
 class GunicornLogger(Logger):  # type: ignore[misc]
-    """Sends gunicorn's errors to our own handler. There is no access log: a guest's link is a secret path."""
+    """A logger that sends gunicorn's errors to our own handler.
+
+    There is no access log: a guest's link is a secret path.
+    """
 
     def setup(self, cfg: Any) -> None:
         super().setup(cfg)
@@ -39,6 +42,8 @@ class WebWorker(ThreadWorker):  # type: ignore[misc]
 
 
 class WebServer(BaseApplication):  # type: ignore[misc]
+    """gunicorn, configured from Django's settings."""
+
     def load_config(self) -> None:
         options = {
             "bind": f"{settings.BIND}:{settings.PORT}",

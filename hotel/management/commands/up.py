@@ -48,7 +48,10 @@ class Command(BaseCommand):
             supervisor.watch()
 
     def start_services(self, supervisor: Supervisor) -> Temporal | None:
-        """Returns once PostgreSQL is ready, so that Temporal goes on starting while we migrate."""
+        """Start the local servers, and return Temporal if it is one of them.
+
+        It waits only for PostgreSQL, so that Temporal goes on starting while we migrate.
+        """
         temporal = None
         if settings.LOCAL_TEMPORAL:
             temporal = Temporal(self.folder, settings.TEMPORAL_NAMESPACE)
@@ -68,6 +71,7 @@ class Command(BaseCommand):
         return temporal
 
     def announce(self, admin: first_admin.FirstAdmin | None, *, demo: bool, services_only: bool) -> None:
+        """Print the addresses, and how to sign in."""
         if not admin:
             sign_in = "with your own password; the `changepassword` command sets a new one"
         elif admin.is_new or demo:

@@ -1,0 +1,1 @@
+"""Pages that list, show, make, change and cancel bookings."""

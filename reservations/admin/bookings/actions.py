@@ -12,11 +12,12 @@ CHANGE_BOOKING = "reservations.change_booking"
 
 
 def redirect_back(request: HttpRequest, booking: Booking) -> HttpResponse:
+    """Redirect to Today if the form was sent from there, and otherwise to the booking's page."""
     return redirect("admin:index" if request.POST.get("from") == "today" else page_of(booking))
 
 
 def confirmation_page(request: HttpRequest, booking: Booking, title: str, consequence: str) -> HttpResponse:
-    """Asks before a step that has no undo."""
+    """Render a page that asks before a step that has no undo."""
     return render(
         request,
         "admin/desk/small_form.html",

@@ -18,6 +18,7 @@ from reservations.pricing.queries import fee_if_cancelled_now
 
 @page("reservations/booking/<int:pk>/cancel/", CHANGE_BOOKING)
 def booking_cancel(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    """Show the cancellation fee, and cancel on a POST unless the fee has changed since."""
     booking = own_booking(request, pk)
     if request.method == "POST":
         waive = "waive_fee" in request.POST

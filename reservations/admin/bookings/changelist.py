@@ -62,7 +62,7 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 
 
 def filtered_bookings(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
-    """By the search, the status and the nights that the address gives."""
+    """Return the hotel's bookings, in order, that match the query string's search, status and nights."""
     query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
     found = matching(hotel.bookings.all(), query)
     if first := day_asked_for(request, "first_night"):

@@ -20,6 +20,7 @@ from reservations.models import Hotel
 
 @page("reservations/booking/<int:pk>/guest/", CHANGE_BOOKING)
 def booking_guest(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    """Show and save the form that corrects the guest's details."""
     booking = own_booking(request, pk)
     form = GuestForm(request.POST or None, initial=vars(guest_of(booking)))
     if form.is_valid():

@@ -1,4 +1,4 @@
-"""Booking and changing a stay at the desk, on one screen."""
+"""The one page on which staff book or change a stay."""
 
 from dataclasses import replace
 from typing import Any
@@ -31,7 +31,7 @@ from reservations.models import ROOMS, Booking, Hotel, Operation
 from reservations.pricing import quotes
 from reservations.pricing.summaries import summarise
 
-# What an operation does not record, and so travels in the address until the form may have to come back.
+# An operation does not record these, so they travel in the address in case the form has to come back.
 OVERRIDE_FIELDS = ("total", "override_rules")
 
 
@@ -56,6 +56,7 @@ def booking_amend(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
 
 
 def _stay_page(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> HttpResponse:
+    """Show the form with its price, or send it. `booking` is None for a new one."""
     offers, refused = Offers(hotel), None
     if request.method == "POST":
         data = with_edits_applied(request.POST, offers)
@@ -103,6 +104,7 @@ def _stay_page(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> H
 
 
 def _send(request: HttpRequest, form: StaffStayForm, stay: Stay, booking: Booking | None) -> HttpResponse:
+    """Store the request to book or amend, and redirect to the booking's page."""
     guest, caller = form.guest.guest(), caller_of(request)
     terms: dict[str, Any] = {"shown_total": form.shown_total, "overrides": form.overrides}
     if booking:
@@ -116,6 +118,7 @@ def _send(request: HttpRequest, form: StaffStayForm, stay: Stay, booking: Bookin
 
 
 def _preview(form: StaffStayForm, stay: Stay | None, booking: Booking | None) -> dict[str, Any]:
+    """Return the context for the price and the shortages, and put what is left into the form's choices."""
     hotel, dates = form.offers.hotel, form.dates
     reach = shortages.within_reach(hotel, *dates, booking) if dates else {}
     if dates:
@@ -140,6 +143,7 @@ def _preview(form: StaffStayForm, stay: Stay | None, booking: Booking | None) ->
 def _initial_data(
     query: QueryDict, offers: Offers, booking: Booking | None, again: Operation | None
 ) -> QueryDict:
+    """Return the form's first values: from an earlier request, the booking or the query string."""
     if again:
         data = fields_for(stored.GUEST.load(again.guest), stored.STAY.load(again.stay))
         data.update({name: query.get(name, "") for name in OVERRIDE_FIELDS})
@@ -152,7 +156,7 @@ def _initial_data(
 
 
 def _default_stay(query: QueryDict, offers: Offers) -> Stay:
-    """Tonight in the first room type, or what the address asks for."""
+    """Return the stay that the query string asks for, or else tonight in the first room type."""
     check_in = iso_day(query.get("check_in")) or offers.hotel.today()
     dates: dict[str, Any] = {
         "check_in": check_in,

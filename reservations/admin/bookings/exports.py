@@ -1,4 +1,4 @@
-"""The list of bookings, as it is filtered, as a file."""
+"""The download of the list of bookings, with the list's filters."""
 
 from django.http import HttpRequest, HttpResponseBase
 from django.views.decorators.http import require_safe

@@ -1,4 +1,4 @@
-"""The guest's details, as staff type them."""
+"""The form for a guest's details at the desk."""
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -7,6 +7,8 @@ from reservations.core.stay import Guest
 
 
 class GuestForm(forms.Form):
+    """A guest's details as typed. The services say what is required and how long it may be."""
+
     name = forms.CharField(label=_("Name"), required=False, widget=forms.TextInput({"required": True}))
     phone = forms.CharField(label=_("Phone"), required=False, widget=forms.TelInput)
     email = forms.CharField(label=_("E-mail (optional)"), required=False)

@@ -31,6 +31,8 @@ MAX_ROWS = max(MAX_ROOMS, MAX_CARS) + 1
 
 
 class TermsForm(PricedForm):
+    """The fields for the whole booking: its dates, language, agreed price and overrides."""
+
     check_in = DayField(label=_("Check-in"))
     check_out = DayField(label=_("Check-out"))
     language = forms.ChoiceField(label=_("Language for mail"), choices=settings.LANGUAGES, required=False)
@@ -44,6 +46,8 @@ class TermsForm(PricedForm):
 
 
 class StaffStayForm:
+    """The whole booking form: the terms, the guest, and a row for each room, dinner and car."""
+
     def __init__(self, data: QueryDict, offers: Offers) -> None:
         self.offers = offers
         self.terms = TermsForm(data, currency=offers.hotel.currency)
@@ -57,7 +61,7 @@ class StaffStayForm:
 
     @property
     def dates(self) -> Dates | None:
-        """From the first room's arrival to the last one's departure, if those make sense."""
+        """Return the first room's arrival and the last one's departure, or None if they make no stay."""
         default = self._default_dates()
         if default is None:
             return None
@@ -72,12 +76,12 @@ class StaffStayForm:
 
     @property
     def shown_total(self) -> Decimal | None:
-        """A price that the clerk typed cannot surprise them."""
+        """Return the total that was shown, or None if the clerk typed a price, which is no surprise."""
         terms = self.terms.cleaned_data
         return terms["shown_total"] if terms["total"] is None else None
 
     def stay(self) -> Stay | None:
-        """None if something could not be read; the fields say what."""
+        """Return the stay, or None if something could not be read. The fields' errors then say what."""
         default = self._default_dates()
         if not self._readable or default is None:
             return None
@@ -101,6 +105,7 @@ class StaffStayForm:
         )
 
     def show_left(self, reach: dict[Step, Demand], dates: Dates) -> None:
+        """Label each row's choices with what is left on its nights."""
         default, taken = self._default_dates() or dates, self.offers.taken(*dates)
         for group, rows in self.rows.items():
             for row in rows:
@@ -113,7 +118,7 @@ class StaffStayForm:
                     row.show_rooms(taken, nights)
 
     def show_problems(self, error: Invalid) -> None:
-        """Puts each message beside its field, or else above the price."""
+        """Put each of a service's messages beside its field, or else above the price."""
         for problem in error.problems:
             group, *rest = problem.field.split(".")
             form: forms.Form = self.guest if group == "guest" else self.terms
@@ -129,6 +134,7 @@ class StaffStayForm:
                 messages.append(message)
 
     def problems(self) -> list[str]:
+        """Return every error message on the form, once each."""
         found = (
             str(message) for form in self._forms() for field in form.errors.values() for message in field
         )
@@ -143,7 +149,7 @@ class StaffStayForm:
 
 
 def fields_for(guest: Guest, stay: Stay) -> QueryDict:
-    """The form as if a clerk had typed this in."""
+    """Return the form's data for a guest and a stay, as if a clerk had typed them in."""
     data = QueryDict(mutable=True)
     data.update({"check_in": str(stay.check_in), "check_out": str(stay.check_out)})
     data.update({f"guest-{name}": value for name, value in vars(guest).items()})
@@ -179,7 +185,7 @@ def fields_for(guest: Guest, stay: Stay) -> QueryDict:
 
 
 def with_edits_applied(sent: QueryDict, offers: Offers) -> QueryDict:
-    """The fields after the clerk has added or removed a row, or changed a choice that others hang on."""
+    """Return the form's data after a row is added or removed, or a choice that others depend on changes."""
     data = sent.copy()
     group, _dash, number = data.get("remove", "").partition("-")
     if group in ROW_FORMS:
@@ -197,6 +203,7 @@ def with_edits_applied(sent: QueryDict, offers: Offers) -> QueryDict:
 
 
 def _add_default_row(data: QueryDict, group: str, form: StaffStayForm) -> None:
+    """Add a room, dinner or car with the values that the clerk most likely wants."""
     row, rooms = ROW_FORMS[group], form.rows["rooms"]
     offers = form.offers.by_code[row.step]
     code = form.rows[group][-1].code if group != "dinners" and form.rows[group] else next(iter(offers), "")

@@ -21,7 +21,7 @@ Dates = tuple[dt.date, dt.date]
 
 
 class Offers:
-    """What the hotel sells, read once for all the rows."""
+    """The room types, menus and parking types that the hotel sells, read once for all the rows."""
 
     def __init__(self, hotel: Hotel) -> None:
         self.hotel = hotel
@@ -36,15 +36,18 @@ class Offers:
 
     @cached_property
     def room_types(self) -> dict[str, str]:
-        """The type's code, by the room's name."""
+        """Return the code of each room's type, by the room's name."""
         return dict(self.hotel.rooms.in_service().values_list("name", "type__code"))
 
     def taken(self, first: dt.date, leaving: dt.date) -> set[tuple[str, dt.date]]:
+        """Return the room's name and the night of each hold between the dates."""
         holds = RoomHold.objects.between(first, leaving).filter(unit__hotel=self.hotel)
         return set(holds.values_list("unit__name", "night"))
 
 
 class StayRowForm(forms.Form):
+    """The base of the form's rows."""
+
     step: Step
     # The field that names what is sold, as the services' messages spell it.
     code_field: str
@@ -56,6 +59,7 @@ class StayRowForm(forms.Form):
 
     @property
     def number(self) -> str:
+        """Return the row's number, which ends its prefix."""
         return str(self.prefix).partition("-")[2]
 
     @property
@@ -68,6 +72,8 @@ class StayRowForm(forms.Form):
 
 
 class UnitRow(StayRowForm):
+    """A room or a car, which may have dates of its own."""
+
     slot = forms.IntegerField(required=False, min_value=0, max_value=10**6, widget=forms.HiddenInput)
     check_in = DayField(label=_("Check-in"), required=False)
     check_out = DayField(label=_("Check-out"), required=False)
@@ -77,10 +83,13 @@ class UnitRow(StayRowForm):
         return any(self[name].data or self[name].errors for name in ("check_in", "check_out"))
 
     def dates(self, default: Dates) -> Dates:
+        """Return the row's own check-in and check-out, with the default for one that is empty."""
         own = self.cleaned_data
         return own.get("check_in") or default[0], own.get("check_out") or default[1]
 
     def show_left(self, reach: Demand, nights: list[dt.date]) -> None:
+        """Label each type with how many are left on the fullest of the nights."""
+
         def label(code: str) -> str:
             left = min((reach[code, night] for night in nights), default=0)
             return gettext("%(name)s (%(left)s left)") % {"name": self.offers[code].local_name, "left": left}
@@ -112,6 +121,8 @@ class RoomRow(UnitRow):
             return parsing.child_ages(self.cleaned_data["child_ages"])
 
     def show_rooms(self, taken: set[tuple[str, dt.date]], nights: list[dt.date]) -> None:
+        """Offer the rooms of the chosen type, and mark those in use on any of the nights."""
+
         def label(name: str) -> str:
             in_use = any((name, night) in taken for night in nights)
             return gettext("%(room)s (in use)") % {"room": name} if in_use else name
@@ -152,6 +163,8 @@ class EveningsField(forms.Field):
 
 
 class DinnerRow(StayRowForm):
+    """One menu, number of portions and sitting, on the evenings that are ticked."""
+
     step, code_field = Step.DINNER, "menu"
     menu = forms.CharField(label=_("Menu"), widget=forms.Select)
     portions = CountField(label=_("Portions"), min_value=1, max_value=9999, widget=forms.NumberInput)
@@ -167,6 +180,8 @@ class DinnerRow(StayRowForm):
         self.set_choices("evenings", [(evening, evening) for evening in self["evenings"].data])
 
     def show_left(self, reach: Demand, nights: list[dt.date]) -> None:
+        """Offer each evening, labelled with the portions that are left."""
+
         def label(night: dt.date) -> str:
             return gettext("%(name)s (%(left)s left)") % {
                 "name": formats.day(night),
@@ -176,6 +191,7 @@ class DinnerRow(StayRowForm):
         self.set_choices("evenings", [(night.isoformat(), label(night)) for night in nights])
 
     def dinners(self, dates: Dates) -> list[Dinner]:
+        """Return a dinner for each ticked evening that lies within the stay."""
         data = self.cleaned_data
         return [
             Dinner(code=self.code, date=night, portions=data["portions"], sitting=data["sitting"])

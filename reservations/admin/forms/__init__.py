@@ -1,0 +1,1 @@
+"""Fields and helpers that the forms of several features share."""

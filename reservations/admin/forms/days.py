@@ -1,4 +1,4 @@
-"""Days as staff give them, in a form or in an address."""
+"""Dates as staff give them, in a form or in a query string."""
 
 import datetime as dt
 
@@ -17,6 +17,7 @@ class DayField(NarrowedField, forms.DateField):
 
 
 def iso_day(text: str | None) -> dt.date | None:
+    """Parse an ISO date. Return None if it is not one, or its year is out of range."""
     try:
         day = dt.date.fromisoformat(text or "")
     except ValueError:
@@ -25,10 +26,12 @@ def iso_day(text: str | None) -> dt.date | None:
 
 
 def chosen_day(request: HttpRequest, default: dt.date) -> dt.date:
+    """Return the query string's `date`, or else the default."""
     return day_asked_for(request, "date") or default
 
 
 def day_asked_for(request: HttpRequest, name: str) -> dt.date | None:
+    """Return the date in a query parameter, or None. Warn the user of one that cannot be shown."""
     try:
         day: dt.date | None = DayField(required=False).clean(request.GET.get(name))
     except ValidationError:

@@ -1,4 +1,4 @@
-"""Fields and small forms for the desk. They only read what was typed; the services judge it."""
+"""The hidden values of the desk's forms: the idempotency key and the booking's version."""
 
 import uuid
 
@@ -10,17 +10,20 @@ from reservations.core.states import Channel
 
 
 def new_key() -> str:
+    """Return an idempotency key for a form that is about to be shown."""
     return uuid.uuid4().hex
 
 
 def caller_of(request: HttpRequest) -> Caller:
+    """Return the Caller for a POST: the desk, the form's idempotency key and the user."""
     return Caller(Channel.DESK, request.POST.get("key", ""), staff_user(request))
 
 
 def version_of(request: HttpRequest) -> int:
-    """A form without one is stale."""
+    """Return the booking version that the form showed. A form without one gets 0, and so is stale."""
     return whole_number(request.POST.get("version")) or 0
 
 
 def whole_number(text: str | None) -> int | None:
+    """Parse digits. Return None for anything else, or for a number too long for the database."""
     return int(text) if text and text.isdecimal() and len(text) < 18 else None

@@ -1,4 +1,4 @@
-"""Shows staff why a service said no: beside a form's fields, or at the top of the next page."""
+"""Ways to show staff why a service refused: beside a form's fields, or at the top of the next page."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,10 +12,12 @@ from reservations.core.errors import Invalid, Problem
 
 
 def explained(error: Invalid) -> str:
+    """Return the error's messages as one text, in the user's language."""
     return " ".join(dict.fromkeys(map(formats.explain, error.problems)))
 
 
 def show_problems(form: forms.BaseForm, problems: Iterable[Problem]) -> None:
+    """Add each problem to the field that it names, or else to the whole form."""
     for problem in problems:
         name = problem.field.rpartition(".")[2]
         form.add_error(name if name in form.fields else None, formats.explain(problem))
@@ -23,6 +25,7 @@ def show_problems(form: forms.BaseForm, problems: Iterable[Problem]) -> None:
 
 @contextmanager
 def refusals_shown(request: HttpRequest) -> Iterator[None]:
+    """Catch Invalid, and show it as a message on the next page."""
     try:
         yield
     except Invalid as error:

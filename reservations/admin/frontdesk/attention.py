@@ -1,4 +1,4 @@
-"""The buttons under "Needs attention"."""
+"""The views behind the buttons under "Needs attention"."""
 
 from django import forms
 from django.contrib import messages
@@ -28,6 +28,7 @@ class SettleForm(forms.Form):
 @page("attention/letters/<int:pk>/retry/", CHANGE_BOOKING)
 @require_POST
 def letter_retry(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    """Retry a dead letter now."""
     letter = _own_dead_letter(request, pk)
     dead_letters.retry_now(letter)
     messages.success(request, _("Trying again now. If it works, this leaves the list in a moment."))
@@ -36,6 +37,7 @@ def letter_retry(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
 
 @page("attention/letters/<int:pk>/settle/", CHANGE_BOOKING)
 def letter_settle(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    """Settle a dead letter by hand, with a note, which puts its stock back on sale."""
     letter, form = _own_dead_letter(request, pk), SettleForm(request.POST or None)
     if form.is_valid():
         try:
@@ -60,6 +62,7 @@ def letter_settle(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
 @page("attention/bookings/<int:pk>/errors/<int:operation>/dismiss/", CHANGE_BOOKING)
 @require_POST
 def error_dismiss(request: HttpRequest, hotel: Hotel, pk: int, operation: int) -> HttpResponse:
+    """Take a failed operation off the list."""
     booking = own_booking(request, pk)
     corrections.dismiss_error(get_object_or_404(booking.operations, pk=operation), staff_user(request))
     return redirect_back(request, booking)
@@ -68,12 +71,14 @@ def error_dismiss(request: HttpRequest, hotel: Hotel, pk: int, operation: int) -
 @page("attention/bookings/<int:pk>/lookalike/dismiss/", CHANGE_BOOKING)
 @require_POST
 def duplicate_dismiss(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    """Take a possible duplicate booking off the list."""
     booking = own_booking(request, pk)
     corrections.dismiss_possible_duplicate(booking, staff_user(request))
     return redirect_back(request, booking)
 
 
 def _own_dead_letter(request: HttpRequest, pk: int) -> DeadLetter:
+    """Return a dead letter of one of the user's hotels, or raise Http404."""
     letter = get_object_or_404(DeadLetter.objects.select_related("operation"), pk=pk)
     letter.operation.booking = own_booking(request, letter.operation.booking_id)
     return letter

@@ -1,4 +1,4 @@
-"""What a clerk does to a booking: arrivals, departures, cancelling and corrections."""
+"""Check-in, check-out and no-show, and undoing them."""
 
 from dataclasses import replace
 
@@ -38,7 +38,7 @@ DONE = {
 @page("reservations/booking/<int:pk>/movement/<slug:name>/", CHANGE_BOOKING)
 @require_POST
 def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> HttpResponse:
-    """Happens at once, unless there is something that the clerk should see first."""
+    """Record a check-in, check-out or no-show at once, unless the clerk should see something first."""
     if name not in tuple(Movement):
         raise Http404
     booking, movement, confirmed = own_booking(request, pk), Movement(name), "confirmed" in request.POST
@@ -66,6 +66,7 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
 def _question_if_needed(
     request: HttpRequest, booking: Booking, movement: Movement, options: frontdesk.MovementOptions
 ) -> HttpResponse | None:
+    """Return a page that shows the fee, the new price or the balance, or None if there is none to show."""
     if movement == Movement.CHECK_IN:
         return None
     options = replace(options, slots=frontdesk.chosen_slots(booking, movement, options))
@@ -111,6 +112,7 @@ def _question_page(
 @page("reservations/booking/<int:pk>/undo/<int:event>/", CHANGE_BOOKING)
 @require_POST
 def booking_undo(request: HttpRequest, hotel: Hotel, pk: int, event: int) -> HttpResponse:
+    """Undo a check-in, check-out or no-show."""
     booking = own_booking(request, pk)
     with refusals_shown(request):
         frontdesk.undo(

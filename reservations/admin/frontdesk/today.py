@@ -15,6 +15,7 @@ from reservations.models import Hotel
 
 
 def today(request: HttpRequest, hotel: Hotel | None) -> HttpResponse:
+    """Render Today, or the first steps for a hotel that has no bookings yet."""
     context: dict[str, Any] = {}
     sees_bookings = request.user.has_perm("reservations.view_booking")
     if hotel and sees_bookings:

@@ -1,0 +1,1 @@
+"""Pages that import bookings from a file."""

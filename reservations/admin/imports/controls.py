@@ -38,7 +38,7 @@ SAMPLED_ROWS = 200
 
 @dataclass(frozen=True)
 class SelectControl:
-    """A select. Its empty option leaves things as they are."""
+    """A select on the preview page. Its empty option leaves things as they are."""
 
     name: str
     label: str
@@ -49,6 +49,7 @@ class SelectControl:
 
 
 def questions(reading: Reading) -> Iterator[SelectControl]:
+    """Yield a control for each question that must be answered before the file can be read."""
     names = previews.answer_labels()
     for question in reading.questions:
         called = names.get(question.choice, {})
@@ -60,6 +61,7 @@ def questions(reading: Reading) -> Iterator[SelectControl]:
 
 
 def conventions(reading: Reading, choices: ImportOptions) -> Iterator[SelectControl]:
+    """Yield controls for the date order, the decimal mark and the like, unless a question covers them."""
     titles = {"date_order": _("Order in dates"), "decimal_mark": _("Decimal mark")}
     options = previews.answer_labels() | {"encoding": ENCODINGS, "sheet": {choices.sheet: choices.sheet}}
     if reading.kind == "csv":
@@ -76,6 +78,7 @@ def conventions(reading: Reading, choices: ImportOptions) -> Iterator[SelectCont
 
 
 def columns(reading: Reading) -> Iterator[SelectControl]:
+    """Yield a control for each titled column, to choose the field that it is read as."""
     options = {NOTHING: _("Not read")} | {field: str(FIELD_LABELS[field]) for field in FIELDS}
     for index, column in enumerate(reading.header.columns if reading.header else ()):
         cells = (
@@ -87,6 +90,7 @@ def columns(reading: Reading) -> Iterator[SelectControl]:
 
 
 def words(reading: Reading, vocabulary: Vocabulary) -> Iterator[SelectControl]:
+    """Yield a control for each name in the file for a room type, room, menu, parking type or status."""
     kinds = {
         Mappable.ROOM_TYPE: (_("Room type"), ""),
         Mappable.ROOM: (_("Room"), _("Any room")),
@@ -104,7 +108,7 @@ def words(reading: Reading, vocabulary: Vocabulary) -> Iterator[SelectControl]:
 
 
 def options_from(sent: QueryDict, before: ImportOptions, vocabulary: Vocabulary) -> ImportOptions:
-    """Ignores any value that the page did not offer."""
+    """Return the import options with the posted choices applied, ignoring any that the page did not offer."""
     offered = previews.answer_labels() | {"encoding": ENCODINGS}
     answers = {
         name: answer if (answer := sent.get(name, getattr(before, name))) in options else ""

@@ -1,4 +1,4 @@
-"""What staff call each field that a column can be read as."""
+"""The label of each field that a column can be read as."""
 
 from django.utils.translation import gettext_lazy as _
 

@@ -1,4 +1,4 @@
-"""Importing a file of bookings: upload, preview, progress and result."""
+"""The pages of an import: upload, preview, progress and result."""
 
 from dataclasses import replace
 from typing import Any
@@ -38,6 +38,7 @@ Stage = BookingImport.Stage
 @page("imports/", PERMISSION, menu=(Section.BOOKINGS, gettext_lazy("Import")), position=80)
 @require_http_methods(["GET", "HEAD", "POST"])
 def imports(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    """List recent imports, and take a new file."""
     error = _("Choose a file.") if request.method == "POST" else ""
     if file := request.FILES.get("file"):
         try:
@@ -63,6 +64,7 @@ def imports(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 @page("imports/<int:pk>/", PERMISSION)
 @require_http_methods(["GET", "HEAD", "POST"])
 def booking_import(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
+    """Show an import's preview or progress. A POST changes its options, starts it or abandons it."""
     upload = _own_import(request, pk)
     if "abandon" in request.POST:
         uploads.abandon(upload)
@@ -87,6 +89,7 @@ def booking_import(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
 @page("imports/<int:pk>/problems.csv", PERMISSION)
 @require_safe
 def import_problems(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponseBase:
+    """Download all of an import's problems as CSV."""
     upload = _own_import(request, pk)
     if upload.stage == Stage.PREVIEW:
         findings = _plan(upload, uploads.CHOICES.load(upload.choices)).findings
@@ -97,6 +100,7 @@ def import_problems(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse
 
 
 def _own_import(request: HttpRequest, pk: int) -> BookingImport:
+    """Return an import of one of the user's hotels, and switch to that hotel."""
     found = BookingImport.objects.select_related("hotel").defer("content")
     upload = get_object_or_404(found, pk=pk, hotel__in=own_hotels(request))
     switch_to(request, upload.hotel)
@@ -104,7 +108,7 @@ def _own_import(request: HttpRequest, pk: int) -> BookingImport:
 
 
 def _plan(upload: BookingImport, choices: ImportOptions) -> planning.ImportPlan:
-    """A file that cannot be read at all still gets its page, where an encoding can be named."""
+    """Plan the import. An unreadable file gets an empty plan, so that its page can ask for the encoding."""
     try:
         return planning.plan(upload.hotel, bytes(upload.content), choices)
     except Invalid as error:

@@ -1,0 +1,1 @@
+"""The reports page, with its charts and downloads."""

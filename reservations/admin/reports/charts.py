@@ -1,4 +1,4 @@
-"""Lays out stacked bars. Positions are percentages, so a chart fits any width with text of one size."""
+"""The layout of stacked bar charts. Positions are percentages, so text keeps its size at any width."""
 
 import math
 from collections.abc import Sequence
@@ -35,7 +35,10 @@ class Chart:
 
 
 def chart(series: Sequence[ReportColumn], rows: Sequence[Figures], dates: Sequence[str]) -> Chart | None:
-    """None if every value is zero. Values below zero, as on a day of refunds, hang from the axis."""
+    """Lay out a stacked bar for each row, or return None if every value is zero.
+
+    Values below zero, as on a day of refunds, hang from the axis.
+    """
     stacks = [[column.value(row) or ZERO for column in series] for row in rows]
     if not any(map(any, stacks)):
         return None
@@ -70,7 +73,7 @@ def chart(series: Sequence[ReportColumn], rows: Sequence[Figures], dates: Sequen
 
 
 def _round_step(span: Decimal) -> Decimal:
-    """One, two or five times a power of ten, which covers the span in at most five steps."""
+    """Return one, two or five times a power of ten, such that five steps cover the span."""
     power = Decimal(10) ** max(0, (span / 5).adjusted())
     return next(power * factor for factor in (1, 2, 5, 10) if power * factor * 5 >= span)
 

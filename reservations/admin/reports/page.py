@@ -53,6 +53,7 @@ class PeriodForm(forms.Form):
 @page("reports.<slug:extension>", PERMISSION, name="reports_file")
 @require_safe
 def reports(request: HttpRequest, hotel: Hotel, extension: str = "") -> HttpResponseBase:
+    """Show the reports for a period or, given an extension, download them."""
     periods = _usual_periods(hotel.today())
     form = PeriodForm(dict(zip(["first", "last"], periods[0][1:], strict=True)) | request.GET.dict())
     context: dict[str, Any] = {"title": _("Reports"), "form": form, "periods": periods}
@@ -90,6 +91,7 @@ def _usual_periods(today: dt.date) -> list[tuple[Any, dt.date, dt.date]]:
 
 
 def _card(section: ReportSection, rows: list[Figures], dates: list[str], total: Figures) -> dict[str, Any]:
+    """Return the context for one section: its totals, chart and table."""
     series = [column for column in section.columns if column.charted]
     colours = {column: str(number % charts.COLOURS) for number, column in enumerate(series)}
     return {

@@ -23,18 +23,22 @@ class ColumnFormat(Enum):
 
 @dataclass(frozen=True)
 class ReportColumn:
+    """One figure of a report: its title, how it is read and how it is written."""
+
     title: str
     read: Callable[[Figures], Decimal | None]
     format: ColumnFormat = ColumnFormat.MONEY
     charted: bool = False
 
     def value(self, figures: Figures) -> Decimal | None:
+        """Return the figure, rounded as it is shown."""
         value = self.read(figures)
         if value is None or self.format == ColumnFormat.PERCENT:
             return value
         return rounded(value, figures.currency) if self.format == ColumnFormat.MONEY else round(value, 0)
 
     def text(self, figures: Figures) -> str:
+        """Return the figure as text, or a dash if there is none."""
         value = self.value(figures)
         if value is None:
             return "–"
@@ -45,13 +49,16 @@ class ReportColumn:
 
 @dataclass(frozen=True)
 class ReportSection:
+    """A group of columns that the page shows as one card."""
+
     title: str
     note: str
-    # The first is the headline. Those that are charted are stacked, so they share a unit.
+    # The first is the headline. Those that are charted are stacked, so they share a format.
     columns: list[ReportColumn]
 
 
 def report_sections(hotel: Hotel, total: Figures) -> Iterator[ReportSection]:
+    """Yield the sections in the page's order. `total` says which taxes need a column."""
     yield ReportSection(
         _("Occupancy"),
         _("Rooms sold, of those that were in service and not out of order."),

@@ -1,1 +1,1 @@
-"""The pages on which an owner sets a hotel up. Every change goes through `services.setup`."""
+"""The pages on which an owner sets a hotel up. Every change goes through `reservations.setup`."""

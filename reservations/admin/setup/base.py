@@ -1,4 +1,4 @@
-"""What the set-up pages share: they write through the services, and show a refusal where it belongs."""
+"""The base classes of the set-up pages, which write through the services and show their refusals."""
 
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
@@ -28,16 +28,20 @@ from reservations.setup.editing import SetupEdit, Source, editing
 
 
 def editing_for(request: HttpRequest) -> AbstractContextManager[SetupEdit]:
+    """Open a set-up edit of the current hotel, under its lock, in the user's name."""
     hotel = current_hotel(request)
     assert hotel
     return editing(hotel, Source.ADMIN, staff_user(request))
 
 
 def percent(value: Decimal) -> str:
+    """Return a percentage as text, with no trailing zeros."""
     return f"{value.normalize():f}%"
 
 
 class SetupFieldsMixin(HotelChoicesMixin):
+    """A mixin that gives columns the fields of `fields.py`, each with the services' own checks."""
+
     def formfield_for_dbfield(self, db_field: Any, request: Any, **options: Any) -> Any:
         if db_field.is_relation:
             field: Any = super().formfield_for_dbfield(db_field, request, **options)
@@ -54,6 +58,8 @@ class SetupFieldsMixin(HotelChoicesMixin):
 
 
 class SetupAdmin(SetupFieldsMixin, HotelAdmin):
+    """The base of every set-up page. Subclasses write by overriding `store` and `discard`."""
+
     form = SetupForm
     change_form_template = "admin/setup/form.html"
     change_list_template = "admin/setup/list.html"
@@ -62,9 +68,11 @@ class SetupAdmin(SetupFieldsMixin, HotelAdmin):
     explanation: Any = ""
 
     def store(self, edit: SetupEdit, row: Any, form: ModelForm) -> None:
+        """Save the form's row through the services. May raise Invalid."""
         setup.save(edit, row)
 
     def discard(self, edit: SetupEdit, row: Any) -> None:
+        """Remove or retire a row through the services. May raise Invalid."""
         setup.remove(edit, row)
 
     def store_page(self, request: HttpRequest, form: ModelForm, formsets: list[SetupFormSet]) -> None:
@@ -101,11 +109,12 @@ class SetupAdmin(SetupFieldsMixin, HotelAdmin):
                 self.discard(edit, row)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
-        """What would go, no counts, no further permissions, and why it cannot."""
+        """Return what would be removed and why it cannot be, with no counts and no further permissions."""
         refusals = [formats.explain(problem) for row in objs for problem in protection.removal_problems(row)]
         return [self.describe_removal(row) for row in objs], {}, set(), refusals
 
     def describe_removal(self, row: Any) -> str:
+        """Return the line that the confirmation page shows for a row."""
         if setup.is_kept_for_history(row):
             return gettext("%(name)s: retired, and kept for its past bookings") % {"name": row}
         if units := getattr(row, "units", None):
@@ -114,7 +123,7 @@ class SetupAdmin(SetupFieldsMixin, HotelAdmin):
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form: Any = super().get_form(request, obj, change, **options)
-        assert issubclass(form, SetupForm)
+        assert issubclass(form, SetupForm), "any other form would save nothing"
         store_page = partial(self.store_page, request)
 
         class PageForm(form):  # type: ignore[misc]
@@ -146,6 +155,8 @@ class SetupAdmin(SetupFieldsMixin, HotelAdmin):
 
 
 class RetiredFilter(admin.SimpleListFilter):
+    """A list filter that shows the rows in service, unless retired ones are asked for."""
+
     title, parameter_name = _("retired"), "retired"
 
     def lookups(self, request: HttpRequest, model_admin: Any) -> Sequence[tuple[str, Any]] | Any:
@@ -160,7 +171,7 @@ class RetiredFilter(admin.SimpleListFilter):
 
 
 class InventoryAdmin(SetupAdmin):
-    """Rooms, spaces, their types and menus. Retired ones are listed apart."""
+    """The base of the pages for rooms, spaces, their types and menus. Retired ones are listed apart."""
 
     list_filter: ClassVar[Any] = [RetiredFilter]
 
@@ -180,6 +191,7 @@ class InventoryAdmin(SetupAdmin):
 
 
 def _refusal_as_message(request: HttpRequest, view: Callable[[], HttpResponse]) -> HttpResponse:
+    """Run a view in a transaction. If a service refuses, roll back and reload the page with a message."""
     with refusals_shown(request), transaction.atomic():
         return view()
     return redirect(request.get_full_path())

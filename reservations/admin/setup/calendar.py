@@ -1,4 +1,4 @@
-"""A month of prices, restrictions and dinner stock, and the forms that change them in bulk."""
+"""The rate calendar: a month of prices, restrictions and dinner stock, with forms to change them in bulk."""
 
 import datetime as dt
 from typing import Any
@@ -69,6 +69,7 @@ def _grid(hotel: Hotel, first: dt.date, leaving: dt.date) -> dict[str, Any]:
 
 
 def _save(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
+    """Save the form and return True, or return False with its errors on it."""
     if not form.is_valid():
         return False
     try:
@@ -85,7 +86,7 @@ def _save(request: HttpRequest, hotel: Hotel, form: NightsForm) -> bool:
 
 
 def _initial_from_cell(request: HttpRequest, name: str) -> dict[str, Any]:
-    """Without JavaScript, a cell is a link that fills the form in."""
+    """Return the form's values for a cell that was clicked. Without JavaScript, a cell is a link."""
     if name not in request.GET:
         return {}
     night = iso_day(request.GET.get("night", ""))

@@ -19,6 +19,8 @@ MOST_NIGHTS = 366
 
 
 class NightsForm(forms.Form):
+    """The base of a form that sets some columns for chosen offers over a range of nights."""
+
     permission: str
     # The form's settings are columns of this model.
     model: Any
@@ -65,19 +67,24 @@ class NightsForm(forms.Form):
             self.add_error(None, gettext("Fill in what to set."))
 
     def nights(self) -> list[dt.date]:
+        """Return the nights in the range that fall on the ticked weekdays."""
         first, last, weekdays = (self.cleaned_data[key] for key in ("first_night", "last_night", "weekdays"))
         return RateRule(first_night=first, last_night=last, weekdays=tuple(weekdays)).nights()
 
     def changes(self) -> dict[str, Any]:
+        """Return the values to set, by column. None clears a column."""
         if cleared := self.clears.get(self.data.get("clear", "")):
             return dict.fromkeys(cleared)
         return {key: self.cleaned_data[key] for key in self.settings if self.cleaned_data[key] is not None}
 
     def apply(self, edit: SetupEdit) -> None:
+        """Save the changes through the services. May raise Invalid."""
         raise NotImplementedError
 
 
 class RatesForm(NightsForm):
+    """The form for room types' prices and restrictions."""
+
     prefix, permission = "rooms", "reservations.change_rate"
     model, settings = Rate, RATE_SETTINGS
     clears = {"price": RATE_SETTINGS[:1], "restrictions": RATE_SETTINGS[1:]}
@@ -90,6 +97,8 @@ class RatesForm(NightsForm):
 
 
 class PortionsForm(NightsForm):
+    """The form for menus' portions."""
+
     prefix, permission = "dinners", "reservations.change_dinnerstock"
     model, settings = DinnerStock, ("portions",)
     clears = {"portions": settings}

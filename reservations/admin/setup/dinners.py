@@ -1,3 +1,5 @@
+"""The set-up pages for menus and dinner stock."""
+
 from typing import Any
 
 from django.contrib import admin

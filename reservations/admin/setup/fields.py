@@ -1,4 +1,4 @@
-"""Form fields that take what people type: full-width digits, thousands separators, ranges of names."""
+"""The set-up forms' fields, which take what people type: full-width digits, lists and ranges of names."""
 
 import datetime as dt
 import re
@@ -24,7 +24,7 @@ _AMOUNT_INPUT = forms.TextInput(attrs={"size": 12, "maxlength": MAX_LENGTH})
 
 
 class CodeField(NarrowedField, forms.CharField):
-    pass
+    """Text that a row is looked up by, which is stored without full-width forms."""
 
 
 class TimeOfDayField(NarrowedField, forms.TimeField):
@@ -32,6 +32,8 @@ class TimeOfDayField(NarrowedField, forms.TimeField):
 
 
 class WeekdaysField(forms.MultipleChoiceField):
+    """Tick boxes for the days of the week. None ticked means every day."""
+
     widget = forms.CheckboxSelectMultiple(attrs={"class": "ticks"})
 
     def __init__(self) -> None:
@@ -43,6 +45,8 @@ class WeekdaysField(forms.MultipleChoiceField):
 
 
 class SittingsField(forms.Field):
+    """A list of times, typed with commas or spaces between."""
+
     def prepare_value(self, value: Any) -> Any:
         return ", ".join(f"{time:%H:%M}" for time in value) if isinstance(value, list) else value
 
@@ -52,6 +56,8 @@ class SittingsField(forms.Field):
 
 
 class NamesField(forms.CharField):
+    """A list of names of rooms or spaces, which may have ranges such as 201-210."""
+
     widget = forms.Textarea(attrs={"rows": 2, "class": "vLargeTextField"})
 
     def clean(self, value: Any) -> list[str]:
@@ -62,6 +68,8 @@ class NamesField(forms.CharField):
 
 
 class RestrictionField(forms.NullBooleanField):
+    """A choice of yes, no or unset, where `unset` labels the last."""
+
     def __init__(self, unset: Any, **options: Any) -> None:
         choices = [("unknown", unset), ("true", _("Yes")), ("false", _("No"))]
         widget = forms.NullBooleanSelect()
@@ -70,7 +78,7 @@ class RestrictionField(forms.NullBooleanField):
 
 
 def field_for(column: models.Field, currency: str) -> forms.Field | None:
-    """None for a column that Django's own field suits."""
+    """Return the form field for a model's column, or None if Django's own suits it."""
     options: dict[str, Any] = {
         "label": capfirst(column.verbose_name),
         "required": not column.blank,
@@ -103,7 +111,7 @@ def field_for(column: models.Field, currency: str) -> forms.Field | None:
 
 
 def with_service_checks(field: forms.Field, column: models.Field, currency: str) -> forms.Field:
-    """Puts the services' own check on the field, so that a form shows all its errors at once."""
+    """Put the services' own check of a column on its field, so that a form shows all its errors at once."""
 
     def validate(value: Any) -> None:
         with as_field_errors():

@@ -1,3 +1,5 @@
+"""The set-up page for a hotel's own details."""
+
 from typing import Any
 
 from django import forms
@@ -30,6 +32,8 @@ class HotelForm(SetupForm):
 
 @admin.register(Hotel)
 class HotelDetailsAdmin(SetupAdmin):
+    """The page for the user's hotels. Opening or adding one switches to it."""
+
     position = 5
     form = HotelForm
     list_display = ["__str__", "slug", "time_zone", "currency"]

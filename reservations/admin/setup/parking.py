@@ -1,3 +1,5 @@
+"""The set-up page for parking types."""
+
 from django.contrib import admin
 from django.utils.translation import gettext_lazy as _
 

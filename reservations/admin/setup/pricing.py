@@ -1,4 +1,4 @@
-"""Rates, taxes, children's prices and cancellation fees."""
+"""The set-up pages for rates, taxes, children's prices and cancellation fees."""
 
 from typing import Any
 
@@ -17,6 +17,8 @@ from reservations.models.pricing import WEEKDAY_CHOICES
 
 
 class PricingAdmin(SetupAdmin):
+    """The base of the pages under Prices, with the list columns that they share."""
+
     section = Section.PRICES
 
     @admin.display(description=_("nights"), ordering="first_night")
@@ -80,6 +82,7 @@ class RateAdmin(PricingAdmin):
 
 
 def at_least(nights: int) -> str:
+    """Return the text for a minimum stay."""
     return ngettext("At least %(count)s night", "At least %(count)s nights", nights) % {"count": nights}
 
 
@@ -96,7 +99,7 @@ class TaxAdmin(PricingAdmin):
 
     @admin.display(description=_("included in prices"), ordering="included")
     def in_prices(self, tax: Tax) -> str:
-        """Django's tick and cross are read out in English."""
+        """Return Yes or No in words, since Django's tick and cross are read out in English."""
         return gettext("Yes") if tax.included else gettext("No")
 
     @admin.display(description=_("amount"))

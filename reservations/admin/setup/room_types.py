@@ -1,3 +1,5 @@
+"""The set-up page for room types, with their photos and their prices by number sharing."""
+
 from typing import Any
 
 from django import forms
@@ -31,7 +33,7 @@ class PhotoForm(forms.ModelForm):
 
 
 class RoomTypeInline(SetupFieldsMixin, admin.TabularInline):
-    """Whoever may change a room type may change these."""
+    """An inline of a room type, which anyone who may change the room type may change."""
 
     formset = SetupFormSet
     extra = 1

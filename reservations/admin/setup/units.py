@@ -1,4 +1,4 @@
-"""Rooms and parking spaces, and what their types' pages share."""
+"""The set-up pages for rooms and parking spaces, and the base of their types' pages."""
 
 from typing import Any
 
@@ -22,6 +22,7 @@ NAMES_HELP = _('Names or ranges, such as 201-210, 301, Annex. Put a name like "1
 
 
 def add_named_units(edit: SetupEdit, unit_type: Any, names: list[str]) -> list[Any]:
+    """Add rooms or spaces to a type, and report any refusal on the form's `names` field."""
     try:
         return setup.add_units(edit, unit_type, names)
     except Invalid as refusal:
@@ -35,6 +36,8 @@ class NewUnitsForm(SetupForm):
 
 
 class UnitAdmin(InventoryAdmin):
+    """The base of the pages for rooms and spaces. Its add form makes many at once."""
+
     list_display = ["name", "type"]
     list_filter = ["type", RetiredFilter]
     list_select_related = ["type"]
@@ -68,7 +71,7 @@ class UnitAdmin(InventoryAdmin):
 
 
 class UnitTypeAdmin(InventoryAdmin):
-    """Its form has a `names` field, which adds rooms or spaces."""
+    """The base of the pages for room and parking types. The form's `names` field adds rooms or spaces."""
 
     def get_queryset(self, request: HttpRequest) -> Any:
         units = self.model.units.field.model.objects.in_service()
@@ -81,6 +84,7 @@ class UnitTypeAdmin(InventoryAdmin):
 
 
 def unit_names(row: Any) -> str:
+    """Return the names of a type's rooms or spaces in service, as one line."""
     return protection.listed([unit.name for unit in getattr(row, "in_service", [])]) or "–"
 
 

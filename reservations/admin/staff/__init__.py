@@ -1,0 +1,1 @@
+"""Pages for staff accounts, signing in and API keys."""

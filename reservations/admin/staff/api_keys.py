@@ -1,3 +1,5 @@
+"""Pages that issue and revoke API keys."""
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
@@ -23,6 +25,7 @@ class ApiKeyForm(forms.ModelForm):
 
 @page("api-keys/", PERMISSION, menu=(Section.SET_UP, _("API keys")), position=80)
 def api_keys(request: HttpRequest, hotel: Hotel) -> HttpResponse:
+    """List the hotel's keys. A POST issues one and shows its secret, once."""
     form, secret = ApiKeyForm(request.POST or None), ""
     if form.is_valid():
         try:

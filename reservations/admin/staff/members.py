@@ -38,6 +38,8 @@ NAME_TAKEN = _("That username is taken. Choose another.")
 
 
 class StaffForm(forms.ModelForm):
+    """A staff account, with only the roles and hotels that its manager may give."""
+
     role = forms.ChoiceField(label=_("Role"), widget=forms.RadioSelect)
     hotels: Any = forms.ModelMultipleChoiceField(None, label=_("Hotels"), widget=forms.CheckboxSelectMultiple)
     new_password = forms.CharField(
@@ -69,6 +71,7 @@ class StaffForm(forms.ModelForm):
             del fields["is_active"]
 
     def roles(self) -> list[tuple[Any, Any]]:
+        """Return each role's radio button with its description."""
         return [(radio, ROLES[Role(radio.data["value"])][1]) for radio in self["role"]]
 
     def clean_username(self) -> str:
@@ -107,6 +110,7 @@ def staff_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 @page("staff/<int:pk>/", PERMISSION)
 @sensitive_post_parameters()
 def staff_member(request: HttpRequest, hotel: Hotel, pk: int | None = None) -> HttpResponse:
+    """Show and save a staff account, or with no `pk` a new one."""
     manager = staff_user(request)
     member = None if pk is None else get_object_or_404(managed_by(manager), pk=pk)
     title = (member.get_full_name() or member.username) if member else _("Add a member of staff")
@@ -130,6 +134,7 @@ def staff_member(request: HttpRequest, hotel: Hotel, pk: int | None = None) -> H
 @page("staff/<int:pk>/<slug:name>/", PERMISSION)
 @require_POST
 def staff_action(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> HttpResponse:
+    """Unlock an account, turn off its two-step sign-in or remove it, as `name` says."""
     member = get_object_or_404(managed_by(staff_user(request)), pk=pk)
     if name == "unlock":
         lockout.lift(member.username)

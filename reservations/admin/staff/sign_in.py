@@ -30,6 +30,7 @@ WRONG_CODE = _("That code is wrong, or has been used. Enter the next one that th
 
 @contextmanager
 def _counted_attempt(request: HttpRequest, username: str) -> Iterator[None]:
+    """Count the block as a sign-in attempt, and raise ValidationError if the user is locked out."""
     try:
         with lockout.attempt(username, visitor_of(request)):
             yield
@@ -38,6 +39,8 @@ def _counted_attempt(request: HttpRequest, username: str) -> Iterator[None]:
 
 
 class SignInForm(AdminAuthenticationForm):
+    """Django's sign-in form, with a lockout and a two-step code."""
+
     code = forms.CharField(
         label=_("Code, if you use two-step sign-in"), required=False, max_length=40, widget=_CODE_INPUT
     )
@@ -64,6 +67,7 @@ class TwoStepForm(forms.Form):
 
 @sensitive_post_parameters()
 def two_step_page(request: HttpRequest) -> HttpResponse:
+    """Show and handle the form that turns the user's two-step sign-in on or off."""
     user, form = staff_user(request), TwoStepForm(request.POST or None)
     was_on = two_step.is_on(user)
     secret = "" if was_on else request.session.setdefault(_PENDING_SECRET, two_step.new_secret())
@@ -94,7 +98,7 @@ def two_step_page(request: HttpRequest) -> HttpResponse:
 def _toggle_two_step(
     request: HttpRequest, user: User, new_secret: str, code: str, password: str
 ) -> list[str]:
-    """Turns it on and returns the recovery codes, or with no secret turns it off."""
+    """Turn two-step sign-in on and return the recovery codes or, given no secret, turn it off."""
     if not user.check_password(password):
         raise ValidationError({"password": _("That is not your password.")})
     if not new_secret and two_step.admits(user, code):

@@ -1,0 +1,1 @@
+"""Commands for hotels, bookings, staff and API keys."""

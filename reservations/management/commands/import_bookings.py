@@ -39,6 +39,7 @@ def _option(name: str) -> str:
 
 
 def _pair(text: str) -> tuple[str, str]:
+    """Parse a `THEIRS=OURS` argument."""
     word, _, target = text.rpartition("=")
     if not 0 < len(spelling(word)) <= MAX_SPELLING or not target.strip():
         raise argparse.ArgumentTypeError("write it as 'what the file says=what it means'")
@@ -129,6 +130,7 @@ class Command(BaseCommand):
             write(f"  and {len(fitting) - MOST_BOOKINGS_SHOWN} more")
 
     def _stop_unless_clear(self, plan: planning.ImportPlan, choices: ImportOptions) -> None:
+        """Raise CommandError, with the reasons, unless every row could be booked."""
         reasons = [f"{formats.explain(problem)} See --column." for problem in plan.reading.file_problems]
         for question in plan.reading.questions:
             reasons.append(formats.explain(question.problem))
@@ -170,6 +172,7 @@ class Command(BaseCommand):
 
 
 def _mappings(hotel: Hotel, options: dict[str, Any]) -> Mappings:
+    """Return what the options say that the file's words stand for, checked against the hotel's names."""
     names, mappings = Names(vocabulary_of(hotel), {}), {}
     for kind in Mappable:
         allowed = [*FIELDS, NOTHING] if kind == Mappable.COLUMN else names.vocabulary.targets(kind)

@@ -45,6 +45,7 @@ def status(request: HttpRequest, booking: Booking) -> HttpResponse:
 
 @private_page
 def calendar(request: HttpRequest, booking: Booking) -> HttpResponse:
+    """Download the stay as an iCalendar file."""
     if booking.status in (BookingStatus.PENDING, BookingStatus.REJECTED):
         raise Http404
     return HttpResponse(
@@ -55,7 +56,7 @@ def calendar(request: HttpRequest, booking: Booking) -> HttpResponse:
 
 
 def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> HttpResponse:
-    """`notice` says why the guest is here and not on the page that they asked for."""
+    """Render the booking's page. `notice` says why the guest is here and not on the page they asked for."""
     operation, hotel = latest_operation(booking), booking.hotel
     # Read again after the operation, so that a settled one is never shown beside the booking as it was.
     booking.refresh_from_db()
@@ -91,6 +92,7 @@ def _fee_periods(booking: Booking) -> list[cancellation_fees.FeePeriod]:
 
 
 def _refused_form(request: HttpRequest, booking: Booking, operation: Operation) -> HttpResponse:
+    """Render the booking form again, filled in, with why the booking was refused."""
     guest = guest_of(booking)
     if booking.channel != Channel.WEB:
         guest = replace(guest, notes="")
@@ -109,7 +111,7 @@ def _refused_form(request: HttpRequest, booking: Booking, operation: Operation) 
 
 
 def _progress(operation: Operation) -> list[tuple[object, bool]]:
-    """Each part of the stay, and whether it is held yet."""
+    """Return each part of the stay with whether it is held yet."""
     if operation.phase != Phase.TAKING:
         return []
     taken = operation.ledger.filter(action=Action.RESERVE).exclude(outcome=Outcome.REFUSED)

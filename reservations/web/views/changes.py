@@ -1,4 +1,4 @@
-"""Changing and cancelling from the private link."""
+"""The pages on which a guest changes or cancels a booking, behind its private link."""
 
 from decimal import Decimal
 from typing import Any
@@ -31,6 +31,8 @@ from reservations.web.views.bookings import status_page
 
 
 class AmendmentEditor(BookingEditor):
+    """The form and review page for a change to a booking."""
+
     def __init__(self, request: HttpRequest, booking: Booking, draft: Draft) -> None:
         super().__init__(request, booking.hotel, draft, booking)
         self.booking = booking
@@ -53,7 +55,7 @@ class AmendmentEditor(BookingEditor):
         return self.page_if_unchangeable() or super().refused(refusal)
 
     def page_if_unchangeable(self) -> HttpResponse | None:
-        """The booking's own page, saying why, if this form can no longer be sent."""
+        """Return the booking's own page, saying why, if this form can no longer be sent."""
         booking = self.booking
         if not bookings_services.may_amend(booking, Channel.WEB):
             return status_page(self.request, booking, gettext("This booking can no longer be changed."))
@@ -83,6 +85,7 @@ def change(request: HttpRequest, booking: Booking) -> HttpResponse:
 
 @private_page
 def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
+    """Show the cancellation fee, and cancel once the guest has agreed to it."""
     agreement, notice = AgreementForm(request.POST), ""
     if agreement.is_valid():
         key, fee, version = (agreement.cleaned_data[name] for name in ("key", "amount", "version"))
@@ -112,6 +115,7 @@ def cancel(request: HttpRequest, booking: Booking) -> HttpResponse:
 
 
 def _first_draft(booking: Booking, retrying: bool) -> Draft:
+    """Return the draft of the booking as it is or, when retrying, of the guest's failed change."""
     latest = latest_operation(booking)
     if retrying and (latest.kind, latest.state, latest.channel) == (
         OperationKind.AMEND,

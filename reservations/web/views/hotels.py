@@ -1,4 +1,4 @@
-"""The pages that anyone may see."""
+"""The public pages: the list of hotels, a hotel with its search, and the form for a lost link."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,6 +24,8 @@ from reservations.web.pages import guest_page
 
 @dataclass(frozen=True)
 class RoomCard:
+    """A room type on the hotel's page, with a link to book it or the reason why it cannot be booked."""
+
     offer: RoomOption
     link: str = ""
     why_not: str = ""
@@ -33,6 +35,7 @@ class RoomCard:
 
 @guest_page
 def home(request: HttpRequest) -> HttpResponse:
+    """List the hotels, or show the hotel if there is only one."""
     hotels = list(Hotel.objects.all())
     if len(hotels) == 1:
         return _hotel_page(request, hotels[0])
@@ -46,6 +49,7 @@ def hotel_page(request: HttpRequest, slug: str) -> HttpResponse:
 
 @guest_page
 def lost_link(request: HttpRequest, slug: str) -> HttpResponse:
+    """Ask for a guest's e-mail address, and mail them the links to their bookings."""
     hotel = get_object_or_404(Hotel, slug=slug)
     form, status = LostLinkForm(request.POST if request.method == "POST" else None), 200
     if form.is_valid():
@@ -80,6 +84,7 @@ def _hotel_page(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 
 
 def _results(finder: RoomFinder) -> dict[str, Any]:
+    """Return the context for a search's results, with the nearest free dates if nothing fits."""
     search, offers = finder.search, finder.offers()
     is_full = not any(offer.quote for offer in offers)
     largest = max((room_type.max_guests for room_type in finder.room_types), default=0)

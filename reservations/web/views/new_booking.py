@@ -1,4 +1,4 @@
-"""Making a booking."""
+"""The pages on which a guest makes a booking."""
 
 from decimal import Decimal
 from functools import cached_property
@@ -26,6 +26,8 @@ from reservations.web.pages import guest_page
 
 
 class NewBookingEditor(BookingEditor):
+    """The form and review page for a new booking."""
+
     def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
         request, guest = self.request, self.form.guest
         # The duplicate is read first: a double click's first half may land in between, and is then a repeat.
@@ -66,6 +68,7 @@ class NewBookingEditor(BookingEditor):
         return current_fee_tiers(self.hotel)
 
     def _is_repeat(self) -> bool:
+        """Return whether this very form has been sent before."""
         key = browser_bookings.marked_key(self.request, self.key)
         return self.hotel.operations.filter(channel=Channel.WEB, key=key).exists()
 

@@ -1,4 +1,4 @@
-"""Room photos, and nothing else that lies in the uploads."""
+"""The view that serves room photos, and nothing else that lies in the uploads."""
 
 import datetime as dt
 
