@@ -12,8 +12,7 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
-from reservations.admin.bookings.actions import confirmation_page, redirect_back
-from reservations.admin.bookings.detail import own_booking
+from reservations.admin.bookings.actions import confirmation_page, own_booking, redirect_back
 from reservations.admin.forms.amounts import AmountField, PricedForm
 from reservations.admin.forms.desk import caller_of, new_key
 from reservations.admin.forms.errors import refusals_shown, show_problems

@@ -11,8 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from reservations.admin.access import HotelAdmin, staff_user
-from reservations.admin.bookings.actions import CHANGE_BOOKING
-from reservations.admin.bookings.detail import own_booking, page_of
+from reservations.admin.bookings.actions import CHANGE_BOOKING, own_booking, page_of
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page
 from reservations.core import formats

@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from reservations.admin.access import own_hotels, staff_user
-from reservations.admin.bookings.detail import own_booking, page_of
+from reservations.admin.bookings.actions import own_booking, page_of
 from reservations.admin.forms.errors import refusals_shown
 from reservations.admin.pages import page, render
 from reservations.guests.queries import bookings_like, is_over, is_surely_theirs

@@ -27,7 +27,7 @@ from reservations.events import services as events
 from reservations.folio import services as folio
 from reservations.folio.queries import folio_totals
 from reservations.imports.fitting import is_pinned
-from reservations.imports.reading.entries import FileBooking
+from reservations.imports.reading.file_bookings import FileBooking
 from reservations.models import UNIT_KINDS, Booking, EventKind, Hotel, ImportedBooking, Operation
 from reservations.models.folio import FolioEntryKind, PaymentMethod
 from reservations.pricing.quotes import StaffOverrides

@@ -7,7 +7,7 @@ from reservations.core.states import HOLDING, BookingStatus
 from reservations.core.stay import Dinner, Guest, Stay
 from reservations.exports.rows import ExportedBooking
 from reservations.imports.hashes import comparable_guest
-from reservations.imports.reading.entries import FileBooking
+from reservations.imports.reading.file_bookings import FileBooking
 
 
 def differences(file_booking: FileBooking, booking: ExportedBooking) -> list[str]:

@@ -11,7 +11,7 @@ from dataclasses import replace
 
 from reservations.core.states import SOLD_OUT, Reason, Step
 from reservations.core.stay import MAX_NIGHTS, Claim, Demand
-from reservations.imports.reading.entries import FileBooking
+from reservations.imports.reading.file_bookings import FileBooking
 from reservations.inventory.room_assignment.packing import Span, pack
 
 # Nights on either side within which stays may be moved. Bounded, so that time stays linear.

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from itertools import count
 
 from reservations.core.background.heartbeat import beating
-from reservations.imports.reading.entries import FileBooking
+from reservations.imports.reading.file_bookings import FileBooking
 
 
 @dataclass(frozen=True, slots=True)

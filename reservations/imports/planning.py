@@ -10,12 +10,12 @@ from reservations.core.text import text_problems
 from reservations.exports.queries import BATCH, exported_bookings
 from reservations.guests import details
 from reservations.imports import fitting, identity
-from reservations.imports.choices import Finding, ImportOptions
 from reservations.imports.differences import differences
 from reservations.imports.identity import Known
+from reservations.imports.options import Finding, ImportOptions
 from reservations.imports.queries import known_bookings, remembered_mappings, stock_of, vocabulary_of
 from reservations.imports.reading import files
-from reservations.imports.reading.entries import FileBooking
+from reservations.imports.reading.file_bookings import FileBooking
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.names import Vocabulary
 from reservations.models import Hotel

@@ -7,8 +7,8 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from reservations.core import formats
-from reservations.imports.choices import Finding
-from reservations.imports.reading.entries import FileBooking
+from reservations.imports.options import Finding
+from reservations.imports.reading.file_bookings import FileBooking
 from reservations.imports.reading.files import Reading
 from reservations.models import labels
 

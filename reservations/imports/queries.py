@@ -7,9 +7,9 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from reservations.core.states import Step
-from reservations.imports.choices import Mappable, Mappings
 from reservations.imports.fitting import Board, StockSimulation
 from reservations.imports.identity import Known
+from reservations.imports.options import Mappable, Mappings
 from reservations.imports.reading.names import Vocabulary
 from reservations.inventory.room_assignment.queries import placed_spans
 from reservations.inventory.stock import STOCK

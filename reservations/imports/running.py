@@ -11,7 +11,7 @@ from reservations.core.background.heartbeat import beat, beating
 from reservations.core.errors import Invalid, Refused, StockBusy
 from reservations.core.states import Reason
 from reservations.imports import booking
-from reservations.imports.choices import Finding, Mappings
+from reservations.imports.options import Finding, Mappings
 from reservations.imports.planning import ImportPlan, PlannedBooking, change_finding, stock_finding
 from reservations.models import Hotel, ImportedBooking, ImportMapping
 from reservations.monitoring.queries import worker_is_alive

@@ -15,7 +15,7 @@ from reservations.core.background.notify import IMPORTS, RECHECK_AFTER, announce
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.stored import Codec
 from reservations.imports import planning, running
-from reservations.imports.choices import Finding, ImportOptions
+from reservations.imports.options import Finding, ImportOptions
 from reservations.models import BookingImport, Hotel
 
 logger = logging.getLogger(__name__)

@@ -49,7 +49,7 @@ def measure(count, book):
 
     from hotel.stack.folder import DataFolder
     from hotel.stack.postgres import Postgres
-    from reservations.imports.choices import ImportOptions
+    from reservations.imports.options import ImportOptions
     from reservations.imports.queries import vocabulary_of
     from reservations.imports.reading.files import read
     from reservations.imports.running import Run

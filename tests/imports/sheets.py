@@ -11,7 +11,7 @@ from reservations.core.spreadsheets.writing import FORMATS
 from reservations.exports.queries import export_rows
 from reservations.exports.rows import COLUMNS
 from reservations.imports import planning, running
-from reservations.imports.choices import ImportOptions
+from reservations.imports.options import ImportOptions
 from tests.builders import day
 
 SAMPLES = Path(__file__).parent / "samples"

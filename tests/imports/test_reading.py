@@ -7,7 +7,7 @@ import pytest
 
 from reservations.core.errors import Invalid
 from reservations.core.spreadsheets.reading import MAX_BYTES, MAX_UNPACKED_BYTES
-from reservations.imports.choices import ImportOptions, Mappable
+from reservations.imports.options import ImportOptions, Mappable
 from reservations.imports.reading import files, table
 from reservations.imports.reading.names import Vocabulary
 from tests.imports.sheets import as_csv, as_xls, as_xlsx, cells_of, file_of, row, sample

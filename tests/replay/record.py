@@ -16,7 +16,7 @@ from reservations.bookings.saga import dead_letters
 from reservations.core.background import retries
 from reservations.core.states import Queue
 from reservations.imports import uploads
-from reservations.imports.choices import ImportOptions
+from reservations.imports.options import ImportOptions
 from tests.builders import day, make_hotel, request_amendment, request_booking, request_cancellation, stay
 from tests.fixtures import settled
 from tests.imports.sheets import file_of, row

@@ -12,7 +12,7 @@ from temporalio.worker import Worker
 
 from reservations.core.background import heartbeat
 from reservations.imports import uploads
-from reservations.imports.choices import ImportOptions
+from reservations.imports.options import ImportOptions
 from reservations.monitoring import audit
 from temporal_app.activities.base import Activities
 from temporal_app.database import Threads

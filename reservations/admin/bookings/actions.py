@@ -1,9 +1,10 @@
 """Helpers shared by the pages that act on one booking."""
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 
-from reservations.admin.bookings.detail import page_of
+from reservations.admin.access import own_hotels, switch_to
 from reservations.admin.forms.desk import new_key
 from reservations.admin.pages import render
 from reservations.models import Booking
@@ -27,3 +28,14 @@ def confirmation_page(request: HttpRequest, booking: Booking, title: str, conseq
         explanation=[consequence],
         submit=title,
     )
+
+
+def own_booking(request: HttpRequest, pk: int) -> Booking:
+    """Switches to its hotel, which may be another of the user's."""
+    booking = get_object_or_404(Booking.objects.select_related("hotel"), pk=pk, hotel__in=own_hotels(request))
+    switch_to(request, booking.hotel)
+    return booking
+
+
+def page_of(booking: Booking) -> str:
+    return reverse("admin:reservations_booking_change", args=[booking.pk])

@@ -3,8 +3,7 @@
 from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
-from reservations.admin.bookings.actions import CHANGE_BOOKING, redirect_back
-from reservations.admin.bookings.detail import own_booking
+from reservations.admin.bookings.actions import CHANGE_BOOKING, own_booking, redirect_back
 from reservations.admin.forms.desk import caller_of, new_key, version_of
 from reservations.admin.forms.errors import refusals_shown
 from reservations.admin.pages import page, render

@@ -5,8 +5,7 @@ from django.http import HttpRequest, HttpResponse
 from django.utils.translation import gettext as _
 
 from reservations.admin.access import staff_user
-from reservations.admin.bookings.actions import CHANGE_BOOKING, confirmation_page, redirect_back
-from reservations.admin.bookings.detail import own_booking
+from reservations.admin.bookings.actions import CHANGE_BOOKING, confirmation_page, own_booking, redirect_back
 from reservations.admin.bookings.guest_form import GuestForm
 from reservations.admin.forms.desk import caller_of, new_key, version_of
 from reservations.admin.forms.errors import explained, show_problems

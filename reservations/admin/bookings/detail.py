@@ -4,11 +4,11 @@ from collections import defaultdict
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.views.decorators.http import require_safe
 
-from reservations.admin.access import own_hotels, switch_to
+from reservations.admin.bookings.actions import own_booking
 from reservations.admin.forms.desk import new_key
 from reservations.admin.pages import page, render
 from reservations.bookings import services as bookings_services
@@ -24,21 +24,10 @@ from reservations.inventory import tape_chart
 from reservations.inventory.queries import unit_names
 from reservations.mail import services as mail
 from reservations.mail.from_events import messages_about
-from reservations.models import SPACES, Booking, Hotel, Operation
+from reservations.models import SPACES, Hotel, Operation
 from reservations.monitoring.queries import worker_is_alive
 from reservations.pricing.queries import as_sold
 from reservations.pricing.summaries import summarise
-
-
-def own_booking(request: HttpRequest, pk: int) -> Booking:
-    """Switches to its hotel, which may be another of the user's."""
-    booking = get_object_or_404(Booking.objects.select_related("hotel"), pk=pk, hotel__in=own_hotels(request))
-    switch_to(request, booking.hotel)
-    return booking
-
-
-def page_of(booking: Booking) -> str:
-    return reverse("admin:reservations_booking_change", args=[booking.pk])
 
 
 @page(
@@ -76,7 +65,7 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         sittings[name, meal.portions, meal.sitting].append(meal.date)
     return render(
         request,
-        "admin/desk/booking.html",
+        "admin/bookings/detail.html",
         title=booking.name or booking.reference,
         booking=booking,
         key=new_key(),

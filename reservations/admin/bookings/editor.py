@@ -10,7 +10,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import get_language, gettext_lazy
 from django.utils.translation import gettext as _
 
-from reservations.admin.bookings.detail import own_booking, page_of
+from reservations.admin.bookings.actions import own_booking, page_of
 from reservations.admin.bookings.stay_form import StaffStayForm, fields_for, with_edits_applied
 from reservations.admin.bookings.stay_rows import Offers
 from reservations.admin.forms.days import iso_day

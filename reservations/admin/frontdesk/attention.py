@@ -9,8 +9,7 @@ from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from reservations.admin.access import staff_user
-from reservations.admin.bookings.actions import CHANGE_BOOKING, redirect_back
-from reservations.admin.bookings.detail import own_booking
+from reservations.admin.bookings.actions import CHANGE_BOOKING, own_booking, redirect_back
 from reservations.admin.forms.errors import show_problems
 from reservations.admin.pages import page, render
 from reservations.bookings import corrections

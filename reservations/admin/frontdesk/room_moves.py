@@ -6,21 +6,21 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 
 from reservations.admin.access import staff_user
-from reservations.admin.bookings.detail import own_booking, page_of
+from reservations.admin.bookings.actions import own_booking, page_of
 from reservations.admin.forms.errors import explained
-from reservations.admin.inventory.tape_chart import chart_url
+from reservations.admin.inventory.tape_chart import chart_url, describe, kind_named
 from reservations.admin.pages import page, render
 from reservations.core import formats
 from reservations.core.errors import Invalid
 from reservations.frontdesk import room_moves
 from reservations.frontdesk.room_moves import Assignment, MoveMethod, NeedsAgreement, StayAsShown
 from reservations.inventory import tape_chart
-from reservations.models import UNIT_KINDS, Event, Hotel, UnitKind
+from reservations.models import Hotel
 
 
 class MoveForm(forms.Form):
@@ -29,22 +29,6 @@ class MoveForm(forms.Form):
     do = forms.ChoiceField(choices=[(name, name) for name in (*MoveMethod, "pin", "unpin")])
     unit = forms.IntegerField(required=False)
     agreed = forms.CharField(required=False)
-
-
-def kind_named(step: str) -> UnitKind:
-    for kind in UNIT_KINDS.values():
-        if kind.step == step:
-            return kind
-    raise Http404
-
-
-def describe(move: Event) -> str:
-    assert move.booking
-    return _("%(guest)s (%(reference)s) moved from %(from)s to %(to)s.") % {
-        "guest": move.booking.name,
-        "reference": move.booking.reference,
-        **move.details,
-    }
 
 
 @page("chart/<slug:step>/<int:booking_id>/<int:slot>/", "reservations.change_booking")
@@ -67,7 +51,7 @@ def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, sl
         return redirect(back)
     return render(
         request,
-        "admin/chart/stay.html",
+        "admin/frontdesk/move_stay.html",
         title=booking.name,
         place=place,
         back=back,

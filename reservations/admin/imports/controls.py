@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from reservations.admin.imports.field_labels import FIELD_LABELS
 from reservations.core import formats
 from reservations.imports import previews
-from reservations.imports.choices import MAX_SPELLING, NOTHING, ImportOptions, Mappable, spelling
+from reservations.imports.options import MAX_SPELLING, NOTHING, ImportOptions, Mappable, spelling
 from reservations.imports.reading.columns import FIELDS
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.names import Vocabulary

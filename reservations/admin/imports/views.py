@@ -20,7 +20,7 @@ from reservations.core.errors import Invalid
 from reservations.core.spreadsheets.reading import MAX_BYTES, MEGABYTE, refuse_if_too_large
 from reservations.core.states import Queue
 from reservations.imports import planning, previews, uploads
-from reservations.imports.choices import Finding, ImportOptions
+from reservations.imports.options import Finding, ImportOptions
 from reservations.imports.queries import vocabulary_of
 from reservations.imports.reading.files import Reading
 from reservations.imports.reading.table import MAX_ROWS

@@ -15,8 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from reservations.admin.access import staff_user
 from reservations.admin.forms.days import DayField
 from reservations.admin.forms.errors import show_problems
-from reservations.admin.frontdesk.room_moves import describe, kind_named
-from reservations.admin.inventory.tape_chart import chart_url
+from reservations.admin.inventory.tape_chart import chart_url, describe, kind_named
 from reservations.admin.pages import page, render
 from reservations.core.errors import Invalid
 from reservations.inventory import out_of_order
@@ -59,7 +58,7 @@ def take_out_of_order(request: HttpRequest, hotel: Hotel, step: str) -> HttpResp
             return redirect(chart_url(request, kind))
     return render(
         request,
-        "admin/chart/take_out.html",
+        "admin/inventory/take_out_of_order.html",
         title=_("Take out of order"),
         form=form,
         step=step,
@@ -83,7 +82,7 @@ def block(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     )
     return render(
         request,
-        "admin/chart/block.html",
+        "admin/inventory/out_of_order.html",
         title=_("Out of order"),
         repairs=found,
         held=held,

@@ -7,8 +7,9 @@ from itertools import groupby
 from typing import Any
 from urllib.parse import urlencode
 
-from django.http import HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
+from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.forms.days import chosen_day
@@ -19,7 +20,7 @@ from reservations.core.dates import ONE_DAY, nights_between
 from reservations.core.states import Step
 from reservations.inventory import tape_chart
 from reservations.inventory.tape_chart import Bar, ChartRow
-from reservations.models import ROOMS, SPACES, Hotel, UnitKind
+from reservations.models import ROOMS, SPACES, UNIT_KINDS, Event, Hotel, UnitKind
 
 WIDTHS = (14, 28)
 PAGE_OF = {Step.ROOM: "admin:room_chart", Step.PARKING: "admin:parking_chart"}
@@ -141,7 +142,7 @@ def _chart(request: HttpRequest, hotel: Hotel, kind: UnitKind) -> HttpResponse:
     extras = (Step.DINNER, Step.PARKING) if kind is ROOMS else ()
     return render(
         request,
-        "admin/chart/grid.html",
+        "admin/inventory/tape_chart.html",
         title=_("Rooms") if kind is ROOMS else _("Parking"),
         subtitle=formats.span(formats.date(first), formats.date(nights[-1])),
         step=kind.step,
@@ -158,3 +159,19 @@ def _chart(request: HttpRequest, hotel: Hotel, kind: UnitKind) -> HttpResponse:
         ],
         states=STATE_LABELS,
     )
+
+
+def kind_named(step: str) -> UnitKind:
+    for kind in UNIT_KINDS.values():
+        if kind.step == step:
+            return kind
+    raise Http404
+
+
+def describe(move: Event) -> str:
+    assert move.booking
+    return _("%(guest)s (%(reference)s) moved from %(from)s to %(to)s.") % {
+        "guest": move.booking.name,
+        "reference": move.booking.reference,
+        **move.details,
+    }

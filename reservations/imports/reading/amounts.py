@@ -13,7 +13,7 @@ from reservations.core.errors import Problem, gettext_noop
 from reservations.core.money import MAX_PRICE
 from reservations.core.spreadsheets.reading import Cell
 from reservations.core.text import fold, narrow
-from reservations.imports.choices import Question, Unreadable, spelling
+from reservations.imports.options import Question, Unreadable, spelling
 from reservations.imports.reading.table import Record, as_text
 
 # A locale that writes each decimal mark.

@@ -9,7 +9,7 @@ from typing import TypeVar
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.money import rounded
 from reservations.core.spreadsheets.reading import Cell
-from reservations.imports.choices import Finding, Mappable, Unreadable, spelling
+from reservations.imports.options import Finding, Mappable, Unreadable, spelling
 from reservations.imports.reading.amounts import read_amount
 from reservations.imports.reading.dates import read_date
 from reservations.imports.reading.names import Names

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from reservations.imports.choices import spelling
+from reservations.imports.options import spelling
 
 # Other headers for each field. If a file has several, the first that is filled is read, its own name first.
 _ALSO_CALLED = {

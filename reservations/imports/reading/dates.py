@@ -19,7 +19,7 @@ from reservations.core.errors import Problem, gettext_noop
 from reservations.core.spreadsheets.reading import Cell
 from reservations.core.stay import MAX_NIGHTS
 from reservations.core.text import fold
-from reservations.imports.choices import Question, Unreadable
+from reservations.imports.options import Question, Unreadable
 from reservations.imports.reading.table import Record, as_text
 
 _PATTERNS = {

@@ -5,7 +5,7 @@ from reservations.core.errors import gettext_noop
 from reservations.core.spreadsheets.reading import Cell
 from reservations.core.stay import MAX_CARS, Dinner, ParkingClaim, RoomClaim
 from reservations.exports import json_cells
-from reservations.imports.choices import Mappable, Unreadable
+from reservations.imports.options import Mappable, Unreadable
 from reservations.imports.reading.amounts import read_count
 from reservations.imports.reading.cells import RowReader
 from reservations.imports.reading.names import is_no_value

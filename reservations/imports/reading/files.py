@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from reservations.core.background.heartbeat import beating
 from reservations.core.errors import Problem, gettext_noop
 from reservations.core.spreadsheets.reading import open_workbook
-from reservations.imports.choices import Finding, ImportOptions, Mappable, Question
-from reservations.imports.reading import amounts, dates, entries
+from reservations.imports.options import Finding, ImportOptions, Mappable, Question
+from reservations.imports.reading import amounts, dates, file_bookings
 from reservations.imports.reading.cells import Conventions, RowReader
-from reservations.imports.reading.entries import FileBooking
+from reservations.imports.reading.file_bookings import FileBooking
 from reservations.imports.reading.names import Names, Vocabulary
 from reservations.imports.reading.rows import BookingRow, RowUnreadable, read_row
 from reservations.imports.reading.table import Header, Record, find_header, is_sum_or_header, records_under
@@ -78,9 +78,9 @@ def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: 
     names = Names(vocabulary, choices.mappings)
     groups = _readable_groups(reading, Conventions(reading.date_order, reading.decimal_mark, currency, names))
     reading.foreign_words = dict(names.foreign)
-    reading.totals = choices.totals or reading.answer_or_ask(entries.detect_totals(groups))
+    reading.totals = choices.totals or reading.answer_or_ask(file_bookings.detect_totals(groups))
     if not reading.questions:
-        reading.bookings = [entries.merge_rows(group, reading.totals) for group in beating(groups)]
+        reading.bookings = [file_bookings.merge_rows(group, reading.totals) for group in beating(groups)]
         _note_assumptions(reading)
     return reading
 
@@ -92,13 +92,13 @@ def _readable_groups(reading: Reading, conventions: Conventions) -> list[list[Bo
     """
     by_booking: defaultdict[str | int, list[Record]] = defaultdict(list)
     for record in reading.records:
-        by_booking[entries.reference_of(record).casefold() or record.number].append(record)
+        by_booking[file_bookings.reference_of(record).casefold() or record.number].append(record)
     groups = []
     for records in beating(by_booking.values()):
         rows: list[BookingRow] = []
         findings: list[Finding] = []
         for record in records:
-            findings += entries.reference_findings(record)
+            findings += file_bookings.reference_findings(record)
             try:
                 rows.append(read_row(RowReader(record, conventions)))
             except RowUnreadable as error:

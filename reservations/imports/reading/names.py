@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reservations.core.errors import gettext_noop
 from reservations.core.states import BookingStatus
 from reservations.core.text import fold
-from reservations.imports.choices import NOTHING, Mappable, Mappings, Unreadable, spelling
+from reservations.imports.options import NOTHING, Mappable, Mappings, Unreadable, spelling
 
 
 def _spellings(words: str) -> set[str]:

@@ -9,7 +9,7 @@ from reservations.core.errors import gettext_noop
 from reservations.core.spreadsheets.reading import Cell
 from reservations.core.stay import MAX_ROOMS, RoomClaim
 from reservations.core.text import narrow
-from reservations.imports.choices import Mappable
+from reservations.imports.options import Mappable
 from reservations.imports.reading.amounts import read_count
 from reservations.imports.reading.cells import EMPTY, RowReader
 from reservations.imports.reading.table import as_text

@@ -9,7 +9,7 @@ from reservations.core.errors import Problem, gettext_noop
 from reservations.core.states import BookingStatus, Reason, RoomState
 from reservations.core.stay import Dinner, Guest, ParkingClaim, RoomClaim
 from reservations.exports.rows import NO_NAME
-from reservations.imports.choices import Finding, Mappable, spelling
+from reservations.imports.options import Finding, Mappable, spelling
 from reservations.imports.reading.amounts import MONEY_FIELDS, read_count, require_currency
 from reservations.imports.reading.cells import EMPTY, RowReader, finding
 from reservations.imports.reading.extras import read_dinners, read_parking

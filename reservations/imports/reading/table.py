@@ -13,7 +13,7 @@ from itertools import islice
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.spreadsheets.formula_guard import unguarded
 from reservations.core.spreadsheets.reading import Cell, Row, Sheet, Workbook
-from reservations.imports.choices import NOTHING, ImportOptions, Mappable, Question, spelling
+from reservations.imports.options import NOTHING, ImportOptions, Mappable, Question, spelling
 from reservations.imports.reading.columns import Layout, layout_of, meaning_of
 
 MAX_ROWS = 100_000

@@ -13,7 +13,7 @@ from reservations.core import formats
 from reservations.core.errors import Invalid
 from reservations.core.spreadsheets.reading import MAX_BYTES
 from reservations.imports import planning, previews, running
-from reservations.imports.choices import (
+from reservations.imports.options import (
     MAX_SPELLING,
     NOTHING,
     Finding,
@@ -23,7 +23,7 @@ from reservations.imports.choices import (
     spelling,
 )
 from reservations.imports.queries import vocabulary_of
-from reservations.imports.reading import amounts, dates, entries
+from reservations.imports.reading import amounts, dates, file_bookings
 from reservations.imports.reading.columns import FIELDS
 from reservations.imports.reading.names import Names
 from reservations.management.hotels import hotel_named
@@ -61,7 +61,7 @@ class Command(BaseCommand):
         parser.add_argument("--date-order", default="", choices=dates.ORDERS)
         parser.add_argument("--decimal-mark", default="", choices=amounts.MARKS)
         parser.add_argument(
-            "--totals", default="", choices=entries.TOTALS, help="what each row's total is for"
+            "--totals", default="", choices=file_bookings.TOTALS, help="what each row's total is for"
         )
         for kind in Mappable:
             parser.add_argument(

@@ -12,7 +12,7 @@ from reservations.core.states import HOLDING, BookingStatus, Reason, RoomState, 
 from reservations.core.stay import Guest, RoomClaim, Stay
 from reservations.core.text import narrow
 from reservations.imports import hashes
-from reservations.imports.choices import Finding, Question
+from reservations.imports.options import Finding, Question
 from reservations.imports.reading import per_night
 from reservations.imports.reading.amounts import MONEY_FIELDS
 from reservations.imports.reading.cells import finding
