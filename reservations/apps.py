@@ -14,7 +14,7 @@ class ReservationsConfig(AppConfig):
     def ready(self) -> None:
         from reservations.staff import roles
 
-        post_migrate.connect(roles.bring_up_to_date, sender=self)
+        post_migrate.connect(roles.sync_roles, sender=self)
 
 
 class AdminConfig(admin_apps.AdminConfig):

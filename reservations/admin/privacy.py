@@ -10,7 +10,7 @@ from reservations.admin.access import own_hotels, staff_user
 from reservations.admin.bookings.actions import own_booking, page_of
 from reservations.admin.forms.errors import refusals_shown
 from reservations.admin.pages import page, render
-from reservations.guests.queries import bookings_like, is_over, is_surely_theirs
+from reservations.guests.queries import bookings_like, is_over, is_same_guest
 from reservations.models import Hotel
 from reservations.privacy import erasure
 
@@ -38,5 +38,5 @@ def booking_erase(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         "admin/privacy/erase.html",
         title=_("Erase the guest's personal data"),
         booking=booking,
-        rows=[(each, is_over(each), is_surely_theirs(each, booking)) for each in alike],
+        rows=[(each, is_over(each), is_same_guest(each, booking)) for each in alike],
     )

@@ -22,7 +22,7 @@ class HotelKey(HttpBearer):
     """Authentication by API key, which leaves the key's hotel in `request.auth`."""
 
     def authenticate(self, request: HttpRequest, token: str) -> Hotel | None:
-        hotel = api_keys.hotel_opened_by(token.strip())
+        hotel = api_keys.hotel_for_key(token.strip())
         if hotel:
             assert request.resolver_match
             if hotel.slug != request.resolver_match.kwargs["slug"]:

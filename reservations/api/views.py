@@ -169,8 +169,8 @@ def cancel(
 
 
 def _caller(key: str, body: StrictModel) -> Caller:
-    said = json.dumps(body.model_dump(exclude_defaults=True), default=str, sort_keys=True)
-    return Caller(Channel.API, key, said=said)
+    as_json = json.dumps(body.model_dump(exclude_defaults=True), default=str, sort_keys=True)
+    return Caller(Channel.API, key, body=as_json)
 
 
 def _by_reference(request: AuthenticatedRequest, reference: str) -> QuerySet[Booking]:

@@ -19,12 +19,12 @@ class OmittedFields:
     sittings: frozenset[int] = frozenset()
 
 
-def guest_with(omitted: OmittedFields, asked: Guest, known: Guest) -> Guest:
+def fill_guest(omitted: OmittedFields, asked: Guest, known: Guest) -> Guest:
     """Return the guest as asked for, with the omitted fields taken from `known`."""
     return replace(asked, **{field: getattr(known, field) for field in omitted.guest_fields})
 
 
-def stay_with(
+def fill_stay(
     omitted: OmittedFields,
     asked: Stay,
     accepted: Stay,

@@ -15,7 +15,7 @@ from reservations.models import Booking, EventKind, Operation
 
 
 def correct_guest(booking: Booking, guest: Guest, caller: Caller, *, version: int | None = None) -> Booking:
-    guest = details.checked(guest, caller.channel)
+    guest = details.validated_guest(guest, caller.channel)
     with locks.booking_locked(booking) as booking:
         before = vars(guest_of(booking))
         changed = [field for field, value in vars(guest).items() if value != before[field]]

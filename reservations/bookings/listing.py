@@ -7,7 +7,7 @@ from django.db.models import JSONField, QuerySet
 from django.db.models.expressions import RawSQL
 
 from reservations.core.states import BookingStatus
-from reservations.guests.queries import matching as matching_guest
+from reservations.guests.queries import matching_guest
 from reservations.models import Booking, Hotel
 
 

@@ -42,11 +42,11 @@ def book(
     overrides: StaffOverrides = NO_OVERRIDES,
 ) -> Booking:
     """Store a request for a new booking, and return it still pending. The saga confirms or refuses it."""
-    fingerprint = _fingerprint(OperationKind.BOOK, caller.said, guest, stay, overrides.agreed_total)
+    fingerprint = _fingerprint(OperationKind.BOOK, caller.body, guest, stay, overrides.agreed_total)
     with locks.key_locked(hotel.pk, caller.key):
         if earlier := _sent_before(hotel.pk, caller, fingerprint):
             return earlier
-        guest = details.checked(guest, caller.channel)
+        guest = details.validated_guest(guest, caller.channel)
         quote = quotes.quote(hotel, stay, caller.channel, overrides=overrides)
         _require_price(shown_total, quote.total)
         booking = Booking(
@@ -86,7 +86,7 @@ def amend(
     `stay` is the whole stay as it should be, and `version` the one that the caller looked at.
     """
     fingerprint = _fingerprint(
-        OperationKind.AMEND, caller.said, booking.reference, guest, stay, overrides.agreed_total
+        OperationKind.AMEND, caller.body, booking.reference, guest, stay, overrides.agreed_total
     )
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
@@ -94,14 +94,14 @@ def amend(
         booking.require_idle(version)
         if not may_amend(booking, caller.channel):
             raise Invalid(Problem("status", gettext_noop("This booking can no longer be changed.")))
-        guest = details.checked(guest, caller.channel)
+        guest = details.validated_guest(guest, caller.channel)
         quote = quotes.quote(booking.hotel, stay, caller.channel, amending=booking, overrides=overrides)
         _require_price(shown_total, quote.total)
         sold = stay_of(booking)
         if omitted:
-            guest = carry_over.guest_with(omitted, guest, guest_of(booking))
+            guest = carry_over.fill_guest(omitted, guest, guest_of(booking))
             served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
-            quote = Quote(carry_over.stay_with(omitted, stay, quote.stay, sold, served_at), quote.lines)
+            quote = Quote(carry_over.fill_stay(omitted, stay, quote.stay, sold, served_at), quote.lines)
         steps = steps_for(quote.stay, sold)
         tiers = FEE_TIERS.dump(fee_tiers_if_moved(booking, stay.check_in, caller.channel))
         _start(
@@ -119,7 +119,7 @@ def cancel(
     waive_fee: bool = False,
 ) -> Booking:
     """Store a request to cancel. A booking that is already cancelled or was refused comes back unchanged."""
-    fingerprint = _fingerprint(OperationKind.CANCEL, caller.said, booking.reference)
+    fingerprint = _fingerprint(OperationKind.CANCEL, caller.body, booking.reference)
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
         if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
             return earlier

@@ -19,7 +19,7 @@ class Caller:
     key: str
     user: User | None = None
     # The request's whole body, if it has more than the guest and the stay. A repeat must send the same.
-    said: str = ""
+    body: str = ""
 
     def __post_init__(self) -> None:
         raise_if_any(text_problems("key", self.key, MAX_KEY_LENGTH))

@@ -13,7 +13,7 @@ from reservations.core.spreadsheets.writing import Value
 from reservations.core.states import BookingStatus, OperationKind
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim, Stay
 from reservations.exports.rows import NO_NAME, ExportedBooking, booking_rows
-from reservations.folio.queries import with_account
+from reservations.folio.queries import with_folio_totals
 from reservations.guests.queries import guest_of
 from reservations.models import ROOMS, SPACES, BookedDinner, Booking, Operation, UnitKind
 
@@ -36,7 +36,7 @@ def exported_bookings(ids: Sequence[int]) -> list[ExportedBooking]:
     """Read these bookings as they are now, with rooms, dinners, cars and amounts, from one snapshot."""
     with snapshot():
         bookings = list(
-            with_account(Booking.objects.filter(pk__in=ids))
+            with_folio_totals(Booking.objects.filter(pk__in=ids))
             .select_related("hotel")
             .defer("search_text", "search_hashes", "fee_tiers")
             .order_by("pk")

@@ -33,7 +33,7 @@ class FolioTotals:
         return self.stay_due + self.extras
 
 
-def with_account(bookings: QuerySet[Booking]) -> QuerySet[Any]:
+def with_folio_totals(bookings: QuerySet[Booking]) -> QuerySet[Any]:
     """Annotate each booking with the fields of FolioTotals, in the same query."""
     columns = {
         "stay_due": Case(
@@ -48,7 +48,7 @@ def with_account(bookings: QuerySet[Booking]) -> QuerySet[Any]:
 
 
 def folio_totals(booking: Booking) -> FolioTotals:
-    rows = with_account(Booking.objects.filter(pk=booking.pk))
+    rows = with_folio_totals(Booking.objects.filter(pk=booking.pk))
     return FolioTotals(*rows.values_list(*(field.name for field in fields(FolioTotals))).get())
 
 

@@ -36,7 +36,7 @@ ROOM_CHANGES = {
 }
 
 
-def is_open(movement: Movement, status: str, state: str, check_in: dt.date, today: dt.date) -> bool:
+def can_record(movement: Movement, status: str, state: str, check_in: dt.date, today: dt.date) -> bool:
     """Return whether the desk can record this movement for a room today.
 
     It can at any time from the day of arrival, so that a guest who comes after midnight is checked in as

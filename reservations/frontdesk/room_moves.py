@@ -53,7 +53,7 @@ class StayAsShown:
 class MoveProposal:
     """The moves that one method would make. Sending its digest back agrees to exactly these."""
 
-    way: MoveMethod
+    method: MoveMethod
     moves: list[Event]
 
     @property
@@ -88,7 +88,7 @@ class Assignment:
         return bool(self.line.adults + len(self.line.child_ages) <= unit_type.max_guests)
 
 
-def place_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
+def assignment_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
     """Return where a room or car of the booking is now. Raises Invalid if it has no night left to move."""
     line = kind.lines.objects.live().filter(booking=booking, slot=slot).first()
     first = tape_chart.first_movable_night(line, booking.hotel.today()) if line else None
@@ -98,114 +98,121 @@ def place_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:
 
 
 def move(
-    seen: StayAsShown, target: Any, user: User, way: MoveMethod = MoveMethod.IF_FREE, agreed: str = ""
+    seen: StayAsShown, target: Any, user: User, method: MoveMethod = MoveMethod.IF_FREE, agreed: str = ""
 ) -> list[Event]:
     """Move a stay, and return every move that this made.
 
     Anything but a free unit of the same type needs the digest of a proposal in `agreed`.
     """
     with locks.booking_locked(seen.booking) as booking:
-        place = place_of(seen.kind, booking, seen.slot)
-        if not place.holds.exclude(unit=target).exists():
+        assignment = assignment_of(seen.kind, booking, seen.slot)
+        if not assignment.holds.exclude(unit=target).exists():
             return []
-        _require_as_seen(place, seen)
-        plan = _carry_out(place, target, user, way)
-        if way == MoveMethod.IF_FREE and not agreed and target.type_id != place.unit.type_id:
+        _require_as_seen(assignment, seen)
+        proposal = _carry_out(assignment, target, user, method)
+        if method == MoveMethod.IF_FREE and not agreed and target.type_id != assignment.unit.type_id:
             message = gettext_noop("%(name)s is of another type. The price stays as it was sold.")
             raise NeedsAgreement(Problem("unit", message, name=target.name))
-        if (agreed or way != MoveMethod.IF_FREE) and agreed != plan.digest:
+        if (agreed or method != MoveMethod.IF_FREE) and agreed != proposal.digest:
             raise NeedsAgreement(
                 Problem("unit", gettext_noop("The chart has changed. Check the moves again."))
             )
-        return plan.moves
+        return proposal.moves
 
 
-def plans(seen: StayAsShown, target: Any, user: User) -> list[MoveProposal]:
+def proposals(seen: StayAsShown, target: Any, user: User) -> list[MoveProposal]:
     """Return a proposal for each method that would work now. Change nothing."""
     found: dict[str, MoveProposal] = {}
     with locks.booking_locked(seen.booking) as booking:
-        for way in MoveMethod:
+        for method in MoveMethod:
             with suppress(Invalid), transaction.atomic():
-                plan = _carry_out(place_of(seen.kind, booking, seen.slot), target, user, way)
+                proposal = _carry_out(assignment_of(seen.kind, booking, seen.slot), target, user, method)
                 transaction.set_rollback(True)
-                if way == MoveMethod.IF_FREE:
-                    return [plan]
+                if method == MoveMethod.IF_FREE:
+                    return [proposal]
                 ends = sorted(
-                    (move.booking_id, move.details["slot"], move.details["to"]) for move in plan.moves
+                    (move.booking_id, move.details["slot"], move.details["to"]) for move in proposal.moves
                 )
-                found.setdefault(repr(ends), plan)
+                found.setdefault(repr(ends), proposal)
     return list(found.values())
 
 
 def set_pinned(seen: StayAsShown, pinned: bool, user: User) -> None:
     """Pin a stay in its unit, so that packing leaves it there, or unpin it."""
     with locks.booking_locked(seen.booking) as booking:
-        place = place_of(seen.kind, booking, seen.slot)
-        _require_as_seen(place, seen)
+        assignment = assignment_of(seen.kind, booking, seen.slot)
+        _require_as_seen(assignment, seen)
         holds = seen.kind.holds.objects.filter(booking=booking, slot=seen.slot)
         if holds.exclude(pinned=pinned).update(pinned=pinned):
-            details = {"step": seen.kind.step, "slot": seen.slot, "unit": place.unit.name}
+            details = {"step": seen.kind.step, "slot": seen.slot, "unit": assignment.unit.name}
             events.record(
                 EventKind.PINNED if pinned else EventKind.UNPINNED, booking, booking.nights, user, details
             )
 
 
-def _carry_out(place: Assignment, target: Any, user: User, way: MoveMethod) -> MoveProposal:
-    kind, booking = place.kind, place.booking
+def _carry_out(assignment: Assignment, target: Any, user: User, method: MoveMethod) -> MoveProposal:
+    kind, booking = assignment.kind, assignment.booking
     with collecting(EventKind.MOVED, booking.hotel_id) as moves:
-        in_the_way = _others_in(target, place)
-        if way == MoveMethod.SWAP and all(bar.line for bar in in_the_way):
+        in_the_way = _others_in(target, assignment)
+        if method == MoveMethod.SWAP and all(bar.line for bar in in_the_way):
             others = [_place_of_other(kind, bar) for bar in in_the_way]
         else:
             others = []
         # All leave before any arrives, since they may be changing places.
-        for leaver in (place, *others):
+        for leaver in (assignment, *others):
             leaver.holds.delete()
-        if way == MoveMethod.MAKE_ROOM:
+        if method == MoveMethod.MAKE_ROOM:
             wanted = Span(
-                "wanted", place.first.toordinal(), place.line.check_out.toordinal(), target.pk, True
+                "wanted", assignment.first.toordinal(), assignment.line.check_out.toordinal(), target.pk, True
             )
             room_assignment.make_room(kind, target.type_id, wanted, booking.hotel.today(), user=user)
         # An upgrade chooses a type, and packing keeps a stay within its type.
-        _settle(place, target, user, pinned=target.type_id in (place.unit.type_id, place.line.type_id))
+        _settle(
+            assignment,
+            target,
+            user,
+            pinned=target.type_id in (assignment.unit.type_id, assignment.line.type_id),
+        )
         for other in others:
-            _settle(other, place.unit, user, pinned=other.pinned)
+            _settle(other, assignment.unit, user, pinned=other.pinned)
     awaited_nights.take_freed_nights(kind, booking.hotel_id)
-    for mover in (place, *others):
+    for mover in (assignment, *others):
         in_house = kind is ROOMS and mover.line.state == RoomState.IN_HOUSE
         if in_house and (occupant := frontdesk_queries.occupant(mover.booking, [mover.line.slot])):
             raise RoomOccupied(occupant.room_name, occupant.booking.name)
-    return MoveProposal(way, moves)
+    return MoveProposal(method, moves)
 
 
-def _settle(place: Assignment, unit: Any, user: User, *, pinned: bool) -> None:
-    kind, line = place.kind, place.line
+def _settle(assignment: Assignment, unit: Any, user: User, *, pinned: bool) -> None:
+    kind, line = assignment.kind, assignment.line
     if not kind.units.objects.filter(
-        pk=unit.pk, hotel=place.booking.hotel_id, retired=False, type__retired=False
+        pk=unit.pk, hotel=assignment.booking.hotel_id, retired=False, type__retired=False
     ).exists():
         raise Invalid(Problem("unit", gettext_noop("%(name)s is no longer in use."), name=unit.name))
-    if not place.fits(unit_type := kind.types.objects.get(pk=unit.type_id)):
+    if not assignment.fits(unit_type := kind.types.objects.get(pk=unit.type_id)):
         message = gettext_noop("This room sleeps at most %(most)s.")
         raise Invalid(Problem("unit", message, most=unit_type.max_guests))
-    if in_the_way := _others_in(unit, place):
+    if in_the_way := _others_in(unit, assignment):
         raise NeedsAgreement(*(_taken(unit, bar) for bar in in_the_way))
     kind.holds.objects.bulk_create(
-        kind.holds(booking=place.booking, slot=line.slot, unit=unit, night=night, pinned=pinned)
-        for night in nights_between(place.first, line.check_out)
+        kind.holds(booking=assignment.booking, slot=line.slot, unit=unit, night=night, pinned=pinned)
+        for night in nights_between(assignment.first, line.check_out)
     )
-    cause = "staff" if unit.type_id in (place.unit.type_id, line.type_id) else "upgrade"
-    room_assignment.record_move(kind, place.booking, line.slot, place.unit.pk, unit.pk, cause, user)
+    cause = "staff" if unit.type_id in (assignment.unit.type_id, line.type_id) else "upgrade"
+    room_assignment.record_move(kind, assignment.booking, line.slot, assignment.unit.pk, unit.pk, cause, user)
 
 
-def _others_in(unit: Any, place: Assignment) -> list[Bar]:
-    held = tape_chart.bars(place.kind, unit=unit, night__gte=place.first, night__lt=place.line.check_out)
-    return [bar for bar in held[unit.pk] if bar.line != place.line]
+def _others_in(unit: Any, assignment: Assignment) -> list[Bar]:
+    held = tape_chart.bars(
+        assignment.kind, unit=unit, night__gte=assignment.first, night__lt=assignment.line.check_out
+    )
+    return [bar for bar in held[unit.pk] if bar.line != assignment.line]
 
 
 def _place_of_other(kind: UnitKind, bar: Bar) -> Assignment:
     booking = Booking.objects.select_related("hotel").get(pk=bar.line.booking_id)
     booking.require_idle()
-    return place_of(kind, booking, bar.line.slot)
+    return assignment_of(kind, booking, bar.line.slot)
 
 
 def _taken(unit: Any, bar: Bar) -> Problem:
@@ -217,11 +224,11 @@ def _taken(unit: Any, bar: Bar) -> Problem:
     return Problem("unit", message, guest=guest, reference=reference, name=unit.name, date=bar.first)
 
 
-def _require_as_seen(place: Assignment, seen: StayAsShown) -> None:
-    place.booking.require_idle(seen.version)
-    if place.unit.pk != seen.unit_id:
+def _require_as_seen(assignment: Assignment, seen: StayAsShown) -> None:
+    assignment.booking.require_idle(seen.version)
+    if assignment.unit.pk != seen.unit_id:
         message = gettext_noop("This stay has been moved to %(name)s since you opened the page.")
-        raise Invalid(Problem("", message, name=place.unit.name))
+        raise Invalid(Problem("", message, name=assignment.unit.name))
 
 
 def _holds(kind: UnitKind, line: Any, first: dt.date) -> QuerySet[Any]:

@@ -125,7 +125,7 @@ def chosen_slots(booking: Booking, movement: Movement, options: MovementOptions)
     open_to = [
         room.slot
         for room in booking.rooms.all()
-        if movements.is_open(movement, booking.status, room.state, room.check_in, today)
+        if movements.can_record(movement, booking.status, room.state, room.check_in, today)
     ]
     if open_to and set(options.slots) <= set(open_to):
         return sorted(set(options.slots)) or open_to

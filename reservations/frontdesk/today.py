@@ -8,7 +8,7 @@ from django.db.models import Prefetch, Q
 
 from reservations.core.dates import ONE_DAY
 from reservations.core.states import RoomState, Step
-from reservations.folio.queries import with_account
+from reservations.folio.queries import with_folio_totals
 from reservations.frontdesk.queries import with_room_name
 from reservations.inventory.stock import STOCK
 from reservations.models import BookedRoom, Booking, Hotel
@@ -59,7 +59,7 @@ def movements_on(hotel: Hotel, today: dt.date) -> Movements:
     # PostgreSQL expects far too many rows from two date bounds, and would read every booking to join them.
     ids = list(BookedRoom.objects.filter(current, type__hotel=hotel).order_by().values_list("pk", flat=True))
     lines = BookedRoom.objects.live().filter(pk__in=ids)
-    bookings = with_account(Booking.objects.defer("search_text", "search_hashes"))
+    bookings = with_folio_totals(Booking.objects.defer("search_text", "search_hashes"))
     found = (
         with_room_name(lines, today).select_related("type").prefetch_related(Prefetch("booking", bookings))
     )

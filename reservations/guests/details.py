@@ -14,7 +14,7 @@ LONGEST = {"name": 200, "email": 254, "phone": 40, "allergies": 1000, "notes": 4
 MULTILINE = ("allergies", "notes")
 
 
-def checked(guest: Guest, channel: Channel) -> Guest:
+def validated_guest(guest: Guest, channel: Channel) -> Guest:
     """Return the guest with tidied text, or raise Invalid. The web and the API need an e-mail address."""
     tidy = Guest(
         name=guest.name.strip(),

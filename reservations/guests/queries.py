@@ -20,7 +20,7 @@ def bookings_like(booking: Booking, hotels: Collection[Hotel]) -> list[Booking]:
     if booking.email:
         alike |= Q(lower_email=booking.email.lower())
     if sum(map(str.isdecimal, booking.phone)) >= 7:
-        alike |= Q(pk__in=list(matching(theirs, booking.phone).values_list("pk", flat=True)))
+        alike |= Q(pk__in=list(matching_guest(theirs, booking.phone).values_list("pk", flat=True)))
     found = theirs.alias(lower_email=Lower("email")).filter(alike)
     return list(found.select_related("hotel").order_by("-check_in", "-id"))
 
@@ -35,7 +35,7 @@ def is_over(booking: Booking) -> bool:
     return booking.status not in (BookingStatus.PENDING, BookingStatus.CHECKED_IN)
 
 
-def is_surely_theirs(other: Booking, booking: Booking) -> bool:
+def is_same_guest(other: Booking, booking: Booking) -> bool:
     """Return whether both bookings are one guest's: the same name, and the same e-mail or phone.
 
     Namesakes share a name, and a travel agent's guests an address, so one match is not enough.
@@ -50,7 +50,7 @@ def guest_of(booking: Booking) -> Guest:
     return Guest(**{field.name: getattr(booking, field.name) for field in fields(Guest)})
 
 
-def matching(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
+def matching_guest(bookings: QuerySet[Booking], query: str) -> QuerySet[Booking]:
     """Filter bookings by a search for a guest's name, e-mail address or phone number, or a reference.
 
     It ignores case, accents, character width and punctuation. A blank query matches all.

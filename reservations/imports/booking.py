@@ -37,7 +37,7 @@ _ENTRY_KINDS = {"paid": FolioEntryKind.PAYMENT, "extra_charges": FolioEntryKind.
 
 def book(
     hotel: Hotel,
-    entry: FileBooking,
+    file_booking: FileBooking,
     key: str,
     units: dict[Step, list[str]],
     user: User | None,
@@ -48,84 +48,92 @@ def book(
     with locks.key_locked(hotel.pk, key):
         if earlier := ImportedBooking.objects.filter(hotel=hotel, key=key).first():
             return earlier
-        language = entry.lead.record.text("language").lower()
+        language = file_booking.first_row.record.text("language").lower()
         booking = bookings.book(
             hotel,
-            entry.guest,
-            _in_units(entry, units),
+            file_booking.guest,
+            _in_units(file_booking, units),
             Caller(Channel.IMPORT, key, user),
             language=language if language in dict(settings.LANGUAGES) else settings.LANGUAGE_CODE,
-            overrides=StaffOverrides(agreed_total=entry.amounts.get("total")),
+            overrides=StaffOverrides(agreed_total=file_booking.amounts.get("total")),
         )
         ImportedBooking.objects.create(
-            hotel=hotel, booking=booking, key=key, fingerprint=entry.fingerprint, likeness=entry.likeness
+            hotel=hotel,
+            booking=booking,
+            key=key,
+            fingerprint=file_booking.fingerprint,
+            likeness=file_booking.likeness,
         )
         operation = latest_operation(booking)
         with locks.hotel_locked(hotel.pk):
-            if entry.holds_stock:
-                _take_stock(operation, entry, may_wait)
+            if file_booking.holds_stock:
+                _take_stock(operation, file_booking, may_wait)
             else:
-                _close_without_stock(operation, entry)
-            _bring_up_to_date(booking, entry, user)
-        _carry_over_money(booking, entry, user)
+                _close_without_stock(operation, file_booking)
+            _bring_up_to_date(booking, file_booking, user)
+        _carry_over_money(booking, file_booking, user)
         return None
 
 
-def _in_units(entry: FileBooking, units: dict[Step, list[str]]) -> Stay:
+def _in_units(file_booking: FileBooking, units: dict[Step, list[str]]) -> Stay:
     """Name each line's unit: the one that the plan gave it or, with no plan, the one that the file pins."""
 
     def placed(step: Step) -> Any:
-        claims = entry.stay.claims(step)
+        claims = file_booking.stay.claims(step)
         names = units.get(step) or [
-            claim.unit if entry.holds_stock and is_pinned(step, entry, index, claim) else ""
+            claim.unit if file_booking.holds_stock and is_pinned(step, file_booking, index, claim) else ""
             for index, claim in enumerate(claims)
         ]
         return tuple(replace(claim, unit=name) for claim, name in zip(claims, names, strict=True))
 
-    return replace(entry.stay, rooms=placed(Step.ROOM), parking=placed(Step.PARKING))
+    return replace(file_booking.stay, rooms=placed(Step.ROOM), parking=placed(Step.PARKING))
 
 
-def _take_stock(operation: Operation, entry: FileBooking, may_wait: bool) -> None:
+def _take_stock(operation: Operation, file_booking: FileBooking, may_wait: bool) -> None:
     InTransactionSaga(operation, may_wait=may_wait).run()
     # Naming a unit pins it, which is right only where the file named it. A new booking's slots count from 1.
     for step, kind in UNIT_KINDS.items():
-        claims = enumerate(entry.stay.claims(step))
-        if free := [index + 1 for index, claim in claims if not is_pinned(step, entry, index, claim)]:
+        claims = enumerate(file_booking.stay.claims(step))
+        if free := [index + 1 for index, claim in claims if not is_pinned(step, file_booking, index, claim)]:
             kind.holds.objects.filter(booking=operation.booking_id, slot__in=free).update(pinned=False)
 
 
-def _close_without_stock(operation: Operation, entry: FileBooking) -> None:
+def _close_without_stock(operation: Operation, file_booking: FileBooking) -> None:
     operation.steps, operation.dismissed = [], True
     operation.save(update_fields=["steps", "dismissed"])
-    if entry.stated_status == BookingStatus.REJECTED:
-        outcomes.begin_undoing(operation, entry.refusal)
+    if file_booking.stated_status == BookingStatus.REJECTED:
+        outcomes.begin_undoing(operation, file_booking.refusal)
     else:
         ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
         operation.phase = Phase.COMMITTED
     outcomes.end(operation)
 
 
-def _bring_up_to_date(booking: Booking, entry: FileBooking, user: User | None) -> None:
+def _bring_up_to_date(booking: Booking, file_booking: FileBooking, user: User | None) -> None:
     today = booking.hotel.today()
-    states = entry.room_states(today)
+    states = file_booking.room_states(today)
     for state in set(states) - {RoomState.EXPECTED}:
         slots = [slot for slot, own in enumerate(states, 1) if own == state]
         booking.rooms.filter(slot__in=slots).update(state=state)
     records.update(
         booking,
-        status=entry.status(today),
-        old_reference=entry.reference,
-        cancellation_fee=ZERO if entry.holds_stock else entry.amounts.get("cancellation_fee", ZERO),
-        created_at=_made_at(booking.hotel, entry.lead.dates.get("booked_on", dt.date.max)),
+        status=file_booking.status(today),
+        old_reference=file_booking.reference,
+        cancellation_fee=ZERO
+        if file_booking.holds_stock
+        else file_booking.amounts.get("cancellation_fee", ZERO),
+        created_at=_made_at(booking.hotel, file_booking.first_row.dates.get("booked_on", dt.date.max)),
     )
     events.record(EventKind.IMPORTED, booking, booking.nights, user)
 
 
-def _carry_over_money(booking: Booking, entry: FileBooking, user: User | None) -> None:
+def _carry_over_money(booking: Booking, file_booking: FileBooking, user: User | None) -> None:
     """Enter the file's payments and charges, dated no later than the stay so as not to be today's takings."""
-    when = _made_at(booking.hotel, min(entry.lead.dates.get("booked_on", dt.date.max), booking.check_in))
-    amounts = dict(entry.amounts)
-    if entry.counts_as_paid(booking.hotel.today()):
+    when = _made_at(
+        booking.hotel, min(file_booking.first_row.dates.get("booked_on", dt.date.max), booking.check_in)
+    )
+    amounts = dict(file_booking.amounts)
+    if file_booking.counts_as_paid(booking.hotel.today()):
         amounts["paid"] = folio_totals(booking).stay_due + amounts.get("extra_charges", ZERO)
     for name, kind in _ENTRY_KINDS.items():
         if amount := amounts.get(name):

@@ -24,7 +24,7 @@ def booking_order(booking: FileBooking, key: str) -> tuple[bool, dt.date, str]:
     return not named, booking.stay.check_in, f"{booking.reference.casefold()} {key}"
 
 
-class Board:
+class UnitChart:
     """An in-memory tape chart of the rooms, or the spaces, of one type."""
 
     def __init__(self, units: Mapping[int, str], placed: Iterable[Span]) -> None:
@@ -85,7 +85,7 @@ class Board:
 class StockSimulation:
     """An in-memory copy of the hotel's stock, which a file's bookings take from one at a time."""
 
-    def __init__(self, boards: Mapping[tuple[Step, str], Board], portions_left: Demand) -> None:
+    def __init__(self, boards: Mapping[tuple[Step, str], UnitChart], portions_left: Demand) -> None:
         self._boards, self._portions = boards, portions_left
 
     def take(self, booking: FileBooking, key: str) -> Reason | None:
@@ -107,8 +107,10 @@ class StockSimulation:
         boards = [self._boards[step, claim.code] for claim in booking.stay.claims(step)]
         return [board.names[board.spans[key, index].unit or 0] for index, board in enumerate(boards)]
 
-    def _arrange(self, step: Step, booking: FileBooking, key: str) -> list[tuple[Board, list[Span]]] | None:
-        wanted: defaultdict[Board, list[Span]] = defaultdict(list)
+    def _arrange(
+        self, step: Step, booking: FileBooking, key: str
+    ) -> list[tuple[UnitChart, list[Span]]] | None:
+        wanted: defaultdict[UnitChart, list[Span]] = defaultdict(list)
         for index, claim in enumerate(booking.stay.claims(step)):
             board = self._boards[step, claim.code]
             unit, fixed = board.numbers.get(claim.unit), is_pinned(step, booking, index, claim)

@@ -11,7 +11,7 @@ from reservations.imports.reading.file_bookings import FileBooking
 
 
 @dataclass(frozen=True, slots=True)
-class Known:
+class ExistingBooking:
     """What identifies one of the hotel's existing bookings. Only an imported one has a key and hashes."""
 
     booking_id: int
@@ -30,10 +30,10 @@ class MatchResult:
     new: list[tuple[FileBooking, str]] = field(default_factory=list)
     unchanged: list[FileBooking] = field(default_factory=list)
     # Their rows differ from what was imported, but may still agree with the booking as it is now.
-    to_compare: list[tuple[FileBooking, Known]] = field(default_factory=list)
+    to_compare: list[tuple[FileBooking, ExistingBooking]] = field(default_factory=list)
 
 
-def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[Known]) -> MatchResult:
+def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[ExistingBooking]) -> MatchResult:
     """Match a file's bookings with the hotel's: by reference, then by fingerprint, then by likeness.
 
     Each stored booking matches at most one in the file, so two identical rows stay two bookings.
@@ -43,7 +43,7 @@ def match_bookings(file_bookings: Sequence[FileBooking], known: Sequence[Known])
     def pair_off(
         waiting: Iterable[FileBooking],
         file_value: Callable[[FileBooking], object],
-        known_value: Callable[[Known], object],
+        known_value: Callable[[ExistingBooking], object],
     ) -> list[FileBooking]:
         """Match those for which both functions give the same value, and return the rest."""
         pool = defaultdict(list)

@@ -11,12 +11,12 @@ from reservations.exports.queries import BATCH, exported_bookings
 from reservations.guests import details
 from reservations.imports import fitting, identity
 from reservations.imports.differences import differences
-from reservations.imports.identity import Known
+from reservations.imports.identity import ExistingBooking
 from reservations.imports.options import Finding, ImportOptions
 from reservations.imports.queries import known_bookings, remembered_mappings, stock_of, vocabulary_of
 from reservations.imports.reading import files
 from reservations.imports.reading.file_bookings import FileBooking
-from reservations.imports.reading.files import Reading
+from reservations.imports.reading.files import ParsedFile
 from reservations.imports.reading.names import Vocabulary
 from reservations.models import Hotel
 from reservations.pricing.queries import catalogue_for
@@ -40,7 +40,7 @@ _SHORT_FIELD = {
 class PlannedBooking:
     """A new booking from the file, with its idempotency key and either its units or why it will not fit."""
 
-    entry: FileBooking
+    file_booking: FileBooking
     key: str
     refusal: Reason | None = None
     # The room or space that the plan gives each line of the stay.
@@ -51,7 +51,7 @@ class PlannedBooking:
 class ImportPlan:
     """What an import would do: the new bookings, how many are already here, and those changed since."""
 
-    reading: Reading
+    reading: ParsedFile
     vocabulary: Vocabulary
     # In the order in which they are booked.
     new: list[PlannedBooking] = field(default_factory=list)
@@ -66,7 +66,9 @@ class ImportPlan:
     @property
     def no_stock(self) -> list[Finding]:
         """A finding for each new booking that will not fit."""
-        return [stock_finding(planned.entry, planned.refusal) for planned in self.new if planned.refusal]
+        return [
+            stock_finding(planned.file_booking, planned.refusal) for planned in self.new if planned.refusal
+        ]
 
     @property
     def findings(self) -> list[Finding]:
@@ -74,7 +76,7 @@ class ImportPlan:
 
     def may_start(self, choices: ImportOptions) -> bool:
         """Return whether the file can be imported, with no open question and no unskipped unreadable row."""
-        return not self.reading.is_stuck and (choices.skip_unreadable or not self.reading.findings)
+        return not self.reading.is_blocked and (choices.skip_unreadable or not self.reading.findings)
 
 
 def plan(hotel: Hotel, data: bytes, choices: ImportOptions) -> ImportPlan:
@@ -97,7 +99,7 @@ def stock_finding(file_booking: FileBooking, reason: Reason) -> Finding:
     if (
         reason == Reason.ROOM_SOLD_OUT
         and any(room.unit for room in file_booking.stay.rooms)
-        and file_booking.lead.room_fixed
+        and file_booking.first_row.room_fixed
     ):
         return file_booking.locate(Problem("room", gettext_noop("This room is not free for the whole stay.")))
     return file_booking.locate(Problem(_SHORT_FIELD[reason], _NO_STOCK[reason]))
@@ -111,7 +113,7 @@ def change_finding(file_booking: FileBooking, reference: str, columns: list[str]
     return file_booking.locate(Problem("reference", message, reference=reference, columns=", ".join(columns)))
 
 
-def _changed(pairs: list[tuple[FileBooking, Known]]) -> Iterator[Finding]:
+def _changed(pairs: list[tuple[FileBooking, ExistingBooking]]) -> Iterator[Finding]:
     for start in range(0, len(pairs), BATCH):
         batch = pairs[start : start + BATCH]
         bookings = {
@@ -123,7 +125,7 @@ def _changed(pairs: list[tuple[FileBooking, Known]]) -> Iterator[Finding]:
 
 
 def _simulate_bookings(
-    hotel: Hotel, reading: Reading, new: list[tuple[FileBooking, str]]
+    hotel: Hotel, reading: ParsedFile, new: list[tuple[FileBooking, str]]
 ) -> list[PlannedBooking]:
     """Validate the new bookings and try them against the stock. Invalid ones go to `reading.findings`."""
     first = min(file_booking.stay.check_in for file_booking, _ in new)
@@ -138,7 +140,7 @@ def _simulate_bookings(
         try:
             raise_if_any(text_problems("reference", file_booking.reference, MAX_REFERENCE_LENGTH))
             raise_if_any(file_booking.status_problems(today))
-            details.checked(file_booking.guest, Channel.IMPORT)
+            details.validated_guest(file_booking.guest, Channel.IMPORT)
             file_booking = replace(file_booking, stay=validated(file_booking.stay, catalogue))
         except Invalid as error:
             reading.findings += map(file_booking.locate, error.problems)
@@ -149,6 +151,8 @@ def _simulate_bookings(
             refusal = stock.take(file_booking, key) if file_booking.holds_stock else None
             planned.append(PlannedBooking(file_booking, key, refusal))
     for one in planned:
-        if one.entry.holds_stock and not one.refusal:
-            one.units = {step: stock.units(step, one.entry, one.key) for step in (Step.ROOM, Step.PARKING)}
+        if one.file_booking.holds_stock and not one.refusal:
+            one.units = {
+                step: stock.units(step, one.file_booking, one.key) for step in (Step.ROOM, Step.PARKING)
+            }
     return planned

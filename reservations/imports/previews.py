@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from reservations.core import formats
 from reservations.imports.options import Finding
 from reservations.imports.reading.file_bookings import FileBooking
-from reservations.imports.reading.files import Reading
+from reservations.imports.reading.files import ParsedFile
 from reservations.models import labels
 
 MOST_ROWS_NAMED = 8
@@ -25,7 +25,7 @@ class FindingRow(NamedTuple):
     message: str
 
 
-def shown(finding: Finding) -> FindingRow:
+def finding_row(finding: Finding) -> FindingRow:
     """Format a finding for display, in the active language."""
     return FindingRow(
         finding.row, one_line(finding.column), one_line(finding.value), formats.explain(finding.problem)
@@ -47,7 +47,7 @@ def answer_labels() -> dict[str, dict[str, str]]:
     }
 
 
-def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
+def how_read(reading: ParsedFile) -> Iterator[tuple[str, str]]:
     """Yield (label, text) pairs that say how the file was read: its format, header, dates and amounts."""
     header, answers = reading.header, answer_labels()
     if header is None:
@@ -63,7 +63,7 @@ def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
     if header.layout:
         yield _("Layout"), header.layout.name
     yield _("Header row"), str(header.row)
-    first_rows = [booking.lead for booking in reading.bookings]
+    first_rows = [booking.first_row for booking in reading.bookings]
     if row := next(iter(first_rows), None):
         example = f"{one_line(row.record.text('check_in'))} → {formats.date(row.rooms[0].check_in)}"
         yield _("Dates"), _with_rule(example, answers["date_order"].get(reading.date_order))
@@ -75,7 +75,7 @@ def how_read(reading: Reading) -> Iterator[tuple[str, str]]:
         yield _("Total in a booking's rows"), answers["totals"][reading.totals]
 
 
-def assumptions(reading: Reading) -> Iterator[tuple[str, str]]:
+def assumptions(reading: ParsedFile) -> Iterator[tuple[str, str]]:
     """Return each assumption's message, with the rows that it was made for."""
     return ((_(message), row_list(rows)) for message, rows in reading.assumptions.items())
 
@@ -87,7 +87,7 @@ def row_list(rows: Sequence[int]) -> str:
     return _("%(rows)s and %(count)s more") % {"rows": named, "count": more} if more > 0 else named
 
 
-def described(booking: FileBooking, currency: str, today: dt.date) -> dict[str, str]:
+def booking_cells(booking: FileBooking, currency: str, today: dt.date) -> dict[str, str]:
     """Return a booking's cells for the preview table, by column heading."""
     stay, total = booking.stay, booking.amounts.get("total")
     return {

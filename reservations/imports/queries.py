@@ -7,8 +7,8 @@ from typing import Any
 from django.db.models import Q, QuerySet
 
 from reservations.core.states import Step
-from reservations.imports.fitting import Board, StockSimulation
-from reservations.imports.identity import Known
+from reservations.imports.fitting import StockSimulation, UnitChart
+from reservations.imports.identity import ExistingBooking
 from reservations.imports.options import Mappable, Mappings
 from reservations.imports.reading.names import Vocabulary
 from reservations.inventory.room_assignment.queries import placed_spans
@@ -45,11 +45,11 @@ def remembered_mappings(hotel: Hotel) -> Mappings:
     return mappings
 
 
-def known_bookings(hotel: Hotel) -> list[Known]:
+def known_bookings(hotel: Hotel) -> list[ExistingBooking]:
     rows = hotel.bookings.order_by("pk").values_list(
         "pk", "reference", "old_reference", "imported__key", "imported__fingerprint", "imported__likeness"
     )
-    return [Known(pk, *(text or "" for text in texts)) for pk, *texts in rows]
+    return [ExistingBooking(pk, *(text or "" for text in texts)) for pk, *texts in rows]
 
 
 def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> StockSimulation:
@@ -59,7 +59,7 @@ def stock_of(hotel: Hotel, first: dt.date, leaving: dt.date) -> StockSimulation:
         for unit_type in kind.types.objects.in_service().filter(hotel=hotel):
             units = dict(unit_type.units.in_service().values_list("pk", "name"))
             placed = placed_spans(kind, list(units), min(first, today), dt.date.max, today)
-            boards[step, unit_type.code] = Board(
+            boards[step, unit_type.code] = UnitChart(
                 units, (replace(span, fixed=span.fixed or span.start < today.toordinal()) for span in placed)
             )
     return StockSimulation(boards, STOCK[Step.DINNER].left(hotel.pk, first, leaving))

@@ -35,7 +35,7 @@ class ImportProgress:
         return self.booked + self.known + self.left_out
 
 
-def remember(hotel: Hotel, mappings: Mappings) -> None:
+def save_mappings(hotel: Hotel, mappings: Mappings) -> None:
     """Save the mappings that staff chose, for the hotel's later imports."""
     ImportMapping.objects.bulk_create(
         [
@@ -59,7 +59,7 @@ class ImportRun:
         self._hotel, self._plan, self._user = hotel, plan, user
         self._wait_seconds_left: float = settings.SAGA_STOCK_WAIT_SECONDS
         left_out = plan.reading.unreadable_bookings + len(plan.changed)
-        self.tally = ImportProgress(
+        self.progress = ImportProgress(
             total=len(plan.new) + plan.known + left_out,
             known=plan.known,
             left_out=left_out,
@@ -70,14 +70,14 @@ class ImportRun:
         # Those that did not fit in the plan get a try too, but last, so they cannot take another's stock.
         for planned in beating(sorted(self._plan.new, key=lambda planned: planned.refusal is not None)):
             if findings := self._import_one(planned):
-                self.tally.left_out += 1
-                self.tally.findings += findings
-            yield self.tally
-        self.tally.findings.sort(key=lambda finding: finding.row)
+                self.progress.left_out += 1
+                self.progress.findings += findings
+            yield self.progress
+        self.progress.findings.sort(key=lambda finding: finding.row)
 
     def _import_one(self, planned: PlannedBooking) -> list[Finding]:
         """Make one booking and count it, or return the findings that say why it was left out."""
-        file_booking = planned.entry
+        file_booking = planned.file_booking
         try:
             earlier = self._book(planned)
         except Invalid as error:
@@ -87,16 +87,16 @@ class ImportRun:
                 raise
             return [stock_finding(file_booking, planned.refusal or refusal.reason)]
         if earlier is None:
-            self.tally.booked += 1
+            self.progress.booked += 1
         elif earlier.fingerprint == file_booking.fingerprint:
-            self.tally.known += 1
+            self.progress.known += 1
         else:
             return [change_finding(file_booking, earlier.booking.reference, ["…"])]
         return []
 
     def _book(self, planned: PlannedBooking) -> ImportedBooking | None:
         """Book in the planned units, or else in any. Return the earlier import of it, if there is one."""
-        hotel, file_booking, key, user = self._hotel, planned.entry, planned.key, self._user
+        hotel, file_booking, key, user = self._hotel, planned.file_booking, planned.key, self._user
         if planned.units:
             try:
                 return booking.book(hotel, file_booking, key, planned.units, user, may_wait=False)

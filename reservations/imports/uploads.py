@@ -20,7 +20,7 @@ from reservations.models import BookingImport, Hotel
 
 logger = logging.getLogger(__name__)
 Stage = BookingImport.Stage
-CHOICES = Codec(ImportOptions)
+OPTIONS = Codec(ImportOptions)
 FINDINGS = Codec(list[Finding])
 KEEP_UNSTARTED = dt.timedelta(hours=24)
 REPORT_SECONDS = 1
@@ -33,14 +33,14 @@ def receive(hotel: Hotel, user: User, name: str, content: bytes) -> BookingImpor
 
 def choose(upload: BookingImport, choices: ImportOptions) -> None:
     """Save the options chosen on the preview page, unless the import has started."""
-    _in_stage(upload.pk, Stage.PREVIEW).update(choices=CHOICES.dump(choices))
+    _in_stage(upload.pk, Stage.PREVIEW).update(choices=OPTIONS.dump(choices))
 
 
 def start(upload: BookingImport, choices: ImportOptions) -> None:
     """Hand a previewed import to a worker, and remember its mappings. Starting it again does nothing."""
     with transaction.atomic():
-        if _in_stage(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=CHOICES.dump(choices)):
-            running.remember(upload.hotel, choices.mappings)
+        if _in_stage(upload.pk, Stage.PREVIEW).update(stage=Stage.RUNNING, choices=OPTIONS.dump(choices)):
+            running.save_mappings(upload.hotel, choices.mappings)
             announce(IMPORTS)
 
 
@@ -64,7 +64,7 @@ def claim() -> list[int]:
     return oldest if BookingImport.objects.filter(due, pk__in=oldest).update(dispatched_at=Now()) else []
 
 
-def carry_on(pk: int, should_pause: Callable[[], bool]) -> None:
+def run_import(pk: int, should_pause: Callable[[], bool]) -> None:
     """Run an import until it ends, is stopped, or `should_pause` returns true.
 
     It reads the file afresh, so it goes on from wherever an earlier try stopped.
@@ -88,16 +88,16 @@ def carry_on(pk: int, should_pause: Callable[[], bool]) -> None:
 
 
 def _book_all(upload: BookingImport, should_pause: Callable[[], bool]) -> None:
-    choices = CHOICES.load(upload.choices)
+    choices = OPTIONS.load(upload.choices)
     plan = planning.plan(upload.hotel, bytes(upload.content), choices)
     if not plan.may_start(choices):
         message = gettext_noop("The hotel's set-up has changed since the preview. Upload the file again.")
         raise Invalid(Problem("", message))
     run, reported = running.ImportRun(upload.hotel, plan, upload.user), 0.0
     # The plan counts what an earlier try booked as already here, but this import booked it.
-    run.tally.booked = max(0, plan.known - upload.known) if upload.total else 0
-    run.tally.known -= run.tally.booked
-    _in_stage(upload.pk, Stage.RUNNING).update(**_counts(run.tally))
+    run.progress.booked = max(0, plan.known - upload.known) if upload.total else 0
+    run.progress.known -= run.progress.booked
+    _in_stage(upload.pk, Stage.RUNNING).update(**_counts(run.progress))
     for progress in run:
         if should_pause():
             return
@@ -108,7 +108,7 @@ def _book_all(upload: BookingImport, should_pause: Callable[[], bool]) -> None:
                     findings=_dump_findings(progress.findings), **_counts(progress)
                 )
                 return
-    _end(upload.pk, Stage.DONE, findings=_dump_findings(run.tally.findings), **_counts(run.tally))
+    _end(upload.pk, Stage.DONE, findings=_dump_findings(run.progress.findings), **_counts(run.progress))
 
 
 def _in_stage(pk: int, stage: str) -> QuerySet[BookingImport]:

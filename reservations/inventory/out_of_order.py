@@ -49,20 +49,20 @@ class GuestsInTheWay(Invalid):
 
 
 def take_out(
-    repairs: OutOfOrderRequest, user: User, key: str, *, around_guests: bool = False
+    request: OutOfOrderRequest, user: User, key: str, *, around_guests: bool = False
 ) -> OutOfOrderResult:
     """Take a unit out of order, moving the stays in it that packing may move.
 
     If others remain, raise GuestsInTheWay and change nothing, unless `around_guests`.
     """
-    kind, unit, hotel = repairs.kind, repairs.unit, repairs.unit.hotel
+    kind, unit, hotel = request.kind, request.unit, request.unit.hotel
     with locks.hotel_locked(hotel.pk):
         if hotel.blocks.filter(key=key).exists():
             return OutOfOrderResult()
         today = hotel.today()
-        raise_if_any(_problems(repairs, today))
-        first, leaving = repairs.first, repairs.last_night + ONE_DAY
-        block = hotel.blocks.create(note=repairs.note.strip(), user=user, key=key)
+        raise_if_any(_problems(request, today))
+        first, leaving = request.first, request.last_night + ONE_DAY
+        block = hotel.blocks.create(note=request.note.strip(), user=user, key=key)
         within = {"unit": unit, "night__gte": first, "night__lt": leaving}
 
         def clear(start: dt.date, end: dt.date) -> None:
@@ -110,16 +110,16 @@ def put_back_in_order(block: Block, user: User) -> None:
         events.record(EventKind.BACK_IN_ORDER, block.hotel, freed, user, {"block": block.pk})
 
 
-def _problems(repairs: OutOfOrderRequest, today: dt.date) -> Iterator[Problem]:
-    yield from text_problems("note", repairs.note, MAX_NOTE_LENGTH)
-    if not repairs.note.strip():
+def _problems(request: OutOfOrderRequest, today: dt.date) -> Iterator[Problem]:
+    yield from text_problems("note", request.note, MAX_NOTE_LENGTH)
+    if not request.note.strip():
         yield Problem("note", gettext_noop("Say what is wrong."))
-    if not repairs.kind.units.objects.in_service().filter(pk=repairs.unit.pk).exists():
-        yield Problem("unit", gettext_noop("%(name)s is no longer in use."), name=repairs.unit.name)
-    if not today <= repairs.first <= today + SALE_HORIZON:
+    if not request.kind.units.objects.in_service().filter(pk=request.unit.pk).exists():
+        yield Problem("unit", gettext_noop("%(name)s is no longer in use."), name=request.unit.name)
+    if not today <= request.first <= today + SALE_HORIZON:
         message = gettext_noop("Choose a night from %(first)s to %(last)s.")
         yield Problem("first", message, first=today, last=today + SALE_HORIZON)
-    elif repairs.last_night < repairs.first:
+    elif request.last_night < request.first:
         yield Problem("last_night", gettext_noop("The last night cannot be before the first."))
-    elif (repairs.last_night - repairs.first).days >= MAX_NIGHTS:
+    elif (request.last_night - request.first).days >= MAX_NIGHTS:
         yield Problem("last_night", gettext_noop("Choose at most %(most)s nights."), most=MAX_NIGHTS)

@@ -30,7 +30,7 @@ class Picture:
         return f"rooms/{hotel.pk}-{self.digest}.jpg"
 
 
-def prepared(file: IO[bytes]) -> Picture:
+def to_picture(file: IO[bytes]) -> Picture:
     """Convert an uploaded photo to a small JPEG without metadata, or raise Invalid.
 
     It is slow, so call it before taking any lock.

@@ -26,7 +26,7 @@ def issue(hotel: Hotel, name: str) -> tuple[ApiKey, str]:
     return row, secret
 
 
-def hotel_opened_by(secret: str) -> Hotel | None:
+def hotel_for_key(secret: str) -> Hotel | None:
     """Return the hotel that this API key is for, or None if the key is unknown or revoked."""
     return Hotel.objects.filter(api_keys__digest=_digest(secret), api_keys__revoked_at=None).first()
 

@@ -62,7 +62,7 @@ def locked_anywhere(*usernames: str) -> set[str]:
     }
 
 
-def lift(username: str) -> None:
+def unlock(username: str) -> None:
     """Unlock an account by forgetting its failed attempts."""
     _failures().filter(account=_hashed(username)).delete()
 

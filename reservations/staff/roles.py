@@ -27,7 +27,7 @@ PERMISSIONS = {
 }
 
 
-def bring_up_to_date(app_config: AppConfig, apps: Any = installed_apps, **_: Any) -> None:
+def sync_roles(app_config: AppConfig, apps: Any = installed_apps, **_: Any) -> None:
     """Create the roles' groups and reset their permissions. A `post_migrate` receiver."""
     try:
         groups, permissions = (apps.get_model("auth", name).objects for name in ("Group", "Permission"))

@@ -42,7 +42,7 @@ def turn_off(user: User) -> None:
 
 
 @transaction.atomic
-def admits(user: User, code: str) -> bool:
+def verify_code(user: User, code: str) -> bool:
     """Check an app code or a recovery code, and use it up. A user without two-step sign-in always passes."""
     device = Authenticator.objects.select_for_update().filter(user=user).first()
     if device is None:

@@ -75,7 +75,7 @@ class BookingEditor(ABC):
         """Render the price to agree to, or the form again if it has errors."""
         hotel, form, quote = self.hotel, self.form, self.quote
         try:
-            guest = details.checked(form.guest, Channel.WEB)
+            guest = details.validated_guest(form.guest, Channel.WEB)
         except Invalid as refusal:
             form.add_problems(refusal.problems)
         if not (quote and form.all_valid):

@@ -15,6 +15,6 @@ class ImportActivities(Activities):
         closing = asyncio.create_task(activity.wait_for_worker_shutdown())
         closing.add_done_callback(lambda _: pause.set())
         try:
-            await self.run(uploads.carry_on, import_id, pause.is_set)
+            await self.run(uploads.run_import, import_id, pause.is_set)
         finally:
             closing.cancel()

@@ -81,10 +81,10 @@ def measure(count, book):
         for name, file in (("CSV", data), ("xlsx", sheets.as_xlsx(sheets.cells_of(data)))):
             timed(f"read {name}", lambda file=file: read(file, ImportOptions(), vocabulary_of(hotel), "JPY"))
         if book:
-            tally = timed("book", lambda: sheets.finish(Run(hotel, plan)))
-            assert tally.booked >= len(plan.fitting)
-            figures["bookings"] = tally.booked
-            assert timed("preview again", lambda: sheets.plan(hotel, data)).known == tally.booked
+            progress = timed("book", lambda: sheets.finish(Run(hotel, plan)))
+            assert progress.booked >= len(plan.fitting)
+            figures["bookings"] = progress.booked
+            assert timed("preview again", lambda: sheets.plan(hotel, data)).known == progress.booked
             for extension in ("csv", "xlsx"):
                 timed(f"export {extension}", lambda extension=extension: sheets.exported(hotel, extension))
         connection.close()

@@ -12,7 +12,7 @@ from reservations.core.states import Channel, Step
 from reservations.frontdesk import kitchen, room_moves
 from reservations.frontdesk.queries import with_room_name
 from reservations.frontdesk.room_moves import MoveMethod
-from reservations.guests.queries import matching
+from reservations.guests.queries import matching_guest
 from reservations.imports.queries import vocabulary_of
 from reservations.inventory import shortages
 from reservations.inventory.availability import vacancies
@@ -120,4 +120,4 @@ def test_an_import_finds_the_room_that_took_a_retired_rooms_name(hotel):
 
 def test_a_search_for_pasted_control_characters_finds_nothing(hotel):
     book(hotel)
-    assert not matching(hotel.bookings.all(), "x\0y").exists()
+    assert not matching_guest(hotel.bookings.all(), "x\0y").exists()

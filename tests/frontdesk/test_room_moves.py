@@ -23,7 +23,7 @@ def move(booking, name, user, way=None):
     view, target = seen(booking), unit(booking.hotel, name)
     if way is None:
         return room_moves.move(view, target, user)
-    (plan,) = (plan for plan in room_moves.plans(view, target, user) if plan.way == way)
+    (plan,) = (plan for plan in room_moves.proposals(view, target, user) if plan.method == way)
     return room_moves.move(view, target, user, way, plan.digest)
 
 
@@ -81,9 +81,9 @@ def test_of_two_clerks_who_put_two_guests_in_one_room_one_is_told_who_has_it(tra
 def test_a_swap_sent_twice_does_not_swap_back(hotel, admin_user):
     ann, bob, cho = guest_in(hotel, "R1", 0, 3), guest_in(hotel, "R2", 0, 1), guest_in(hotel, "R2", 1, 4)
     view, target = seen(ann), unit(hotel, "R2")
-    swap = room_moves.plans(view, target, admin_user)[0]
+    swap = room_moves.proposals(view, target, admin_user)[0]
     assert (
-        swap.way == MoveMethod.SWAP
+        swap.method == MoveMethod.SWAP
         and rooms_of(ann, bob, cho) == ["R1", "R2", "R2"]
         and not desk_events(ann).exists()
     )
@@ -95,7 +95,7 @@ def test_a_swap_sent_twice_does_not_swap_back(hotel, admin_user):
 def test_a_swap_agreed_with_one_guest_is_not_made_with_another(hotel, admin_user):
     ann, bob = guest_in(hotel, "R1"), guest_in(hotel, "R2")
     view, target = seen(ann), unit(hotel, "R2")
-    swap = room_moves.plans(view, target, admin_user)[0]
+    swap = room_moves.proposals(view, target, admin_user)[0]
     cancel(bob)
     cho = guest_in(hotel, "R2")
     with pytest.raises(NeedsAgreement):
@@ -106,7 +106,7 @@ def test_a_swap_agreed_with_one_guest_is_not_made_with_another(hotel, admin_user
 def test_where_a_swap_would_not_fit_the_other_guest_can_go_elsewhere(hotel, admin_user):
     ann, bob = guest_in(hotel, "R1", 0, 2), guest_in(hotel, "R2", 0, 4)
     guest_in(hotel, "R1", 2, 4, pinned=True)
-    assert [plan.way for plan in room_moves.plans(seen(ann), unit(hotel, "R2"), admin_user)] == [
+    assert [plan.method for plan in room_moves.proposals(seen(ann), unit(hotel, "R2"), admin_user)] == [
         MoveMethod.MAKE_ROOM
     ]
     move(ann, "R2", admin_user, MoveMethod.MAKE_ROOM)
@@ -120,10 +120,10 @@ def test_nobody_goes_into_a_room_that_is_out_of_order_or_too_small(hotel, admin_
     for name, reason in (("R2", "out of order"), ("T1", "sleeps at most 1")):
         with pytest.raises(Invalid, match=reason):
             move(booking, name, admin_user)
-        assert room_moves.plans(seen(booking), unit(hotel, name), admin_user) == []
+        assert room_moves.proposals(seen(booking), unit(hotel, name), admin_user) == []
     alone = guest_in(hotel, "R3", adults=1)
     move(alone, "T1", admin_user, MoveMethod.IF_FREE)
-    assert room_moves.plans(seen(alone), unit(hotel, "R1"), admin_user)[0].way == MoveMethod.MAKE_ROOM
+    assert room_moves.proposals(seen(alone), unit(hotel, "R1"), admin_user)[0].method == MoveMethod.MAKE_ROOM
     with pytest.raises(Invalid, match="sleeps at most 1"):
         amend(alone, stay(adults=2))
 

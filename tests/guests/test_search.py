@@ -1,7 +1,7 @@
 import pytest
 
 from reservations.core.stay import Guest
-from reservations.guests.queries import matching
+from reservations.guests.queries import matching_guest
 from reservations.models import Booking
 from tests.builders import amend, book, make_hotel, request_booking, stay
 
@@ -39,7 +39,7 @@ FOUND_BY = [
 
 
 def names(query):
-    return [booking.name for booking in matching(Booking.objects.all(), query)]
+    return [booking.name for booking in matching_guest(Booking.objects.all(), query)]
 
 
 def test_a_guest_is_found_however_their_details_are_typed():

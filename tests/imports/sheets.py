@@ -68,7 +68,7 @@ def plan(hotel, data, **choices):
 def finish(run):
     for _ in run:
         pass
-    return run.tally
+    return run.progress
 
 
 def import_file(hotel, data, **choices):

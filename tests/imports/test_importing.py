@@ -18,7 +18,7 @@ from reservations.exports.queries import exported_bookings
 from reservations.folio import services as folio
 from reservations.folio.queries import folio_totals
 from reservations.frontdesk import kitchen
-from reservations.guests.queries import matching
+from reservations.guests.queries import matching_guest
 from reservations.imports import running
 from reservations.models import CancellationTier, ImportedBooking, RoomHold
 from reservations.models.folio import FolioEntryKind, PaymentMethod
@@ -63,7 +63,7 @@ def test_a_row_is_booked_by_the_sagas_steps_at_its_agreed_price_and_no_mail_is_s
     hotel = make_hotel()
     extras = {"dinner_portions": 2, "cars": 1, "total": 12345, "email": "aiko@example.com"}
     import_file(hotel, file_of(row(reference="Old-7", room="R2", **extras)))
-    booking = matching(hotel.bookings.all(), "old-7").get()
+    booking = matching_guest(hotel.bookings.all(), "old-7").get()
     assert (booking.status, booking.total, booking.old_reference) == ("confirmed", 12345, "Old-7")
     assert left(hotel) == [(1, 2, 0)] * 2
     assert set(booking.room_holds.values_list("unit__name", "pinned")) == {("R2", True)}

@@ -54,9 +54,9 @@ def test_an_import_that_a_restart_interrupts_goes_on_and_counts_all_its_work():
     client = signed_in(hotel)
     client.post(upload(client, file_of(*[row()] * 3)), {"start": ""})
     (pk,) = uploads.claim()
-    uploads.carry_on(pk, should_pause=lambda: True)
+    uploads.run_import(pk, should_pause=lambda: True)
     assert (counted(hotel)[0], hotel.bookings.count()) == ("running", 1)
-    uploads.carry_on(pk, should_pause=lambda: False)
+    uploads.run_import(pk, should_pause=lambda: False)
     assert (counted(hotel), hotel.bookings.count()) == (("done", 3, 0, 0), 3)
 
 
@@ -64,7 +64,7 @@ def test_stopping_an_import_keeps_what_it_booked_and_deletes_the_file():
     hotel = make_hotel(rooms=3)
     client = signed_in(hotel)
     client.post(page := upload(client, file_of(*[row()] * 3)), {"start": ""})
-    uploads.carry_on(hotel.imports.get().pk, should_pause=lambda: not client.post(page, {"abandon": ""}))
+    uploads.run_import(hotel.imports.get().pk, should_pause=lambda: not client.post(page, {"abandon": ""}))
     assert (counted(hotel), hotel.bookings.count()) == (("stopped", 1, 0, 0), 1)
     assert not hotel.imports.get().content
 

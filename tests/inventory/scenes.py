@@ -33,7 +33,7 @@ def unit(hotel, name, kind=ROOMS):
 def seen(booking, kind=ROOMS):
     booking.refresh_from_db()
     return room_moves.StayAsShown(
-        kind, booking, 1, room_moves.place_of(kind, booking, 1).unit.pk, booking.version
+        kind, booking, 1, room_moves.assignment_of(kind, booking, 1).unit.pk, booking.version
     )
 
 

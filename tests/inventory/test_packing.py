@@ -81,8 +81,8 @@ def test_small_hotels_agree_with_brute_force(pins):
 
 
 def test_with_only_guests_in_house_fixed_capacity_alone_decides_and_no_search_is_needed(monkeypatch):
-    monkeypatch.setattr(move_search, "FINDING_ALLOWANCE", 0)
-    monkeypatch.setattr(move_search, "SHORTENING_ALLOWANCE", 0)
+    monkeypatch.setattr(move_search, "FINDING_BUDGET", 0)
+    monkeypatch.setattr(move_search, "SHORTENING_BUDGET", 0)
     rng = random.Random(2)
     refused = 0
     for _ in range(300):

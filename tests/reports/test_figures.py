@@ -56,7 +56,7 @@ def inn():
         ann = book(hotel, stay(-1, 2, portions=2, cars=1), guest=guest("ann"))
         ben = book(hotel, stay(0, 3, portions=2, adults=1), guest=guest("ben"))
         moves_to = seen(ben), unit(hotel, "S1"), user
-        room_moves.move(*moves_to, agreed=room_moves.plans(*moves_to)[0].digest)
+        room_moves.move(*moves_to, agreed=room_moves.proposals(*moves_to)[0].digest)
         cancel(book(hotel, stay(0, 1), guest=guest("cho")))
         dan = book(hotel, stay(1, 3), guest=guest("dan"))
         book(hotel, stay(0, 1, cars=1), guest=guest("eve"))

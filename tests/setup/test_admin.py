@@ -155,8 +155,8 @@ def test_an_inline_with_a_bad_value_saves_nothing_of_the_page(hotel, owner):
 def test_a_photo_is_prepared_before_the_lock_is_taken(hotel, owner, monkeypatch):
     calls, sent = [], io.BytesIO()
     Image.new("RGB", (8, 8)).save(sent, "JPEG")
-    prepared, locked = photos.prepared, locks.setup_locked
-    monkeypatch.setattr(photos, "prepared", lambda file: calls.append("photo") or prepared(file))
+    to_picture, locked = photos.to_picture, locks.setup_locked
+    monkeypatch.setattr(photos, "to_picture", lambda file: calls.append("photo") or to_picture(file))
     monkeypatch.setattr(locks, "setup_locked", lambda pk: calls.append("lock") or locked(pk))
     saved(owner.post(f"{ADMIN}/roomtype/{hotel.room_types.get().pk}/change/", with_photo(sent.getvalue())))
     assert calls == ["photo", "lock"]

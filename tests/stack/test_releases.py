@@ -18,8 +18,11 @@ from tests.fixtures import running_worker
 from tests.stack.releases.make import HERE, VERSION
 from tests.stack.running import eventually
 
+# A version needs its backup once it stops being a development version.
+RELEASES = sorted({file.stem for file in HERE.glob("*.zip")} | (set() if ".dev" in VERSION else {VERSION}))
 
-@pytest.mark.parametrize("version", sorted({VERSION, *(file.stem for file in HERE.glob("*.zip"))}))
+
+@pytest.mark.parametrize("version", RELEASES)
 def test_a_releases_backup_is_whole_and_its_unfinished_work_is_finished(
     version, transactional_db, temporal_address, settings, client, tmp_path, monkeypatch, time_machine
 ):

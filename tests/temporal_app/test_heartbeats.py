@@ -91,7 +91,7 @@ def test_an_import_beats_for_each_row_that_it_reads_plans_and_books(db, admin_us
         content = sheets.file_of(*(sheets.row(number, number + 1) for number in range(rows)))
         upload = uploads.receive(make_hotel(), admin_user, "rows.csv", content)
         uploads.start(upload, ImportOptions())
-        return beats_during(uploads.carry_on, upload.pk, lambda: False)
+        return beats_during(uploads.run_import, upload.pk, lambda: False)
 
     assert beats_for(6) - beats_for(2) >= 3 * 4
 

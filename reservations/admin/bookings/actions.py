@@ -31,7 +31,7 @@ def confirmation_page(request: HttpRequest, booking: Booking, title: str, conseq
 
 
 def own_booking(request: HttpRequest, pk: int) -> Booking:
-    """Switches to its hotel, which may be another of the user's."""
+    """Return a booking of one of the user's hotels, and switch to that hotel."""
     booking = get_object_or_404(Booking.objects.select_related("hotel"), pk=pk, hotel__in=own_hotels(request))
     switch_to(request, booking.hotel)
     return booking

@@ -11,9 +11,9 @@ from reservations.admin.forms.desk import whole_number
 from reservations.admin.navigation import Section
 from reservations.admin.pages import page, render
 from reservations.core.states import BookingStatus
-from reservations.folio.queries import with_account
+from reservations.folio.queries import with_folio_totals
 from reservations.frontdesk.queries import with_room_name
-from reservations.guests.queries import matching
+from reservations.guests.queries import matching_guest
 from reservations.models import BookedRoom, Booking, Hotel, labels
 
 PAGE_SIZE = 25
@@ -47,7 +47,7 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
     ids = list(found.values_list("pk", flat=True)[(number - 1) * PAGE_SIZE : number * PAGE_SIZE + 1])
     rooms = with_room_name(BookedRoom.objects.select_related("type"), hotel.today())
     shown = Booking.objects.only(*COLUMNS).prefetch_related(Prefetch("rooms", rooms))
-    rows = with_account(shown).in_bulk(ids[:PAGE_SIZE])
+    rows = with_folio_totals(shown).in_bulk(ids[:PAGE_SIZE])
     return render(
         request,
         "admin/bookings/list.html",
@@ -64,7 +64,7 @@ def booking_list(request: HttpRequest, hotel: Hotel) -> HttpResponse:
 def filtered_bookings(request: HttpRequest, hotel: Hotel) -> QuerySet[Booking]:
     """Return the hotel's bookings, in order, that match the query string's search, status and nights."""
     query, shown = request.GET.get("q", "").strip(), request.GET.get("status", "")
-    found = matching(hotel.bookings.all(), query)
+    found = matching_guest(hotel.bookings.all(), query)
     if first := day_asked_for(request, "first_night"):
         found = found.filter(check_out__gt=first)
     if last := day_asked_for(request, "last_night"):

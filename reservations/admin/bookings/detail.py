@@ -57,7 +57,8 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         room.open_to = [
             movement.value
             for movement in Movement
-            if not running and movements.is_open(movement, booking.status, room.state, room.check_in, today)
+            if not running
+            and movements.can_record(movement, booking.status, room.state, room.check_in, today)
         ]
     summary, spaces = summarise(hotel, as_sold(booking)), unit_names(booking, SPACES)
     sittings: defaultdict[tuple[Any, ...], list[Any]] = defaultdict(list)

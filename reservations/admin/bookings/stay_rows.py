@@ -15,6 +15,7 @@ from reservations.core.dates import nights_between
 from reservations.core.forms import CountField, as_field_errors
 from reservations.core.states import Step
 from reservations.core.stay import Demand, Dinner, ParkingClaim, RoomClaim
+from reservations.inventory.stock import STOCK
 from reservations.models import Hotel, RoomHold
 
 Dates = tuple[dt.date, dt.date]
@@ -25,13 +26,8 @@ class Offers:
 
     def __init__(self, hotel: Hotel) -> None:
         self.hotel = hotel
-        tables: dict[Step, Any] = {
-            Step.ROOM: hotel.room_types,
-            Step.DINNER: hotel.menus,
-            Step.PARKING: hotel.space_types,
-        }
         self.by_code: dict[Step, dict[str, Any]] = {
-            step: {offer.code: offer for offer in table.in_service()} for step, table in tables.items()
+            step: {offer.code: offer for offer in stock.on_sale(hotel)} for step, stock in STOCK.items()
         }
 
     @cached_property

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from reservations.admin.access import staff_user
 from reservations.admin.bookings.actions import own_booking, page_of
 from reservations.admin.forms.errors import explained
-from reservations.admin.inventory.tape_chart import chart_url, describe, kind_named
+from reservations.admin.inventory.tape_chart import chart_url, describe_move, kind_named
 from reservations.admin.pages import page, render
 from reservations.core import formats
 from reservations.core.errors import Invalid
@@ -45,7 +45,7 @@ def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, sl
                 return redirect(back)
         elif request.method == "POST":
             messages.error(request, _("The form was not complete. Please try again."))
-        place = room_moves.place_of(kind, booking, slot)
+        assignment = room_moves.assignment_of(kind, booking, slot)
     except Invalid as invalid:
         messages.error(request, explained(invalid))
         return redirect(back)
@@ -53,10 +53,10 @@ def move_stay(request: HttpRequest, hotel: Hotel, step: str, booking_id: int, sl
         request,
         "admin/frontdesk/move_stay.html",
         title=booking.name,
-        place=place,
+        assignment=assignment,
         back=back,
         booking_url=booking_url,
-        choices=list(_choices(place)),
+        choices=list(_choices(assignment)),
         **question,
     )
 
@@ -74,15 +74,17 @@ def _act(request: HttpRequest, seen: StayAsShown, sent: dict[str, Any]) -> dict[
         made = room_moves.move(seen, target, user, MoveMethod(sent["do"]), sent["agreed"])
     except NeedsAgreement as obstacle:
         reasons = [formats.explain(problem) for problem in obstacle.problems]
-        return {"target": target, "reasons": reasons, "plans": room_moves.plans(seen, target, user)}
+        return {"target": target, "reasons": reasons, "proposals": room_moves.proposals(seen, target, user)}
     already = _("%(guest)s is already in %(name)s.") % {"guest": seen.booking.name, "name": target.name}
-    messages.success(request, " ".join(map(describe, made)) or already)
+    messages.success(request, " ".join(map(describe_move, made)) or already)
     return {}
 
 
-def _choices(place: Assignment) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
+def _choices(assignment: Assignment) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
     """Yield the other units that are large enough, by type: the free ones, then the taken ones."""
-    rows = tape_chart.rows(place.kind, place.booking.hotel, place.first, place.line.check_out)
+    rows = tape_chart.rows(
+        assignment.kind, assignment.booking.hotel, assignment.first, assignment.line.check_out
+    )
     for unit_type, group in groupby(rows, key=lambda row: row.unit.type):
         holders = [
             (
@@ -92,7 +94,7 @@ def _choices(place: Assignment) -> Iterable[tuple[Any, list[tuple[Any, str]]]]:
                 ),
             )
             for row in group
-            if row.unit != place.unit and not row.unit.retired
+            if row.unit != assignment.unit and not row.unit.retired
         ]
-        if holders and place.fits(unit_type):
+        if holders and assignment.fits(unit_type):
             yield unit_type, sorted(holders, key=lambda pair: bool(pair[1]))

@@ -11,7 +11,7 @@ from reservations.core import formats
 from reservations.imports import previews
 from reservations.imports.options import MAX_SPELLING, NOTHING, ImportOptions, Mappable, spelling
 from reservations.imports.reading.columns import FIELDS
-from reservations.imports.reading.files import Reading
+from reservations.imports.reading.files import ParsedFile
 from reservations.imports.reading.names import Vocabulary
 from reservations.imports.reading.table import as_text
 from reservations.models import labels
@@ -48,7 +48,7 @@ class SelectControl:
     unsettled: bool = False
 
 
-def questions(reading: Reading) -> Iterator[SelectControl]:
+def questions(reading: ParsedFile) -> Iterator[SelectControl]:
     """Yield a control for each question that must be answered before the file can be read."""
     names = previews.answer_labels()
     for question in reading.questions:
@@ -60,7 +60,7 @@ def questions(reading: Reading) -> Iterator[SelectControl]:
         yield SelectControl(question.choice, formats.explain(question.problem), options, unsettled=True)
 
 
-def conventions(reading: Reading, choices: ImportOptions) -> Iterator[SelectControl]:
+def conventions(reading: ParsedFile, choices: ImportOptions) -> Iterator[SelectControl]:
     """Yield controls for the date order, the decimal mark and the like, unless a question covers them."""
     titles = {"date_order": _("Order in dates"), "decimal_mark": _("Decimal mark")}
     options = previews.answer_labels() | {"encoding": ENCODINGS, "sheet": {choices.sheet: choices.sheet}}
@@ -77,7 +77,7 @@ def conventions(reading: Reading, choices: ImportOptions) -> Iterator[SelectCont
             )
 
 
-def columns(reading: Reading) -> Iterator[SelectControl]:
+def columns(reading: ParsedFile) -> Iterator[SelectControl]:
     """Yield a control for each titled column, to choose the field that it is read as."""
     options = {NOTHING: _("Not read")} | {field: str(FIELD_LABELS[field]) for field in FIELDS}
     for index, column in enumerate(reading.header.columns if reading.header else ()):
@@ -89,7 +89,7 @@ def columns(reading: Reading) -> Iterator[SelectControl]:
             yield _word_control(Mappable.COLUMN, column.title, options, column.field or NOTHING, sample)
 
 
-def words(reading: Reading, vocabulary: Vocabulary) -> Iterator[SelectControl]:
+def words(reading: ParsedFile, vocabulary: Vocabulary) -> Iterator[SelectControl]:
     """Yield a control for each name in the file for a room type, room, menu, parking type or status."""
     kinds = {
         Mappable.ROOM_TYPE: (_("Room type"), ""),

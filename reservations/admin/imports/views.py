@@ -22,7 +22,7 @@ from reservations.core.states import Queue
 from reservations.imports import planning, previews, uploads
 from reservations.imports.options import Finding, ImportOptions
 from reservations.imports.queries import vocabulary_of
-from reservations.imports.reading.files import Reading
+from reservations.imports.reading.files import ParsedFile
 from reservations.imports.reading.table import MAX_ROWS
 from reservations.models import BookingImport, Hotel
 from reservations.monitoring.queries import worker_is_alive
@@ -71,7 +71,7 @@ def booking_import(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         return redirect("admin:imports")
     if upload.stage != Stage.PREVIEW:
         return redirect(request.path) if request.method == "POST" else _progress(request, upload)
-    choices = uploads.CHOICES.load(upload.choices)
+    choices = uploads.OPTIONS.load(upload.choices)
     sent = controls.options_from(request.POST, choices, vocabulary_of(upload.hotel))
     if request.method == "POST" and (sent != choices or "start" not in request.POST):
         uploads.choose(upload, sent)
@@ -92,11 +92,11 @@ def import_problems(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse
     """Download all of an import's problems as CSV."""
     upload = _own_import(request, pk)
     if upload.stage == Stage.PREVIEW:
-        findings = _plan(upload, uploads.CHOICES.load(upload.choices)).findings
+        findings = _plan(upload, uploads.OPTIONS.load(upload.choices)).findings
     else:
         findings = uploads.FINDINGS.load(upload.findings)
     header = [_("Row"), _("Column"), _("Value"), _("Problem")]
-    return download(f"import-{upload.pk}-problems", "csv", header, list(map(previews.shown, findings)))
+    return download(f"import-{upload.pk}-problems", "csv", header, list(map(previews.finding_row, findings)))
 
 
 def _own_import(request: HttpRequest, pk: int) -> BookingImport:
@@ -112,7 +112,7 @@ def _plan(upload: BookingImport, choices: ImportOptions) -> planning.ImportPlan:
     try:
         return planning.plan(upload.hotel, bytes(upload.content), choices)
     except Invalid as error:
-        reading = Reading(upload.hotel.currency, file_problems=list(error.problems))
+        reading = ParsedFile(upload.hotel.currency, file_problems=list(error.problems))
         return planning.ImportPlan(reading, vocabulary_of(upload.hotel))
 
 
@@ -120,7 +120,9 @@ def _preview(
     request: HttpRequest, upload: BookingImport, plan: planning.ImportPlan, choices: ImportOptions
 ) -> HttpResponse:
     reading, hotel = plan.reading, upload.hotel
-    fitting = sorted((planned.entry for planned in plan.fitting), key=lambda entry: entry.rows[0])
+    fitting = sorted(
+        (planned.file_booking for planned in plan.fitting), key=lambda file_booking: file_booking.rows[0]
+    )
     return render(
         request,
         "admin/imports/preview.html",
@@ -138,7 +140,7 @@ def _preview(
         to_book=len(fitting),
         wont_fit=len(plan.new) - len(fitting),
         bookings=[
-            previews.described(e, hotel.currency, hotel.today()) for e in fitting[:MOST_BOOKINGS_SHOWN]
+            previews.booking_cells(e, hotel.currency, hotel.today()) for e in fitting[:MOST_BOOKINGS_SHOWN]
         ],
         more_bookings=max(0, len(fitting) - MOST_BOOKINGS_SHOWN),
         **_problems(plan.findings),
@@ -164,6 +166,6 @@ def _progress(request: HttpRequest, upload: BookingImport) -> HttpResponse:
 
 def _problems(findings: list[Finding]) -> dict[str, Any]:
     return {
-        "problems": [previews.shown(finding) for finding in findings[:MOST_PROBLEMS_SHOWN]],
+        "problems": [previews.finding_row(finding) for finding in findings[:MOST_PROBLEMS_SHOWN]],
         "more_problems": max(0, len(findings) - MOST_PROBLEMS_SHOWN),
     }

@@ -15,7 +15,7 @@ from django.utils.translation import gettext_lazy as _
 from reservations.admin.access import staff_user
 from reservations.admin.forms.days import DayField
 from reservations.admin.forms.errors import show_problems
-from reservations.admin.inventory.tape_chart import chart_url, describe, kind_named
+from reservations.admin.inventory.tape_chart import chart_url, describe_move, kind_named
 from reservations.admin.pages import page, render
 from reservations.core.errors import Invalid
 from reservations.inventory import out_of_order
@@ -95,7 +95,7 @@ def _report(
     request: HttpRequest, repairs: out_of_order.OutOfOrderRequest, result: out_of_order.OutOfOrderResult
 ) -> None:
     done = gettext("%(name)s is out of order.") % {"name": repairs.unit.name}
-    messages.success(request, " ".join([done, *map(describe, result.moved)]))
+    messages.success(request, " ".join([done, *map(describe_move, result.moved)]))
     for booking in (bar.booking for bar in result.stuck if bar.booking):
         text = gettext("%(guest)s (%(reference)s) still has %(name)s, and must be moved by hand.")
         names = {"guest": booking.name, "reference": booking.reference, "name": repairs.unit.name}

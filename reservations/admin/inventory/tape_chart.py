@@ -9,7 +9,7 @@ from urllib.parse import urlencode
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.urls import reverse
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from reservations.admin.forms.days import chosen_day
@@ -168,9 +168,9 @@ def kind_named(step: str) -> UnitKind:
     raise Http404
 
 
-def describe(move: Event) -> str:
+def describe_move(move: Event) -> str:
     assert move.booking
-    return _("%(guest)s (%(reference)s) moved from %(from)s to %(to)s.") % {
+    return gettext("%(guest)s (%(reference)s) moved from %(from)s to %(to)s.") % {
         "guest": move.booking.name,
         "reference": move.booking.reference,
         **move.details,

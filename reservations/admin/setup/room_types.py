@@ -29,7 +29,7 @@ class PhotoForm(forms.ModelForm):
 
     def clean_upload(self) -> photos.Picture | None:
         with as_field_errors():
-            return photos.prepared(upload) if (upload := self.cleaned_data["upload"]) else None
+            return photos.to_picture(upload) if (upload := self.cleaned_data["upload"]) else None
 
 
 class RoomTypeInline(SetupFieldsMixin, admin.TabularInline):

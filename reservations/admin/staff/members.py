@@ -125,7 +125,7 @@ def staff_member(request: HttpRequest, hotel: Hotel, pk: int | None = None) -> H
             form.add_error("username", NAME_TAKEN)
         else:
             if data["new_password"]:
-                lockout.lift(data["username"])
+                lockout.unlock(data["username"])
             messages.success(request, _("“%(name)s” is saved.") % {"name": data["username"]})
             return redirect("admin:staff_list")
     return render(request, "admin/staff/form.html", title=title, form=form, member=member, locked=locked)
@@ -137,7 +137,7 @@ def staff_action(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Http
     """Unlock an account, turn off its two-step sign-in or remove it, as `name` says."""
     member = get_object_or_404(managed_by(staff_user(request)), pk=pk)
     if name == "unlock":
-        lockout.lift(member.username)
+        lockout.unlock(member.username)
         message = _("“%(name)s” can try again now.")
     elif name == "lost-phone":
         two_step.turn_off(member)

@@ -50,7 +50,7 @@ class SignInForm(AdminAuthenticationForm):
             with _counted_attempt(self.request, self.cleaned_data["username"]):
                 super().clean()
                 code = self.cleaned_data["code"]
-                if not two_step.admits(self.get_user(), code):
+                if not two_step.verify_code(self.get_user(), code):
                     missing = _("Enter the code from your authenticator app, or a recovery code.")
                     raise ValidationError(WRONG_CODE if code else missing)
         return self.cleaned_data
@@ -101,7 +101,7 @@ def _toggle_two_step(
     """Turn two-step sign-in on and return the recovery codes or, given no secret, turn it off."""
     if not user.check_password(password):
         raise ValidationError({"password": _("That is not your password.")})
-    if not new_secret and two_step.admits(user, code):
+    if not new_secret and two_step.verify_code(user, code):
         two_step.turn_off(user)
         return []
     if new_secret and (codes := two_step.turn_on(user, new_secret, code)):

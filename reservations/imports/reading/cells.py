@@ -12,7 +12,7 @@ from reservations.core.spreadsheets.reading import Cell
 from reservations.imports.options import Finding, Mappable, Unreadable, spelling
 from reservations.imports.reading.amounts import read_amount
 from reservations.imports.reading.dates import read_date
-from reservations.imports.reading.names import Names
+from reservations.imports.reading.names import NameMatcher
 from reservations.imports.reading.table import Record, as_text
 
 _ROUNDED = gettext_noop("Amounts are rounded to the currency's smallest unit.")
@@ -29,7 +29,7 @@ class Conventions:
     date_order: str
     decimal_mark: str
     currency: str
-    names: Names
+    names: NameMatcher
 
 
 def finding(record: Record, name: str, problem: Problem) -> Finding:

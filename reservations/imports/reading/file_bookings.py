@@ -44,7 +44,7 @@ class FileBooking:
     likeness: str
 
     @property
-    def lead(self) -> BookingRow:
+    def first_row(self) -> BookingRow:
         """The row of the first room, which gives what belongs to the whole booking."""
         return self.room_rows[0]
 
@@ -55,7 +55,7 @@ class FileBooking:
     @property
     def refusal(self) -> Reason:
         """The reason to record if the file says that the booking was rejected."""
-        return self.lead.refusal or Reason.ROOM_SOLD_OUT
+        return self.first_row.refusal or Reason.ROOM_SOLD_OUT
 
     def room_states(self, today: dt.date) -> list[RoomState]:
         """Return whether each room is expected, in house or departed, by the file or else by its dates."""
@@ -75,14 +75,14 @@ class FileBooking:
         The old system will have settled such a stay long since.
         """
         lapsed = not self.holds_stock and self.stay.check_out <= today
-        return (lapsed or self.status(today) == BookingStatus.CHECKED_OUT) and not self.lead.record.title(
-            "paid"
-        )
+        return (
+            lapsed or self.status(today) == BookingStatus.CHECKED_OUT
+        ) and not self.first_row.record.title("paid")
 
     def locate(self, problem: Problem) -> Finding:
         """Turn a problem with the guest or the stay into a finding at its row and column."""
         path = problem.field.split(".")
-        row = self.room_rows[int(path[1])] if path[0] == "rooms" and len(path) > 1 else self.lead
+        row = self.room_rows[int(path[1])] if path[0] == "rooms" and len(path) > 1 else self.first_row
         detail = {"dinners": "dinner_details", "parking": "parking_details"}.get(path[0], "")
         name = detail if row.record.filled(detail) else _FIELDS.get(path[-1], path[-1])
         return finding(row.record, name, problem)
@@ -151,16 +151,20 @@ def _detect_totals_by(name: str, groups: Sequence[Sequence[BookingRow]]) -> str 
 def merge_rows(group: Sequence[BookingRow], totals: str) -> FileBooking:
     """Merge the rows of one booking. `totals` says whether an amount is each room's or the booking's."""
     rows = _room_rows(group)
-    lead = rows[0]
+    first_row = rows[0]
     rooms = [room for row in rows for room in row.rooms]
     stay = Stay(
-        check_in=min(*(room.check_in for room in rooms), lead.dates.get("booking_check_in", dt.date.max)),
-        check_out=max(*(room.check_out for room in rooms), lead.dates.get("booking_check_out", dt.date.min)),
+        check_in=min(
+            *(room.check_in for room in rooms), first_row.dates.get("booking_check_in", dt.date.max)
+        ),
+        check_out=max(
+            *(room.check_out for room in rooms), first_row.dates.get("booking_check_out", dt.date.min)
+        ),
         rooms=tuple(rooms),
         dinners=tuple(dinner for row in rows for dinner in row.dinners),
         parking=tuple(car for row in rows for car in row.parking),
     )
-    once = totals == "booking" or lead.night_number is not None
+    once = totals == "booking" or first_row.night_number is not None
     amounts = {}
     for name in MONEY_FIELDS:
         if given := [
@@ -168,12 +172,12 @@ def merge_rows(group: Sequence[BookingRow], totals: str) -> FileBooking:
         ]:
             amounts[name] = max(given) if once and len(set(given) - {ZERO}) == 1 else sum(given, ZERO)
     return FileBooking(
-        reference=reference_of(lead.record),
+        reference=reference_of(first_row.record),
         room_rows=[row for row in rows for _ in row.rooms],
         rows=[row.record.number for row in group],
         guest=_guest_of(rows),
         stay=stay,
-        stated_status=lead.status,
+        stated_status=first_row.status,
         amounts=amounts,
         fingerprint=hashes.fingerprint(rows),
         likeness=hashes.likeness(rows, stay),

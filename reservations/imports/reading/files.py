@@ -10,7 +10,7 @@ from reservations.imports.options import Finding, ImportOptions, Mappable, Quest
 from reservations.imports.reading import amounts, dates, file_bookings
 from reservations.imports.reading.cells import Conventions, RowReader
 from reservations.imports.reading.file_bookings import FileBooking
-from reservations.imports.reading.names import Names, Vocabulary
+from reservations.imports.reading.names import NameMatcher, Vocabulary
 from reservations.imports.reading.rows import BookingRow, RowUnreadable, read_row
 from reservations.imports.reading.table import Header, Record, find_header, is_sum_or_header, records_under
 
@@ -19,7 +19,7 @@ _PRICED_HERE = gettext_noop("No total is given, so the hotel's present prices ap
 
 
 @dataclass
-class Reading:
+class ParsedFile:
     """The result of reading a file: how it was read, its bookings, and its problems and questions."""
 
     currency: str
@@ -41,7 +41,7 @@ class Reading:
     bookings: list[FileBooking] = field(default_factory=list)
 
     @property
-    def is_stuck(self) -> bool:
+    def is_blocked(self) -> bool:
         """Whether an open question or a problem with the whole file stops the import."""
         return bool(self.questions or self.file_problems)
 
@@ -53,13 +53,13 @@ class Reading:
         return answer
 
 
-def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: str) -> Reading:
+def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: str) -> ParsedFile:
     """Read a file's bookings, unless a question is open. Raises Invalid if it cannot be read at all."""
     workbook = open_workbook(data, choices.encoding)
     header = find_header(workbook, choices)
     if isinstance(header, Question):
-        return Reading(currency, workbook.kind, questions=[header])
-    reading = Reading(
+        return ParsedFile(currency, workbook.kind, questions=[header])
+    reading = ParsedFile(
         currency, workbook.kind, workbook.encoding, header, file_problems=list(header.problems())
     )
     for record in beating(records_under(header)):
@@ -75,7 +75,7 @@ def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: 
     )
     if reading.questions:
         return reading
-    names = Names(vocabulary, choices.mappings)
+    names = NameMatcher(vocabulary, choices.mappings)
     groups = _readable_groups(reading, Conventions(reading.date_order, reading.decimal_mark, currency, names))
     reading.foreign_words = dict(names.foreign)
     reading.totals = choices.totals or reading.answer_or_ask(file_bookings.detect_totals(groups))
@@ -85,7 +85,7 @@ def read(data: bytes, choices: ImportOptions, vocabulary: Vocabulary, currency: 
     return reading
 
 
-def _readable_groups(reading: Reading, conventions: Conventions) -> list[list[BookingRow]]:
+def _readable_groups(reading: ParsedFile, conventions: Conventions) -> list[list[BookingRow]]:
     """Read the rows, grouped by booking, and add the findings of unreadable ones to `reading`.
 
     One unreadable row holds back its whole booking, which would otherwise come in short of a room.
@@ -111,7 +111,7 @@ def _readable_groups(reading: Reading, conventions: Conventions) -> list[list[Bo
     return groups
 
 
-def _note_assumptions(reading: Reading) -> None:
+def _note_assumptions(reading: ParsedFile) -> None:
     for booking in reading.bookings:
         made = {message: None for row in booking.room_rows for message in row.assumptions}
         if "total" not in booking.amounts:

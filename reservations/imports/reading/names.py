@@ -84,7 +84,7 @@ def is_no_value(text: str) -> bool:
     return not text or (len(text) < 12 and spelling(text) in _NO_VALUE)
 
 
-class Names:
+class NameMatcher:
     """A cached look-up from a file's words to the hotel's codes, which applies the mappings of staff."""
 
     def __init__(self, vocabulary: Vocabulary, mappings: Mappings) -> None:

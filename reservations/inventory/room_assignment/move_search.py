@@ -13,8 +13,8 @@ from typing import NamedTuple
 
 # The work one packing may do, roughly in units looked at. They are separate so that saving a move
 # for one stay never costs another its room.
-FINDING_ALLOWANCE = 32_000
-SHORTENING_ALLOWANCE = 14_000
+FINDING_BUDGET = 32_000
+SHORTENING_BUDGET = 14_000
 # How much a night still to be housed counts against a move: the first finds an answer soonest,
 # the last finds the shortest.
 WEIGHTS = (2.0, 0.7, 0.0)
@@ -67,11 +67,11 @@ class Rearrangement(NamedTuple):
 
 
 class MoveSearch:
-    """A search for rearrangements with few moves. All its calls share the two allowances of work."""
+    """A search for rearrangements with few moves. All its calls share the two budgets of work."""
 
     def __init__(self) -> None:
-        self.finding = FINDING_ALLOWANCE
-        self.shortening = SHORTENING_ALLOWANCE
+        self.finding = FINDING_BUDGET
+        self.shortening = SHORTENING_BUDGET
 
     def shortest(self, rows: Sequence[UnitCalendar], stay: int, calls_left: int) -> Rearrangement | None:
         """Return the rearrangement with the fewest moves that was found to fit `stay` in, if any."""

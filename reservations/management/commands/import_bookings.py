@@ -25,7 +25,7 @@ from reservations.imports.options import (
 from reservations.imports.queries import vocabulary_of
 from reservations.imports.reading import amounts, dates, file_bookings
 from reservations.imports.reading.columns import FIELDS
-from reservations.imports.reading.names import Names
+from reservations.imports.reading.names import NameMatcher
 from reservations.management.hotels import hotel_named
 from reservations.models import Hotel
 
@@ -95,7 +95,7 @@ class Command(BaseCommand):
             self._stop_unless_clear(plan, choices)
             self.stdout.write("This was a dry run: nothing was stored.")
             return
-        running.remember(hotel, choices.mappings)
+        running.save_mappings(hotel, choices.mappings)
         self._book(hotel, plan)
 
     def _preview(self, hotel: Hotel, plan: planning.ImportPlan) -> None:
@@ -114,15 +114,17 @@ class Command(BaseCommand):
                 write(f"{_option(kind)} '{previews.one_line(word)}={code or '?'}'")
         for message, rows in previews.assumptions(reading):
             write(f"Note: {message} Rows: {rows}")
-        if reading.is_stuck:
+        if reading.is_blocked:
             return
-        fitting = sorted((planned.entry for planned in plan.fitting), key=lambda entry: entry.rows[0])
+        fitting = sorted(
+            (planned.file_booking for planned in plan.fitting), key=lambda file_booking: file_booking.rows[0]
+        )
         write(
             f"To book: {len(fitting)}. Already here: {plan.known}. Changed since: {len(plan.changed)}. "
             f"Will not fit: {len(plan.no_stock)}. Unreadable: {reading.unreadable_bookings}."
         )
-        for number, entry in enumerate(fitting[:MOST_BOOKINGS_SHOWN]):
-            cells = previews.described(entry, hotel.currency, hotel.today())
+        for number, file_booking in enumerate(fitting[:MOST_BOOKINGS_SHOWN]):
+            cells = previews.booking_cells(file_booking, hotel.currency, hotel.today())
             if not number:
                 write("  " + " | ".join(cells))
             write("  " + " | ".join(cells.values()))
@@ -149,22 +151,26 @@ class Command(BaseCommand):
         run, told = running.ImportRun(hotel, plan), time.monotonic()
         self.stdout.flush()
         try:
-            for tally in run:
+            for progress in run:
                 if time.monotonic() - told > PROGRESS_SECONDS:
                     told = time.monotonic()
-                    self.stderr.write(f"{tally.settled} of {tally.total} bookings", style_func=str)
+                    self.stderr.write(f"{progress.settled} of {progress.total} bookings", style_func=str)
         except KeyboardInterrupt:
-            raise CommandError(f"Stopped after {run.tally.booked} bookings. {AGAIN}") from None
+            raise CommandError(f"Stopped after {run.progress.booked} bookings. {AGAIN}") from None
         except (OperationalError, InterfaceError):
-            raise CommandError(f"The database went away after {run.tally.booked} bookings. {AGAIN}") from None
-        tally = run.tally
-        self._list("Left out", tally.findings)
-        self.stdout.write(f"Booked: {tally.booked}. Already here: {tally.known}. Left out: {tally.left_out}.")
-        if tally.left_out:
+            raise CommandError(
+                f"The database went away after {run.progress.booked} bookings. {AGAIN}"
+            ) from None
+        progress = run.progress
+        self._list("Left out", progress.findings)
+        self.stdout.write(
+            f"Booked: {progress.booked}. Already here: {progress.known}. Left out: {progress.left_out}."
+        )
+        if progress.left_out:
             raise CommandError("Not every row was booked.")
 
     def _list(self, title: str, findings: Iterable[Finding]) -> None:
-        for number, (row, column, value, message) in enumerate(map(previews.shown, findings)):
+        for number, (row, column, value, message) in enumerate(map(previews.finding_row, findings)):
             if not number:
                 self.stdout.write(f"{title}:")
             place = ", ".join(filter(None, [f"row {row}", column, value and f'"{value}"']))
@@ -173,7 +179,7 @@ class Command(BaseCommand):
 
 def _mappings(hotel: Hotel, options: dict[str, Any]) -> Mappings:
     """Return what the options say that the file's words stand for, checked against the hotel's names."""
-    names, mappings = Names(vocabulary_of(hotel), {}), {}
+    names, mappings = NameMatcher(vocabulary_of(hotel), {}), {}
     for kind in Mappable:
         allowed = [*FIELDS, NOTHING] if kind == Mappable.COLUMN else names.vocabulary.targets(kind)
         words = {}

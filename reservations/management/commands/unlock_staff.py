@@ -17,7 +17,7 @@ class Command(BaseCommand):
         user = User.objects.filter(username=username).first()
         if user is None:
             raise CommandError(f"There is no user named {username!r}.")
-        lockout.lift(username)
+        lockout.unlock(username)
         self.stdout.write(f"Unlocked {username}.")
         if lost_phone:
             two_step.turn_off(user)

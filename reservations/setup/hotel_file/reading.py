@@ -206,7 +206,7 @@ class _Reader:
                     if not path.is_file():
                         raise values.invalid("There is no such file in %(folder)s.", folder=self.folder)
                     with path.open("rb") as file:
-                        picture = photos.prepared(file)
+                        picture = photos.to_picture(file)
                 except OSError as error:
                     raise values.invalid("The file cannot be read: %(why)s.", why=error.strerror) from None
                 self.tables[RoomPhoto].append(FileTable(f"{where}, photos", {"picture": picture}, code))

@@ -36,7 +36,7 @@ def live_a_little():
     hotel = make_hotel(rooms=4, portions=8, spaces=2, slug="seaside")
     make_staff(hotel, username="clerk", password=PASSWORD)
     Image.new("RGB", (8, 8), "teal").save(png := io.BytesIO(), "PNG")
-    photos.store(hotel, picture := photos.prepared(io.BytesIO(png.getvalue())))
+    photos.store(hotel, picture := photos.to_picture(io.BytesIO(png.getvalue())))
     hotel.room_types.get().photos.create(image=picture.name_at(hotel))
 
     paid = book(hotel, stay(portions=2, cars=1), guest=Guest(name="佐藤 Émile", email="emile@example.com"))
@@ -80,6 +80,8 @@ def live_a_little():
 
 
 def main():
+    if ".dev" in VERSION:
+        raise SystemExit(f"{VERSION} is not a release. Set the version in pyproject.toml first.")
     os.environ["DJANGO_SETTINGS_MODULE"] = "tests.settings"
     django.setup()
     from django.conf import global_settings, settings
