@@ -1,5 +1,7 @@
 """The API's root: its OpenAPI document, error handlers and addresses."""
 
+import json
+import re
 from http import HTTPStatus
 from typing import Any
 
@@ -20,6 +22,14 @@ Make a key with `create_api_key` or in the admin. Every POST needs an `Idempoten
 and body return the same booking, so a request that got no answer can be sent again. Amounts are decimal
 strings in the hotel's currency. A stay's nights run from `check_in` up to, not including, `check_out`."""
 
+# Generated clients name their types after the schemas, so a class that was renamed keeps its published name.
+PUBLISHED_NAMES = {
+    "BookingFilters": "Search",
+    "BookingStatus": "Status",
+    "OperationKind": "Kind",
+    "OperationState": "State",
+}
+
 
 class Api(NinjaAPI):
     def get_openapi_schema(self, **options: Any) -> Any:
@@ -31,7 +41,10 @@ class Api(NinjaAPI):
         for methods in schema["paths"].values():
             for operation in methods.values():
                 operation["responses"]["default"] = {"description": "An error", "content": content}
-        return schema
+        text = json.dumps(schema)
+        for ours, published in PUBLISHED_NAMES.items():
+            text = re.sub(rf'(?<=["/]){ours}"', f'{published}"', text)
+        return json.loads(text)
 
     def get_openapi_operation_id(self, operation: Any) -> str:
         return str(operation.view_func.__name__)

@@ -27,7 +27,7 @@ class RoomState(StrEnum):
 
 
 class Channel(StrEnum):
-    """The door through which a request came."""
+    """Where a request came from."""
 
     WEB = "web"
     API = "api"
@@ -56,7 +56,7 @@ class Phase(StrEnum):
 
 
 class Step(StrEnum):
-    """A step of the saga. BOOKING is the ledger's name for the confirmation."""
+    """A step of an operation. `booking` is its confirmation."""
 
     ROOM = "room"
     DINNER = "dinner"
@@ -68,7 +68,7 @@ STOCK_STEPS = (Step.ROOM, Step.DINNER, Step.PARKING)
 
 
 class Action(StrEnum):
-    """What a ledger row did with its step."""
+    """What was done with a step."""
 
     RESERVE = "reserve"
     RELEASE = "release"
@@ -76,7 +76,7 @@ class Action(StrEnum):
 
 
 class Outcome(StrEnum):
-    """What came of a ledger row's action."""
+    """What came of an action."""
 
     DONE = "done"
     REFUSED = "refused"
