@@ -8,7 +8,7 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from reservations.bookings import entitlement
+from reservations.bookings import owed_stock
 from reservations.core import formats
 from reservations.core.states import OperationKind, OperationState, Step
 from reservations.core.stay import Demand, demand
@@ -56,7 +56,7 @@ def _still_held(letter: DeadLetter) -> list[str]:
     if step not in STOCK:
         return []
     owed: Demand = Counter()
-    for stay in entitlement.owed(booking, step):
+    for stay in owed_stock.owed(booking, step):
         owed |= demand(stay, step)
     held = STOCK[step].held(booking.hotel_id, booking=booking) - owed
     lines = []

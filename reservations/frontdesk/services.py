@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reservations.bookings import records
-from reservations.bookings.entitlement import give_back_surplus
+from reservations.bookings.owed_stock import give_back_surplus
 from reservations.core import stored
 from reservations.core.callers import Caller
 from reservations.core.db import locks

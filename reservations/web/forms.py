@@ -12,7 +12,7 @@ from reservations.core.forms import CountField
 from reservations.core.stay import MAX_ROOMS
 from reservations.core.text import narrow
 from reservations.models import Hotel, RoomType
-from reservations.pricing.offers import AvailabilitySearch
+from reservations.pricing.room_search import AvailabilitySearch
 from reservations.web.fields import MOST_GUESTS, ChildAgesField, DateField, GuestPageForm, set_range
 
 

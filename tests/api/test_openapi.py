@@ -6,7 +6,7 @@ RELEASED = """Action AmendmentRequest Availability Booking BookingRequest Cancel
     State Status Step"""
 
 
-def test_the_schemas_keep_their_released_names_and_every_reference_resolves(client):
+def test_the_schemas_keep_their_released_names_and_every_reference_resolves(client, db):
     reply = client.get("/api/v1/openapi.json")
     schemas = reply.json()["components"]["schemas"]
     assert {name: schemas[name]["title"] for name in RELEASED.split()} == {

@@ -7,7 +7,7 @@ from django.test.utils import CaptureQueriesContext
 
 from reservations.core.states import Channel
 from reservations.models import Rate, Room, RoomType, Tax
-from reservations.pricing.offers import AvailabilitySearch
+from reservations.pricing.room_search import AvailabilitySearch
 from tests.builders import book, day, make_hotel, stay
 from tests.web.visitor import new_client, open_form, search, settle, visit
 

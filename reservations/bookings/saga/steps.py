@@ -4,7 +4,7 @@ import datetime as dt
 from dataclasses import dataclass
 from typing import Protocol
 
-from reservations.bookings.entitlement import give_back_surplus
+from reservations.bookings.owed_stock import give_back_surplus
 from reservations.bookings.saga import ledger, waiting
 from reservations.core.errors import Refused
 from reservations.core.states import Action, OperationKind, Reason, Step

@@ -16,7 +16,7 @@ from reservations.core.visitors import visitor_of
 from reservations.mail import services as mail
 from reservations.mail.queries import mail_is_sent
 from reservations.models import Hotel, RoomType
-from reservations.pricing.offers import RoomFinder, RoomOption
+from reservations.pricing.room_search import RoomFinder, RoomOption
 from reservations.web.drafts import draft_of
 from reservations.web.forms import LostLinkForm, SearchForm
 from reservations.web.pages import guest_page
