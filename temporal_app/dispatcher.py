@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from functools import partial
 from typing import Any
 
 from django.utils import timezone
@@ -16,6 +17,7 @@ from temporalio.common import WorkflowIDConflictPolicy
 from reservations.bookings.saga import dispatch
 from reservations.core.background import notify
 from reservations.core.states import Queue, Step
+from reservations.events.readers import Reader
 from reservations.imports import uploads
 from reservations.mail import delivery
 from reservations.models import DeadLetter, Operation
@@ -89,11 +91,22 @@ DEAD_LETTERS = WorkSource(
 )
 
 
-async def run(client: Client, threads: Threads, sources: Sequence[WorkSource]) -> None:
+async def run(
+    client: Client, threads: Threads, sources: Sequence[WorkSource], readers: Sequence[Reader] = ()
+) -> None:
+    """Start each source's work and keep each reader up to date, in loops that cannot hold one another up."""
     wakers = {source.channel: asyncio.Event() for source in sources}
     await asyncio.gather(
         polling.repeat("listen to the database", lambda: polling.listen(wakers), polling.POLL_SECONDS),
         *(_pump(client, threads, source, wakers[source.channel]) for source in sources),
+        *(
+            polling.repeat(
+                f"read the event log for {reader.name}",
+                partial(threads.run, reader.catch_up),
+                polling.POLL_SECONDS,
+            )
+            for reader in readers
+        ),
     )
 
 

@@ -48,7 +48,7 @@ class Job:
 
 
 @dataclass(frozen=True)
-class Reservation:
+class ReserveStep:
     operation_id: str
     step: Step
     may_wait: bool

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from reservations.core.states import Queue
+from reservations.events.readers import Reader
+from reservations.mail import from_events
 from temporal_app import dispatcher
 from temporal_app.activities.audit import AuditActivities
 from temporal_app.activities.imports import ImportActivities
@@ -27,6 +29,7 @@ class TaskQueue:
     sources: Sequence[dispatcher.WorkSource]
     # Activities that may run at once, of the local kind and again of the ordinary.
     slots: int
+    readers: Sequence[Reader] = ()
 
 
 TASK_QUEUES = {
@@ -40,11 +43,12 @@ TASK_QUEUES = {
         workflows=[MailWorkflow, AuditWorkflow, ImportWorkflow],
         activities=lambda threads: [
             *MailActivities(threads).all(),
-            *AuditActivities(threads).all(),
-            *ImportActivities(threads).all(),
+            *AuditActivities(threads, most_threads=2).all(),
+            *ImportActivities(threads, most_threads=3).all(),
         ],
         sources=[dispatcher.MAIL, dispatcher.IMPORTS],
         # One more than the mail's senders and an import, so that neither holds up anything else.
         slots=5,
+        readers=[from_events.READER],
     ),
 }

@@ -69,7 +69,10 @@ async def serve(queues: Sequence[Queue], stop: asyncio.Event) -> None:
         loops = asyncio.gather(
             schedules.keep(client, queues),
             dispatcher.run(
-                client, threads, [source for queue in queues for source in TASK_QUEUES[queue].sources]
+                client,
+                threads,
+                [source for queue in queues for source in TASK_QUEUES[queue].sources],
+                [reader for queue in queues for reader in TASK_QUEUES[queue].readers],
             ),
             polling.repeat("reach both Temporal and the database", lambda: report(client), REPORT_SECONDS),
         )

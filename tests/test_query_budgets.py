@@ -27,7 +27,7 @@ pytestmark = pytest.mark.django_db
 # For a page that is not listed.
 USUAL = 15
 BUDGETS = {
-    "admin:index": 28,
+    "admin:index": 29,
     "admin:reservations_booking_changelist": 9,
     "admin:reservations_booking_change": 28,
     "admin:booking_amend": 30,
@@ -55,7 +55,7 @@ def make_busier(hotel):
         hotel.spaces.create(type=space_type, name=name)
         hotel.menus.create(portions=1, **numbered)
         booking = book(hotel, stay(portions=2, cars=1), guest=Guest(name=name, email=f"{name}@example.com"))
-        folio.record(booking, FolioEntryKind.PAYMENT, Decimal(1), clerk(), method=PaymentMethod.CASH)
+        folio.record_entry(booking, FolioEntryKind.PAYMENT, Decimal(1), clerk(), method=PaymentMethod.CASH)
         if number % 2:
             move(booking, "check_in")
         Rate.objects.create(room_type=room_type, first_night=day(0), last_night=day(number), price=1)

@@ -76,7 +76,7 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
         data = form.cleaned_data
         method = PaymentMethod(data["method"]) if data.get("method") else None
         try:
-            folio.record(
+            folio.record_entry(
                 booking,
                 kind,
                 data["amount"],

@@ -23,24 +23,28 @@ class Reader:
     name: str
     kinds: Collection[EventKind]
     # Runs in the transaction that moves the cursor, so it may store work but never call out.
+    # If it raises, the reader stays where it is and loses nothing.
     handle: Callable[[QuerySet[Event]], None]
 
     def catch_up(self) -> None:
         """Handle every event that has committed, and that this reader has not had yet."""
-        while _unnumbered().exists() or self._position() < _last_position():
+        more = _unnumbered().exists() or self._position() < _last_position()
+        while more:
             with locks.event_log_locked():
                 _number_new_events()
-                self._read_batch()
+                # Only a full batch goes round again, or under a steady flow this would never return.
+                more = self._read_batch() == BATCH
 
     def unread(self) -> QuerySet[Event]:
         """Return the events that `catch_up` has still to handle."""
         return Event.objects.filter(Q(position=None) | Q(position__gt=self._position()), kind__in=self.kinds)
 
-    def _read_batch(self) -> None:
+    def _read_batch(self) -> int:
         ahead = Event.objects.filter(position__gt=self._position()).order_by("position")
         if positions := list(ahead.values_list("position", flat=True)[:BATCH]):
             self.handle(ahead.filter(position__lte=positions[-1], kind__in=self.kinds))
             EventCursor.objects.update_or_create(pk=self.name, defaults={"position": positions[-1]})
+        return len(positions)
 
     def _position(self) -> int:
         return EventCursor.objects.filter(pk=self.name).values_list("position", flat=True).first() or 0

@@ -28,7 +28,7 @@ from reservations.pricing.taxes import tax_lines
 MAX_TEXT_LENGTH = 200
 
 
-def record(
+def record_entry(
     booking: Booking,
     kind: FolioEntryKind,
     amount: Decimal,

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from reservations.core import formats
 from reservations.core.states import BookingStatus, OperationKind, Reason
 from reservations.frontdesk import dead_letter_notices
+from reservations.mail import from_events
 from reservations.mail import queries as mail_queries
 from reservations.models import AuditResult, Booking, Hotel
 from reservations.models.mail import Delivery
@@ -168,6 +169,18 @@ def _stuck_mail(hotel: Hotel) -> Iterator[Notice]:
         )
 
 
+def _mail_behind(hotel: Hotel) -> Iterator[Notice]:
+    # With no worker at all, the notice about that says enough.
+    if from_events.is_behind(hotel) and worker_is_alive():
+        yield Notice(
+            title=_("E-mail to guests is held up"),
+            details=(
+                _("Messages are kept, and go out once this is mended. Tell whoever looks after the server."),
+            ),
+            urgent=True,
+        )
+
+
 def _no_mail_server(hotel: Hotel) -> Iterator[Notice]:
     if not mail_queries.mail_is_sent():
         yield Notice(
@@ -195,6 +208,7 @@ SOURCES: list[Callable[[Hotel], Iterable[Notice]]] = [
     _system_errors,
     _possible_duplicates,
     _stuck_mail,
+    _mail_behind,
     _no_mail_server,
 ]
 

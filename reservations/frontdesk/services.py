@@ -50,7 +50,7 @@ class MovementOptions:
 EVERY_ROOM = MovementOptions()
 
 
-def record(
+def record_movement(
     booking: Booking,
     movement: Movement,
     caller: Caller,

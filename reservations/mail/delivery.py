@@ -14,7 +14,7 @@ from reservations.core.background.heartbeat import beating
 from reservations.core.db import locks
 from reservations.core.db.saving import save_fields
 from reservations.core.states import OperationKind
-from reservations.mail import composing, from_events
+from reservations.mail import composing
 from reservations.mail.queries import due, mail_is_sent, still_due
 from reservations.mail.services import close
 from reservations.models import Mail
@@ -30,8 +30,7 @@ BATCH_TIME = dt.timedelta(seconds=5)
 
 
 def senders_wanted() -> range:
-    """Queue the mail for new events, and return a number for each sender that should be running."""
-    from_events.READER.catch_up()
+    """Return a number for each sender that should be running."""
     if not due().exists():
         return range(0)
     return range(SENDERS if due(for_at_least=HELP_AFTER).exists() else 1)

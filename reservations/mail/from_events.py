@@ -5,11 +5,14 @@ from typing import Any
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.utils import timezone
 
+from reservations.core.background.notify import MAIL, announce
+from reservations.core.db import locks
 from reservations.core.states import Channel
 from reservations.events.readers import Reader
 from reservations.mail.queries import alert_addresses
-from reservations.models import Booking, Event, EventKind, Mail
+from reservations.models import Booking, Event, EventKind, Hotel, Mail, Operation
 from reservations.models.mail import Delivery, Topic
 
 TO_GUEST = {
@@ -24,15 +27,30 @@ TO_STAFF = {
 }
 # Whoever is still waiting for an answer sees it within this time.
 TIME_TO_SEE = dt.timedelta(minutes=1)
+BEHIND_AFTER = dt.timedelta(minutes=5)
 
 
 def _queue(events: QuerySet[Event]) -> None:
     messages = [message for event in _with_rows(events) for message in _messages_for(event)]
-    # An operation has one message. It is there already if the guest has read a refusal on the page.
-    Mail.objects.bulk_create(messages, ignore_conflicts=True)
+    # An operation has one message. It is there already if `queue_early` was called for it.
+    if Mail.objects.bulk_create(messages, ignore_conflicts=True):
+        announce(MAIL)
 
 
 READER = Reader("mail", [*TO_GUEST, *TO_STAFF], _queue)
+
+
+def queue_early(operation: Operation) -> None:
+    """Queue the guest's message about an operation now, if the reader has not come to it."""
+    unread = READER.unread().filter(booking=operation.booking_id, operation=operation, kind__in=TO_GUEST)
+    if unread.exists():
+        with locks.event_log_locked():
+            _queue(unread)
+
+
+def is_behind(hotel: Hotel) -> bool:
+    """Say whether any of the hotel's events has waited too long for its mail to be queued."""
+    return READER.unread().filter(hotel=hotel, created_at__lt=timezone.now() - BEHIND_AFTER).exists()
 
 
 def messages_about(booking: Booking) -> list[Mail]:

@@ -15,6 +15,7 @@ from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import BookingStatus, OperationState
 from reservations.core.text import has_control_characters, narrow
+from reservations.mail import from_events
 from reservations.mail.queries import current_bookings
 from reservations.models import Booking, Hotel, Mail, Operation
 from reservations.models.mail import Delivery, MailQuerySet, Topic
@@ -26,10 +27,7 @@ RESEND_INTERVAL = dt.timedelta(minutes=1)
 def outcome_seen(operation: Operation) -> None:
     """Note that the guest has read the answer on the page, so that a refusal is not mailed."""
     if operation.state == OperationState.FAILED:
-        # The log's reader may not have queued it yet, and will then find its place taken.
-        about = {"hotel_id": operation.hotel_id, "booking_id": operation.booking_id, "operation": operation}
-        closed = Mail(topic=Topic.REFUSAL, state=Delivery.NOT_NEEDED, closed_at=timezone.now(), **about)
-        Mail.objects.bulk_create([closed], ignore_conflicts=True)
+        from_events.queue_early(operation)
         close(Mail.objects.filter(operation=operation), Delivery.NOT_NEEDED)
 
 

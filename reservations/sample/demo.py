@@ -81,14 +81,14 @@ def _record_desk_work(hotel: Hotel) -> None:
     begun = hotel.bookings.filter(status=BookingStatus.CONFIRMED, check_in__lt=today)
     for number, booking in enumerate(begun.order_by("check_in", "id")):
         callers = (Caller(Channel.DESK, f"sample-desk-{step}") for step in count())
-        frontdesk.record(booking, Movement.CHECK_IN, next(callers))
+        frontdesk.record_movement(booking, Movement.CHECK_IN, next(callers))
         if number % 3 == 0:
-            folio.record(booking, FolioEntryKind.CHARGE, Decimal(1800), next(callers), note="Sake")
+            folio.record_entry(booking, FolioEntryKind.CHARGE, Decimal(1800), next(callers), note="Sake")
         if booking.check_out < today or number % 2:
             due = folio_totals(booking).balance
-            folio.record(booking, FolioEntryKind.PAYMENT, due, next(callers), method=next(methods))
+            folio.record_entry(booking, FolioEntryKind.PAYMENT, due, next(callers), method=next(methods))
         if booking.check_out < today:
-            frontdesk.record(booking, Movement.CHECK_OUT, next(callers))
+            frontdesk.record_movement(booking, Movement.CHECK_OUT, next(callers))
 
 
 class _SampleBookings:

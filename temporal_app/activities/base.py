@@ -3,6 +3,8 @@
 import asyncio
 import contextvars
 import logging
+import sys
+import threading
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -20,11 +22,16 @@ logger = logging.getLogger(__name__)
 DATABASE_AWAY = (OperationalError, InterfaceError)
 
 
+class ThreadsHung(Exception):
+    """Earlier attempts still have all the threads that these activities may use."""
+
+
 class Activities:
     """A group of activities, which are the public methods of a subclass."""
 
-    def __init__(self, threads: Threads) -> None:
-        self._threads = threads
+    def __init__(self, threads: Threads, most_threads: int = sys.maxsize) -> None:
+        """Use at most `most_threads`, so that retries of work that hangs cannot take the whole pool."""
+        self._threads, self._share = threads, threading.Semaphore(most_threads)
 
     def all(self) -> list[Callable[..., Any]]:
         return [getattr(self, name) for name in vars(type(self)) if not name.startswith("_")]
@@ -36,8 +43,15 @@ class Activities:
         loop, context = asyncio.get_running_loop(), contextvars.copy_context()
 
         def beating() -> Result:
-            with heartbeat.sent_to(partial(loop.call_soon_threadsafe, activity.heartbeat, context=context)):
-                return service(*args, **kwargs)
+            if not self._share.acquire(blocking=False):
+                raise ThreadsHung
+            try:
+                with heartbeat.sent_to(
+                    partial(loop.call_soon_threadsafe, activity.heartbeat, context=context)
+                ):
+                    return service(*args, **kwargs)
+            finally:
+                self._share.release()
 
         try:
             # Cancelling drops work that has not started. The rest runs on, which the ledger makes safe.

@@ -9,12 +9,12 @@ from reservations.bookings.saga import dead_letters, settling
 from reservations.bookings.saga import services as saga
 from reservations.core.states import Outcome, Reason
 from temporal_app.activities.base import Activities
-from temporal_app.messages import FailedRelease, Release, Reservation
+from temporal_app.messages import FailedRelease, Release, ReserveStep
 
 
 class SagaActivities(Activities):
     @activity.defn(name="reserve")
-    async def reserve(self, request: Reservation) -> Outcome:
+    async def reserve(self, request: ReserveStep) -> Outcome:
         return await self.run(saga.reserve, request.operation_id, request.step, may_wait=request.may_wait)
 
     @activity.defn(name="confirm")

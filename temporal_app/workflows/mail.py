@@ -14,7 +14,7 @@ with workflow.unsafe.imports_passed_through():
 MOST_BATCHES = 50
 # Longer than a batch whose last message waits out the timeout at every step of SMTP.
 BATCH_TIMEOUT = timedelta(minutes=5)
-# A sender beats before each message, and gives up on a silent mail server sooner than this.
+# A sender beats before each message. If one takes longer, the retry leaves it to the sender that has it.
 SILENCE = timedelta(seconds=30)
 # Each message's own schedule is in its row. These retries are for a lost worker or database.
 RETRIES = RetryPolicy(maximum_attempts=3)

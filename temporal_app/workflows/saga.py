@@ -14,7 +14,7 @@ with workflow.unsafe.imports_passed_through():
     from reservations.core.states import OperationKind, Outcome, Reason, Step
     from temporal_app.activities.saga import SagaActivities
     from temporal_app.failures import Fault
-    from temporal_app.messages import FailedRelease, Job, Progress, Release, Reservation
+    from temporal_app.messages import FailedRelease, Job, Progress, Release, ReserveStep
     from temporal_app.workflows.calls import ATTEMPT_TIMEOUT, UNTIL_DONE, call, call_locally
     from temporal_app.workflows.dead_letter import DeadLetterWorkflow
 
@@ -49,7 +49,7 @@ class SagaWorkflow(Saga):
         patience, pause = timedelta(seconds=policy.stock_wait_seconds), FIRST_PAUSE
         while True:
             began = workflow.now()
-            request = Reservation(self.job.operation_id, step, may_wait=patience > timedelta(0))
+            request = ReserveStep(self.job.operation_id, step, may_wait=patience > timedelta(0))
             try:
                 outcome = await call_locally(
                     SagaActivities.reserve, request, policy.quick_retries, policy.attempt_timeout

@@ -39,7 +39,7 @@ def furnished(word):
     member = in_role(Role.FRONT_DESK, hotel, username=f"{word}-clerk").user
     guest = Guest(name=f"{word} guest", email=f"{word}@example.com", phone="090-5550-1234", notes="Owes us")
     booking = move(book(hotel, stay(portions=2, cars=1), guest=guest), "check_in")
-    entry = folio.record(
+    entry = folio.record_entry(
         booking, FolioEntryKind.PAYMENT, Decimal(900), clerk(), method=PaymentMethod.CASH, note=word
     )
     receipt = folio.issue_receipt(booking, word, "en", clerk())

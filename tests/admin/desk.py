@@ -24,7 +24,7 @@ def clerk(key=None):
 
 
 def move(booking, movement, key=None, version=None, **choices):
-    return frontdesk.record(
+    return frontdesk.record_movement(
         booking, Movement(movement), clerk(key), frontdesk.MovementOptions(**choices), version=version
     )
 

@@ -130,11 +130,13 @@ def _live_a_week(hotel):
         with time_machine.travel(dt.datetime.combine(date, dt.time(3), dt.UTC)):
             for booking in hotel.bookings.filter(status="checked_in", check_out=date):
                 clerk = caller(Channel.DESK)
-                folio.record(booking, FolioEntryKind.PAYMENT, booking.total, clerk, method=PaymentMethod.CARD)
+                folio.record_entry(
+                    booking, FolioEntryKind.PAYMENT, booking.total, clerk, method=PaymentMethod.CARD
+                )
                 folio.issue_receipt(booking, "", "en", clerk)
-                frontdesk.record(booking, Movement.CHECK_OUT, clerk)
+                frontdesk.record_movement(booking, Movement.CHECK_OUT, clerk)
             for booking in hotel.bookings.filter(status="confirmed", check_in=date):
-                frontdesk.record(booking, Movement.CHECK_IN, caller(Channel.DESK))
+                frontdesk.record_movement(booking, Movement.CHECK_IN, caller(Channel.DESK))
     READER.catch_up()
     Mail.objects.update(state=Delivery.SENT, closed_at=timezone.now())
     EventCursor.objects.all().delete()

@@ -75,7 +75,7 @@ async def textbook():
             activity_executor=ThreadPoolExecutor(DEFAULT_ACTIVITY_SLOTS),
         ),
     ):
-        await _dispatch(client, start, dispatcher.MAIL)
+        await _dispatch(client, start, dispatcher.MAIL, readers=TASK_QUEUES[Queue.BACKGROUND].readers)
 
 
 async def services():
@@ -87,7 +87,7 @@ async def services():
     await _dispatch(None, start)
 
 
-async def _dispatch(client, start, *more):
+async def _dispatch(client, start, *more, readers=()):
     await dispatcher.run(
-        client, Threads("dispatcher", 2), [replace(dispatcher.OPERATIONS, start=start), *more]
+        client, Threads("dispatcher", 2), [replace(dispatcher.OPERATIONS, start=start), *more], readers
     )

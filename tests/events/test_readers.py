@@ -121,3 +121,9 @@ def test_the_database_keeps_a_row_as_it_was_written(hotel, change):
     noting([]).catch_up()
     with pytest.raises(IntegrityError, match="keeps its rows"), locks.writing():
         Event.objects.update(**change) if change else Event.objects.all().delete()
+
+
+def test_a_steady_flow_of_events_does_not_keep_a_reader_from_returning(hotel):
+    log(hotel, "first")
+    Reader("test", [KIND], lambda batch: Event.objects.count() < 50 and log(hotel, "next")).catch_up()
+    assert Event.objects.count() == 2

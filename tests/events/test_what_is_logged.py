@@ -84,7 +84,7 @@ def test_the_desk_and_the_folio_write_one_row_for_each_change_and_none_for_a_rep
         room_moves.set_pinned(seen(booking), False, admin_user)
     with logs(("folio_entry", ()), ("receipt_issued", ()), ("folio_entry", ()), user=admin_user):
         for _ in range(2):
-            paid = folio.record(
+            paid = folio.record_entry(
                 booking, FolioEntryKind.PAYMENT, Decimal(500), sent, method=PaymentMethod.CASH
             )
             folio.issue_receipt(booking, "", "en", sent)

@@ -19,7 +19,7 @@ pytestmark = pytest.mark.django_db
 
 
 def enter(booking, amount, kind="payment", key=None, **options):
-    return folio.record(
+    return folio.record_entry(
         booking, FolioEntryKind(kind), Decimal(amount), clerk(key), method=PaymentMethod.CASH, **options
     )
 

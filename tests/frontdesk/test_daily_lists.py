@@ -69,9 +69,9 @@ def test_late_changes_follow_an_order_that_moves_gains_an_allergy_or_leaves_earl
         amend(moving, stay(1, 3, portions=3), guest=replace(GUEST, allergies="Egg"))
         amend(moving, stay(1, 2, portions=3), guest=replace(GUEST, allergies="Egg"))
         assert portions_changed(hotel, 1) == [(0, 3), (3, 3)]
-        frontdesk.record(leaving, Movement.CHECK_IN, caller(Channel.DESK))
+        frontdesk.record_movement(leaving, Movement.CHECK_IN, caller(Channel.DESK))
     with on_day(1):
-        frontdesk.record(leaving, Movement.CHECK_OUT, caller(Channel.DESK))
+        frontdesk.record_movement(leaving, Movement.CHECK_OUT, caller(Channel.DESK))
         assert portions_changed(hotel, 1) == [(3, 3), (1, 0)]
 
 

@@ -214,7 +214,9 @@ def test_each_page_keeps_to_its_query_budget_however_much_it_shows():
         )
     for leaving in (3, 4, 5):
         amend(booking, stay(1, leaving, rooms=8, portions=2, cars=4), guest=guest("g7"))
-        folio.record(booking, FolioEntryKind.PAYMENT, Decimal(leaving), clerk(), method=PaymentMethod.CASH)
+        folio.record_entry(
+            booking, FolioEntryKind.PAYMENT, Decimal(leaving), clerk(), method=PaymentMethod.CASH
+        )
         folio.issue_receipt(booking, "G", "en", clerk())
     budgets = {
         "/admin/": 29,

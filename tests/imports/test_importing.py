@@ -242,10 +242,10 @@ def busy_inn():
     guest = Guest(name="=SUM(A1)", phone="+81 90 1234", allergies="- nuts\n- 卵", notes='a;=1,"b"\n\tc')
     agreed = StaffOverrides(agreed_total=Decimal("1234.50"))
     booking = builders.book(hotel, family, guest=guest, channel=Channel.DESK, language="ja", overrides=agreed)
-    folio.record(
+    folio.record_entry(
         booking, FolioEntryKind.PAYMENT, Decimal("99.90"), builders.caller(), method=PaymentMethod.CASH
     )
-    folio.record(booking, FolioEntryKind.CHARGE, Decimal(5), builders.caller(), note="Sake")
+    folio.record_entry(booking, FolioEntryKind.CHARGE, Decimal(5), builders.caller(), note="Sake")
     for name in ("'t Hooft", "'=1", "神田\u3000神"):
         guest = Guest(name=name, email="a@example.com", phone="09012345678")
         builders.book(hotel, stay(5, 6, portions=2, cars=1), guest=guest)

@@ -102,8 +102,8 @@ def test_nothing_of_the_guest_is_left_anywhere_and_the_sums_stay(hotel, settings
         dead_letters.settle_by_hand(failed.dead_letters.get(), owner.user, f"Rang {MARK}")
         uploads.receive(hotel, owner.user, f"{MARK}.csv", sheets.file_of(row))
         move(booking, "check_out")
-        folio.record(booking, FolioEntryKind.CHARGE, Decimal(800), clerk(), note=f"Cake for {MARK}")
-        folio.record(
+        folio.record_entry(booking, FolioEntryKind.CHARGE, Decimal(800), clerk(), note=f"Cake for {MARK}")
+        folio.record_entry(
             booking, FolioEntryKind.PAYMENT, Decimal(900), clerk(), method=PaymentMethod.CASH, note=MARK
         )
         folio.issue_receipt(booking, MARK, "en", clerk())
@@ -161,7 +161,7 @@ def test_erasing_twice_is_recorded_once(hotel, owner):
 
 def test_erasure_is_no_way_to_change_a_receipts_sums(hotel):
     booking = book(hotel)
-    folio.record(booking, FolioEntryKind.PAYMENT, Decimal(900), clerk(), method=PaymentMethod.CASH)
+    folio.record_entry(booking, FolioEntryKind.PAYMENT, Decimal(900), clerk(), method=PaymentMethod.CASH)
     receipt = folio.issue_receipt(booking, MARK, "en", clerk())
     with pytest.raises(IntegrityError, match="as written"), locks.writing():
         booking.receipts.update(recipient="", statement=receipt.statement | {"charges": []})

@@ -61,16 +61,18 @@ def inn():
         dan = book(hotel, stay(1, 3), guest=guest("dan"))
         book(hotel, stay(0, 1, cars=1), guest=guest("eve"))
     with at(0, 0, 30):
-        folio.record(ann, FolioEntryKind.PAYMENT, Decimal(20000), clerk(), method=PaymentMethod.CARD)
-        slip = folio.record(ann, FolioEntryKind.PAYMENT, Decimal(999), clerk(), method=PaymentMethod.CASH)
+        folio.record_entry(ann, FolioEntryKind.PAYMENT, Decimal(20000), clerk(), method=PaymentMethod.CARD)
+        slip = folio.record_entry(
+            ann, FolioEntryKind.PAYMENT, Decimal(999), clerk(), method=PaymentMethod.CASH
+        )
         folio.reverse(slip, clerk())
         move(ben, "check_in")
     with at(1):
-        folio.record(ben, FolioEntryKind.CHARGE, Decimal(1000), clerk(), note="Sake")
+        folio.record_entry(ben, FolioEntryKind.CHARGE, Decimal(1000), clerk(), note="Sake")
         move(dan, "no_show")
     with at(2, 9):
         move(ben, "check_out")
-        folio.record(ann, FolioEntryKind.REFUND, Decimal(3000), clerk(), method=PaymentMethod.CARD)
+        folio.record_entry(ann, FolioEntryKind.REFUND, Decimal(3000), clerk(), method=PaymentMethod.CARD)
         out_of_order.take_out(
             out_of_order.OutOfOrderRequest(ROOMS, unit(hotel, "R3"), day(2), day(5), "Leak"), user, "leak"
         )

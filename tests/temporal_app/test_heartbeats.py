@@ -8,6 +8,8 @@ from datetime import timedelta
 
 import pytest
 from temporalio import activity, workflow
+from temporalio.exceptions import ApplicationError
+from temporalio.testing import ActivityEnvironment
 from temporalio.worker import Worker
 
 from reservations.core.background import heartbeat
@@ -21,6 +23,7 @@ from temporal_app.workflows.calls import ONCE, call
 from tests.builders import book, make_hotel
 from tests.imports import sheets
 from tests.mail.outbox import send_due
+from tests.stack.running import eventually
 
 SILENCE_SECONDS = 2
 
@@ -100,3 +103,22 @@ def test_mail_beats_for_each_message_and_the_audit_for_each_check(db, settings, 
     settings.MAIL_FOLDER, hotel = tmp_path, make_hotel()
     book(hotel), book(hotel)
     assert (beats_during(send_due), beats_during(audit.findings)) == (2, len(audit.CHECKS))
+
+
+def test_retries_of_work_that_hangs_leave_threads_for_other_work():
+    threads, wake = Threads("test", 3), threading.Event()
+    limited, others = Activities(threads, most_threads=2), Activities(threads)
+
+    async def hang_then_work():
+        hung = [asyncio.create_task(limited.run(wake.wait, 30)) for _ in range(2)]
+        await asyncio.sleep(0)
+        await others.run(eventually, lambda: limited._share._value == 0)
+        with pytest.raises(ApplicationError, match="ThreadsHung"):
+            await limited.run(wake.wait, 30)
+        assert await others.run(int, "1") == 1
+        wake.set()
+        await asyncio.gather(*hung)
+        assert await limited.run(int, "2") == 2
+
+    asyncio.run(ActivityEnvironment().run(hang_then_work))
+    threads.close()

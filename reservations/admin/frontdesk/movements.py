@@ -55,7 +55,7 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
             if question := _question_if_needed(request, booking, movement, options):
                 return question
         try:
-            frontdesk.record(booking, movement, caller, options, version=version)
+            frontdesk.record_movement(booking, movement, caller, options, version=version)
         except RoomOccupied as error:
             return _question_page(request, booking, movement, options, occupied=explained(error))
         messages.success(request, DONE[movement] % {"guest": booking.name})

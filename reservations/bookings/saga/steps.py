@@ -22,7 +22,10 @@ class SagaStep(Protocol):
         """Take what the operation needs, and return whether that was anything. May raise Refused."""
 
     def is_worth_waiting(self, operation: Operation, *, untried: bool) -> bool:
-        """Say whether a refusal might turn into a yes. If `untried`, also whether to put off trying."""
+        """Say whether a refused step may succeed if it waits.
+
+        `untried` means that it has waited and not yet tried again. Then say no if it may succeed now.
+        """
 
     def confirm(self, operation: Operation) -> None:
         """Make final what was reserved. Raises Refused if the operation must not commit."""

@@ -2,8 +2,7 @@
 
 Building such a query and the trip to PostgreSQL each take longer than answering it, and most of them are
 made under the hotel's lock. With plain querysets in their place, the benchmark's bookings a second fell by
-about two fifths. So use this for a read that every booking makes, and the plain ORM for all else. Writes
-always go through the ORM.
+about two fifths. So use this for a read that every booking makes, and the plain ORM for all else.
 
 Values skip Django's field preparation and rows skip its converters. `tests/core/test_prepared.py` therefore
 runs every one of these beside its plain queryset, and fails if one is not covered.

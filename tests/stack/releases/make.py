@@ -40,7 +40,9 @@ def live_a_little():
     hotel.room_types.get().photos.create(image=picture.name_at(hotel))
 
     paid = book(hotel, stay(portions=2, cars=1), guest=Guest(name="佐藤 Émile", email="emile@example.com"))
-    folio.record(paid, FolioEntryKind.PAYMENT, paid.total, caller(Channel.DESK), method=PaymentMethod.CASH)
+    folio.record_entry(
+        paid, FolioEntryKind.PAYMENT, paid.total, caller(Channel.DESK), method=PaymentMethod.CASH
+    )
     folio.issue_receipt(paid, paid.name, "ja", caller(Channel.DESK))
     amended = amend(book(hotel, stay(0, 1)), stay(0, 2))
     cancelled, rejected = cancel(book(hotel)), book(hotel, stay(cars=2))
