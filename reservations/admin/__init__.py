@@ -7,12 +7,12 @@ Django's autodiscovery imports this package. A module that declares a page or a 
 # ruff: noqa: F401, I001
 from reservations.admin.bookings import changelist, detail, editor, exports
 from reservations.admin.frontdesk import movements
-from reservations.admin.bookings import cancellation, corrections
+from reservations.admin.bookings import cancellation, corrections, tax_exemptions
 from reservations.admin import folio
 from reservations.admin.frontdesk import attention, daily_lists, room_moves
 from reservations.admin.imports import views
 from reservations.admin.inventory import out_of_order, tape_chart
 from reservations.admin import mail, privacy
-from reservations.admin.reports import page
+from reservations.admin.reports import page, guest_taxes
 from reservations.admin.setup import calendar, dinners, history, hotels, units, parking, pricing, room_types
 from reservations.admin.staff import api_keys, members

@@ -111,6 +111,9 @@ class BookingRequest(StayRequest):
 
 class AmendmentRequest(BookingRequest):
     version: int | None = Field(None, description="Refuse the request if the booking has changed since.")
+    expected_fee: Amount | None = Field(
+        None, description="Refuse the request if `cancellation_fee` would be another."
+    )
 
     def omitted(self) -> OmittedFields:
         return OmittedFields(

@@ -1,6 +1,5 @@
 """The conversion of bookings and quotes to replies."""
 
-import datetime as dt
 from collections.abc import Iterable, Mapping
 from decimal import Decimal
 from typing import Any
@@ -14,27 +13,24 @@ from reservations.bookings.services import may_cancel
 from reservations.core.money import rounded
 from reservations.core.states import Channel
 from reservations.guests.queries import guest_of
-from reservations.pricing import cancellation_fees
-from reservations.pricing.cancellation_fees import FEE_TIERS
-from reservations.pricing.queries import fee_if_cancelled_now
+from reservations.pricing.cancellation_fees import CancellationTerms
+from reservations.pricing.queries import fee_if_cancelled_now, terms_of
 
 
-def price(
-    total: Decimal,
-    currency: str,
-    lines: Iterable[Mapping[str, Any]],
-    tiers: list[cancellation_fees.FeeTier],
-    check_in: dt.date,
-) -> dict[str, Any]:
+def price(total: Decimal, lines: Iterable[Mapping[str, Any]], terms: CancellationTerms) -> dict[str, Any]:
     """Return the fields that a quote and a booking share: the total, its lines and the cancellation terms."""
+    currency, check_in = terms.currency, terms.check_in
     return {
+        "cancellation_fee": _amount(terms.fee_so_far, currency),
         "total": _amount(total, currency),
         "currency": currency,
         "lines": [
             {
                 "kind": line["kind"],
                 "date": line["night"],
+                "corrects": line["corrects"],
                 "code": line["code"],
+                "category": line["category"],
                 "quantity": line["quantity"],
                 "amount": _amount(line["amount"], currency),
                 "tax": _amount(line["tax"], currency),
@@ -45,11 +41,9 @@ def price(
             {
                 "starts": tier.starts(check_in),
                 "percent": f"{tier.percent.normalize():f}",
-                "fee": _amount(
-                    cancellation_fees.fee(tiers, total, currency, check_in, tier.starts(check_in)), currency
-                ),
+                "fee": _amount(terms.fee_on(tier.starts(check_in)), currency),
             }
-            for tier in sorted(tiers, key=lambda tier: -tier.days_before)
+            for tier in sorted(terms.tiers_in_force, key=lambda tier: -tier.days_before)
         ],
     }
 
@@ -61,7 +55,7 @@ def booking(whole: WholeBooking) -> replies.Booking:
     return replies.Booking.model_validate(
         {
             **parts,
-            **price(row.total, row.currency, parts["lines"], FEE_TIERS.load(row.fee_tiers), row.check_in),
+            **price(row.total, parts["lines"], terms_of(row)),
             "reference": row.reference,
             "status": row.status,
             "guest": vars(guest_of(row)),

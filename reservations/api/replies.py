@@ -31,7 +31,9 @@ class Availability(BaseModel):
 class PriceLine(BaseModel):
     kind: LineKind
     date: dt.date
+    corrects: dt.date | None = Field(description="The past night that this line puts right, if any.")
     code: str = Field(description="Of what is sold, or the name of the tax.")
+    category: str = Field(description="By which a charge is taxed.")
     quantity: int
     amount: str = Field(description="What the line adds to the total: zero for a tax that is included.")
     tax: str
@@ -48,6 +50,9 @@ class Quote(BaseModel):
     currency: str
     lines: list[PriceLine]
     cancellation_terms: list[CancellationTerm]
+    cancellation_fee: str = Field(
+        description="For cancelling, and for what amendments dropped. It is not part of `total`."
+    )
 
 
 class Guest(BaseModel):
@@ -106,7 +111,6 @@ class Booking(Quote):
     dinners: list[Dinner]
     parking: list[Parking]
     steps: list[LedgerRow] = Field(description="The latest operation's, oldest first.")
-    cancellation_fee: str = Field(description="What was charged for cancelling.")
     fee_if_cancelled_now: str | None = Field(description="Null unless the booking can be cancelled.")
     guest_url: str = Field(description="The guest's private page. Whoever has it can change the booking.")
     version: int

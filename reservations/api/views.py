@@ -23,8 +23,7 @@ from reservations.core.text import has_control_characters
 from reservations.inventory import availability
 from reservations.models import Booking, Hotel
 from reservations.pricing import quotes
-from reservations.pricing.lines import Quote
-from reservations.pricing.queries import current_fee_tiers, fee_tiers_if_moved
+from reservations.pricing.quotes import QuoteWithTerms
 
 router = Router(tags=["Bookings"])
 
@@ -64,7 +63,7 @@ def quote_a_stay(
 ) -> object:
     """The price of a stay. It holds nothing, and does not say whether anything is left."""
     with snapshot():
-        return _quote_reply(request.auth, quotes.quote(request.auth, body.stay(), Channel.API), None)
+        return _quote_reply(quotes.quote(request.auth, body.stay(), Channel.API))
 
 
 @router.post("/{slug}/bookings", response=ACCEPTED)
@@ -132,7 +131,7 @@ def quote_an_amendment(
     with snapshot():
         booking = _booking(request, reference)
         quote = quotes.quote(request.auth, body.stay(), Channel.API, amending=booking)
-        return _quote_reply(request.auth, quote, booking)
+        return _quote_reply(quote)
 
 
 @router.post("/{slug}/bookings/{reference}/amend", response=ACCEPTED)
@@ -153,6 +152,7 @@ def amend(
         _caller(key, body),
         version=body.version,
         shown_total=body.expected_total,
+        shown_fee=body.expected_fee,
         omitted=body.omitted(),
     )
     return read_booking(request, slug, reference)
@@ -189,7 +189,5 @@ def _no_such_booking() -> Rejection:
     return Rejection(HTTPStatus.NOT_FOUND, "reference", "This hotel has no such booking.")
 
 
-def _quote_reply(hotel: Hotel, quote: Quote, amending: Booking | None) -> object:
-    check_in = quote.stay.check_in
-    tiers = fee_tiers_if_moved(amending, check_in, Channel.API) if amending else current_fee_tiers(hotel)
-    return presenting.price(quote.total, hotel.currency, map(vars, quote.lines), tiers, check_in)
+def _quote_reply(quote: QuoteWithTerms) -> object:
+    return presenting.price(quote.total, map(vars, quote.lines), quote.terms)

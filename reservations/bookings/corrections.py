@@ -5,13 +5,13 @@ from django.contrib.auth.models import User
 from reservations.bookings import records
 from reservations.core.callers import Caller
 from reservations.core.db import locks
-from reservations.core.money import ZERO
 from reservations.core.stay import Guest
 from reservations.events import services as events
 from reservations.events.queries import sent_before
 from reservations.guests import details
 from reservations.guests.queries import guest_of
 from reservations.models import Booking, EventKind, Operation
+from reservations.pricing.queries import terms_of
 
 
 def correct_guest(booking: Booking, guest: Guest, caller: Caller, *, version: int | None = None) -> Booking:
@@ -32,10 +32,13 @@ def correct_guest(booking: Booking, guest: Guest, caller: Caller, *, version: in
 def waive_fee(booking: Booking, user: User) -> None:
     with locks.booking_locked(booking) as booking:
         if booking.cancellation_fee:
+            booking.require_idle()
             events.record(
                 EventKind.FEE_WAIVED, booking, user=user, details={"amount": str(booking.cancellation_fee)}
             )
-            records.update(booking, cancellation_fee=ZERO)
+            records.update(
+                booking, version=booking.version + 1, **records.fee_columns(terms_of(booking).waived())
+            )
 
 
 def dismiss_possible_duplicate(booking: Booking, user: User) -> None:

@@ -7,7 +7,7 @@ from decimal import Decimal
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext_lazy, ngettext
 
 from reservations.core import formats
 from reservations.core.states import (
@@ -146,8 +146,8 @@ def _movement(event: Event, booking: Booking) -> Iterator[str]:
             "before": before,
             "after": after,
         }
-    if Decimal(details.get("fee", 0)):
-        yield _("Fee: %(amount)s") % {"amount": _money(details["fee"], booking)}
+    if fee := Decimal(details.get("fee") or details.get("fee_for_part", 0)):
+        yield _("Fee: %(amount)s") % {"amount": _money(fee, booking)}
 
 
 def _undone(event: Event, booking: Booking) -> Iterator[str]:
@@ -180,6 +180,29 @@ def _erased(event: Event, booking: Booking) -> Iterator[str]:
     yield _("Guest's personal data erased")
 
 
+def _retaxed(event: Event, booking: Booking) -> Iterator[str]:
+    yield _("Taxes changed")
+    yield from _totals(event, booking)
+
+
+def _tax_exempted(event: Event, booking: Booking) -> Iterator[str]:
+    count = event.details["guests"]
+    if count:
+        yield ngettext("%(count)s guest exempt from tax", "%(count)s guests exempt from tax", count) % {
+            "count": count
+        }
+    else:
+        yield _("Exemption from tax ended")
+    yield from filter(None, [event.details["reason"]])
+    yield from _totals(event, booking)
+
+
+def _totals(event: Event, booking: Booking) -> Iterator[str]:
+    before, after = (_money(total, booking) for total in event.details["totals"])
+    if before != after:
+        yield _("The total was %(before)s and is %(after)s.") % {"before": before, "after": after}
+
+
 def _folio_entry(event: Event, booking: Booking) -> Iterator[str]:
     amount = Decimal(event.details["amount"])
     what = _("Reversed: %(kind)s, %(amount)s") if amount < 0 else _("%(kind)s, %(amount)s")
@@ -205,6 +228,8 @@ DESCRIBERS: dict[EventKind, Callable[[Event, Booking], Iterator[str]]] = {
     EventKind.DUPLICATE_DISMISSED: _duplicate_dismissed,
     EventKind.ERROR_DISMISSED: _error_dismissed,
     EventKind.ERASED: _erased,
+    EventKind.RETAXED: _retaxed,
+    EventKind.TAX_EXEMPTED: _tax_exempted,
     EventKind.FOLIO_ENTRY: _folio_entry,
     EventKind.RECEIPT_ISSUED: _receipt_issued,
 }

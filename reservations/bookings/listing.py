@@ -33,7 +33,11 @@ _DINNERS = _rows(
     "reservations_bookeddinner x JOIN reservations_menu m ON m.id = x.menu_id",
     "x.night, x.id",
 )
-_LINES = _rows("kind, night, code, quantity, amount::text, tax::text", "reservations_priceline x", "x.id")
+_LINES = _rows(
+    "kind, night, corrects, code, category, quantity, amount::text, tax::text",
+    "reservations_priceline x",
+    "x.id",
+)
 _STEPS = _rows("step, action, outcome", "reservations_ledgerentry x", "x.id", "x.operation_id = o.id")
 # The "+ 0" keeps the planner from walking back through all operations to find an old booking's.
 _PARTS = f"""SELECT json_build_object(

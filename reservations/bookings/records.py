@@ -1,7 +1,8 @@
 """Writes a booking's own rows. The caller holds the hotel's lock."""
 
 import datetime as dt
-from collections.abc import Collection, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,6 +10,7 @@ from django.utils import timezone
 
 from reservations.core import stored
 from reservations.core.db.saving import save_fields
+from reservations.core.money import ZERO
 from reservations.core.states import HOLDING, BookingStatus, RoomState, status_of
 from reservations.core.stay import Claim, Guest, Stay
 from reservations.core.text import fold
@@ -27,7 +29,10 @@ from reservations.models import (
     RoomType,
     SpaceType,
 )
-from reservations.pricing.lines import Quote
+from reservations.pricing.cancellation_fees import FEE_STATE, CancellationTerms
+from reservations.pricing.closed_nights import posted
+from reservations.pricing.lines import Line, Quote, taxes_per_guest, total_of
+from reservations.pricing.queries import lines_by_booking
 
 
 def guest_columns(guest: Guest) -> dict[str, Any]:
@@ -36,7 +41,16 @@ def guest_columns(guest: Guest) -> dict[str, Any]:
 
 
 def stay_columns(quote: Quote) -> dict[str, Any]:
-    return {"check_in": quote.stay.check_in, "check_out": quote.stay.check_out, "total": quote.total}
+    return {
+        "check_in": quote.stay.check_in,
+        "check_out": quote.stay.check_out,
+        "total": quote.total,
+        "taxes_per_guest": taxes_per_guest(quote.lines),
+    }
+
+
+def fee_columns(terms: CancellationTerms) -> dict[str, Any]:
+    return {"fee_state": FEE_STATE.dump(terms.state), "cancellation_fee": terms.fee_so_far}
 
 
 def update(booking: Booking, **columns: Any) -> None:
@@ -67,18 +81,48 @@ def log_change(
 def replace_stay(booking: Booking, quote: Quote) -> None:
     """Replace the booking's rooms, dinners, cars and price. A room that keeps its slot keeps its state."""
     states = dict(booking.rooms.values_list("slot", "state"))
-    for rows in (booking.rooms, booking.dinners, booking.cars, booking.lines):
+    for rows in (booking.rooms, booking.dinners, booking.cars):
         rows.all().delete()
-    write_lines(booking, quote, states)
-    columns = stay_columns(quote)
+    _write_stay(booking, quote.stay, states)
+    replace_lines({booking: quote.lines})
+    columns: dict[str, Any] = {"check_in": quote.stay.check_in, "check_out": quote.stay.check_out}
     if booking.status == BookingStatus.CHECKED_IN:
         # Dropping the last room that was still to come can leave only rooms that have gone.
         columns["status"] = status_of(states.get(room.slot, RoomState.EXPECTED) for room in quote.stay.rooms)
-    update(booking, version=booking.version + 1, **columns)
+    update(booking, **columns)
 
 
-def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | None = None) -> None:
-    stay, states = quote.stay, room_states or {}
+def replace_lines(prices: Mapping[Booking, Sequence[Line]]) -> None:
+    """Give each booking this price and a new version. What differs on a closed night becomes a correction."""
+    stored, new_rows = lines_by_booking(prices), []
+    by_first_open: defaultdict[dt.date, list[Booking]] = defaultdict(list)
+    for booking, wanted in prices.items():
+        today = booking.first_open_night()
+        lines = posted(wanted, stored[booking.pk], today)
+        closed = sum((line.amount + line.tax for line in stored[booking.pk] if line.night < today), ZERO)
+        booking.closed_before, booking.closed_sum, booking.version = today, closed, booking.version + 1
+        booking.total, booking.taxes_per_guest = total_of(lines), taxes_per_guest(lines)
+        by_first_open[today].append(booking)
+        new_rows += _price_rows(booking, (line for line in lines if line.night >= today))
+    Booking.objects.bulk_update(
+        prices, ["closed_before", "closed_sum", "version", "total", "taxes_per_guest"]
+    )
+    for today, bookings in by_first_open.items():
+        PriceLine.objects.filter(booking__in=bookings, night__gte=today).delete()
+    PriceLine.objects.bulk_create(new_rows)
+
+
+def write_lines(booking: Booking, quote: Quote) -> None:
+    """Write a new booking's rooms, dinners, cars and price."""
+    _write_stay(booking, quote.stay, {})
+    PriceLine.objects.bulk_create(_price_rows(booking, quote.lines))
+
+
+def _price_rows(booking: Booking, lines: Iterable[Line]) -> list[PriceLine]:
+    return [PriceLine(booking=booking, **vars(line)) for line in lines]
+
+
+def _write_stay(booking: Booking, stay: Stay, states: Mapping[int, str]) -> None:
     room_types, menus, space_types = ids_by_code(booking.hotel, RoomType, Menu, SpaceType)
 
     def placed(claim: Claim) -> dict[str, Any]:
@@ -113,4 +157,3 @@ def write_lines(booking: Booking, quote: Quote, room_states: dict[int, str] | No
     BookedRoom.objects.bulk_create(rooms)
     BookedDinner.objects.bulk_create(dinners)
     BookedCar.objects.bulk_create(cars)
-    PriceLine.objects.bulk_create(PriceLine(booking=booking, **vars(line)) for line in quote.lines)

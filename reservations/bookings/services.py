@@ -3,6 +3,7 @@
 import hashlib
 import json
 import secrets
+from dataclasses import replace
 from decimal import Decimal
 from typing import Any
 
@@ -25,9 +26,9 @@ from reservations.guests.queries import guest_of
 from reservations.inventory.queries import stay_of
 from reservations.models import Booking, EventKind, Hotel, Operation
 from reservations.pricing import quotes
-from reservations.pricing.cancellation_fees import FEE_TIERS
+from reservations.pricing.cancellation_fees import FEE_STATE, FEE_TIERS
 from reservations.pricing.lines import LINES, Quote
-from reservations.pricing.queries import current_fee_tiers, fee_if_cancelled_now, fee_tiers_if_moved
+from reservations.pricing.queries import fee_if_cancelled_now
 from reservations.pricing.quotes import NO_OVERRIDES, StaffOverrides
 
 
@@ -56,7 +57,7 @@ def book(
             channel=caller.channel,
             language=language,
             currency=hotel.currency,
-            fee_tiers=FEE_TIERS.dump(current_fee_tiers(hotel)),
+            fee_tiers=FEE_TIERS.dump(quote.terms.tiers),
             **records.guest_columns(guest),
             **records.stay_columns(quote),
         )
@@ -78,12 +79,14 @@ def amend(
     *,
     version: int | None = None,
     shown_total: Decimal | None = None,
+    shown_fee: Decimal | None = None,
     overrides: StaffOverrides = NO_OVERRIDES,
     omitted: carry_over.OmittedFields | None = None,
 ) -> Booking:
     """Store a request to change the booking.
 
-    `stay` is the whole stay as it should be, and `version` the one that the caller looked at.
+    `stay` is the whole stay as it should be, and `version` the one that the caller looked at. `shown_fee`
+    is the booking's fee afterwards.
     """
     fingerprint = _fingerprint(
         OperationKind.AMEND, caller.body, booking.reference, guest, stay, overrides.agreed_total
@@ -97,16 +100,15 @@ def amend(
         guest = details.validated_guest(guest, caller.channel)
         quote = quotes.quote(booking.hotel, stay, caller.channel, amending=booking, overrides=overrides)
         _require_price(shown_total, quote.total)
+        _require_price(shown_fee, quote.terms.fee_so_far)
         sold = stay_of(booking)
         if omitted:
             guest = carry_over.fill_guest(omitted, guest, guest_of(booking))
             served_at = dict(booking.hotel.menus.values_list("code", "sittings"))
-            quote = Quote(carry_over.fill_stay(omitted, stay, quote.stay, sold, served_at), quote.lines)
+            quote = replace(quote, stay=carry_over.fill_stay(omitted, stay, quote.stay, sold, served_at))
         steps = steps_for(quote.stay, sold)
-        tiers = FEE_TIERS.dump(fee_tiers_if_moved(booking, stay.check_in, caller.channel))
-        _start(
-            booking, OperationKind.AMEND, caller, fingerprint, steps, fee_tiers=tiers, **_target(guest, quote)
-        )
+        fees = {"fee_state": FEE_STATE.dump(quote.terms.state), "fee": quote.terms.fee_so_far}
+        _start(booking, OperationKind.AMEND, caller, fingerprint, steps, **fees, **_target(guest, quote))
         return booking
 
 

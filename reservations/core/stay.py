@@ -14,6 +14,8 @@ MAX_ROOMS = 50
 MAX_CARS = 50
 MAX_PORTIONS = 500
 MAX_CHILD_AGE = 17
+# The age that stands for any adult in a list of ages.
+ADULT = MAX_CHILD_AGE + 1
 
 # An amount of one kind of stock, by code and night.
 Demand = Counter[tuple[str, dt.date]]
@@ -55,6 +57,11 @@ class RoomClaim(Claim):
     child_ages: tuple[int, ...] = ()
     arrived: bool = False
     departed: bool = False
+
+    @property
+    def ages(self) -> tuple[int, ...]:
+        """Everyone's age, oldest first."""
+        return (ADULT,) * self.adults + tuple(sorted(self.child_ages, reverse=True))
 
     @property
     def party(self) -> tuple[int, tuple[int, ...]]:

@@ -23,10 +23,22 @@ def record(
 
     `details` must be JSON. Anything personal in it must be one that `privacy.erasure` takes out again.
     """
+    event = build(kind, about, nights, user, details, **columns)
+    event.save()
+    return event
+
+
+def build(
+    kind: EventKind,
+    about: Booking | Hotel,
+    nights: Collection[dt.date] = (),
+    user: User | None = None,
+    details: Mapping[str, Any] | None = None,
+    **columns: Any,
+) -> Event:
+    """Return the row that `record` would write, for a caller that writes many at once."""
     owner = {"hotel_id": about.hotel_id, "booking": about} if isinstance(about, Booking) else {"hotel": about}
-    return Event.objects.create(
-        kind=kind, nights=spanning(nights), user=user, details=details or {}, **owner, **columns
-    )
+    return Event(kind=kind, nights=spanning(nights), user=user, details=details or {}, **owner, **columns)
 
 
 def spanning(nights: Collection[dt.date]) -> Range[dt.date]:

@@ -39,7 +39,7 @@ def with_folio_totals(bookings: QuerySet[Booking]) -> QuerySet[Any]:
         "stay_due": Case(
             When(status__in=OWING_A_FEE, then="cancellation_fee"),
             When(status=BookingStatus.REJECTED, then=ZERO),
-            default="total",
+            default=F("total") + F("cancellation_fee"),
         ),
         "extras": _sum_of(FolioEntryKind.CHARGE),
         "paid": _sum_of(FolioEntryKind.PAYMENT) - _sum_of(FolioEntryKind.REFUND),

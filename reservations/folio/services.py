@@ -14,16 +14,16 @@ from reservations.core.db import locks
 from reservations.core.errors import Invalid, KeyReused, Problem, gettext_noop, raise_if_any
 from reservations.core.money import is_price
 from reservations.core.states import LineKind
-from reservations.core.stay import Stay
 from reservations.core.text import card_number_problems, text_problems
 from reservations.events import services as events
 from reservations.folio.queries import folio_totals
 from reservations.folio.statements import STATEMENT, statement_of
 from reservations.models import Booking, EventKind, FolioEntry, Receipt
 from reservations.models.folio import FolioEntryKind, PaymentMethod
+from reservations.pricing.catalogue import EXTRA
 from reservations.pricing.lines import LINES, Line
 from reservations.pricing.queries import catalogue_for
-from reservations.pricing.taxes import tax_lines
+from reservations.pricing.taxes import with_taxes
 
 MAX_TEXT_LENGTH = 200
 
@@ -148,8 +148,7 @@ def _text_problems(field: str, text: str) -> Iterator[Problem]:
 
 def _taxes_in(booking: Booking, amount: Decimal) -> tuple[Line, ...]:
     today = booking.hotel.today()
-    in_force = catalogue_for(booking.hotel, today, today + ONE_DAY).taxes_on(today)
-    terms = [replace(tax, included=True) for tax in in_force if tax.percent is not None]
-    charge = Line(kind=LineKind.ADJUSTMENT, night=today, amount=amount)
-    no_stay = Stay(check_in=today, check_out=today + ONE_DAY, rooms=())
-    return tuple(tax_lines(no_stay, [charge], {today: terms}, booking.currency))
+    catalogue = catalogue_for(booking.hotel, today, today + ONE_DAY)
+    inside = [replace(rule, terms=replace(rule.terms, included=True)) for rule in catalogue.taxes]
+    charge = Line(kind=LineKind.ADJUSTMENT, night=today, amount=amount, category=EXTRA)
+    return tuple(with_taxes([charge], replace(catalogue, taxes=inside))[1:])

@@ -58,9 +58,9 @@ def statement_of(booking: Booking) -> Statement:
         for row in (*summary.included_taxes, *summary.rows):
             if row.kind == LineKind.TAX:
                 taxes[row.name, row.detail] += row.amount
-    elif totals.stay_due:
+    if booking.cancellation_fee:
         name = _("No-show fee") if booking.status == BookingStatus.NO_SHOW else _("Cancellation fee")
-        charges = [StatementLine(name, "", totals.stay_due)]
+        charges = [*charges, StatementLine(name, "", booking.cancellation_fee)]
     payments: list[StatementLine] = []
     tax_names = {tax.name: tax.local_name for tax in hotel.taxes.all()}
     for entry in entries:

@@ -1,15 +1,14 @@
 """The rules of check-in, check-out and no-show: when each is allowed, and what it leaves of the stay."""
 
 import datetime as dt
-from collections import Counter
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection
 from dataclasses import replace
 from enum import StrEnum
 
 from reservations.core.dates import ONE_DAY
 from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.states import BookingStatus, RoomState
-from reservations.core.stay import Dinner, RoomClaim, Stay
+from reservations.core.stay import RoomClaim, Stay
 
 
 class Movement(StrEnum):
@@ -85,32 +84,9 @@ def _with_rooms(stay: Stay, rooms: tuple[RoomClaim, ...], cars_leaving: dict[int
         check_in=first,
         check_out=leaving,
         rooms=rooms,
-        dinners=tuple(meal for meal in _dinners_left(stay, rooms) if first <= meal.date < leaving),
+        dinners=tuple(meal for meal in stay.dinners if first <= meal.date < leaving),
         parking=tuple(car for car in cars if car.check_in < car.check_out),
     )
-
-
-def _dinners_left(stay: Stay, rooms: tuple[RoomClaim, ...]) -> Iterator[Dinner]:
-    """Yield the dinners, less a portion for each guest who has gone, while those who stay have one each."""
-    before, after = _guests_by_night(stay.rooms), _guests_by_night(rooms)
-    ordered: Counter[dt.date] = Counter()
-    for meal in stay.dinners:
-        ordered[meal.date] += meal.portions
-    to_keep = {}
-    for night, portions in ordered.items():
-        gone = before[night] - after[night]
-        to_keep[night] = 0 if gone and not after[night] else max(portions - gone, min(portions, after[night]))
-    for meal in stay.dinners:
-        if portions := min(meal.portions, to_keep[meal.date]):
-            to_keep[meal.date] -= portions
-            yield replace(meal, portions=portions)
-
-
-def _guests_by_night(rooms: Iterable[RoomClaim]) -> Counter[dt.date]:
-    guests: Counter[dt.date] = Counter()
-    for room in rooms:
-        guests.update(dict.fromkeys(room.nights, room.adults + len(room.child_ages)))
-    return guests
 
 
 class RoomOccupied(Invalid):

@@ -4,8 +4,10 @@ Each is one transaction, so it needs no saga, and is safe to send again under th
 """
 
 import hashlib
-from collections.abc import Collection
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
+from decimal import Decimal
+from enum import StrEnum
 from typing import Any
 
 from reservations.bookings import records
@@ -16,9 +18,10 @@ from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, Refused, gettext_noop
 from reservations.core.money import ZERO
 from reservations.core.states import HOLDING, BookingStatus, Reason, status_of
-from reservations.core.stay import Stay
+from reservations.core.stay import Dinner, Stay
 from reservations.events.queries import sent_before
-from reservations.frontdesk import movements
+from reservations.folio.queries import folio_totals
+from reservations.frontdesk import movements, remaining_dinners
 from reservations.frontdesk.movements import ROOM_CHANGES, Movement, RoomOccupied
 from reservations.frontdesk.queries import occupant, undoable
 from reservations.inventory.availability import nights_held
@@ -27,13 +30,33 @@ from reservations.inventory.stock import STOCK
 from reservations.models import ROOMS, Booking, Event, EventKind
 from reservations.pricing import prices
 from reservations.pricing.lines import LINES, Quote
-from reservations.pricing.queries import as_sold, catalogue_for, fee_if_cancelled_now, lines_of
+from reservations.pricing.queries import as_sold, catalogue_for, fee_if_cancelled_now, lines_of, terms_of
+from reservations.pricing.quotes import QuoteWithTerms, StaffOverrides, priced_change
 
+# Stored events have digests of these fields of a line, so the list never changes.
+_HASHED = {"kind", "night", "code", "slot", "quantity", "unit_price", "amount", "tax", "percent", "included"}
 SOLD_SINCE = {
     Reason.ROOM_SOLD_OUT: gettext_noop("This cannot be undone: the room has been sold since."),
     Reason.DINNER_SOLD_OUT: gettext_noop("This cannot be undone: the dinners have been sold since."),
     Reason.PARKING_FULL: gettext_noop("This cannot be undone: the parking has been sold since."),
 }
+
+
+class Charge(StrEnum):
+    """What a booking pays for the nights that some of its rooms leave unused."""
+
+    FEE = "fee"
+    FULL = "full"
+    NOTHING = "nothing"
+
+
+@dataclass(frozen=True)
+class ChargeChoice:
+    """One way to charge for unused nights: how much it adds, and the balance that it leaves."""
+
+    charge: Charge
+    amount: Decimal
+    balance: Decimal
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -43,7 +66,11 @@ class MovementOptions:
     # Cars that go with those rooms while other rooms stay.
     cars: Collection[int] = ()
     even_if_occupied: bool = False
-    charge_unused_nights: bool = False
+    # The portions to keep of each dinner, where the clerk has corrected the proposal.
+    dinners: Mapping[Dinner, int] = field(default_factory=dict)
+    # For a stay that goes on, or has been, in part.
+    charge: Charge = Charge.FEE
+    # For a no-show of the whole booking.
     waive_fee: bool = False
 
 
@@ -101,13 +128,15 @@ def undo(event: Event, caller: Caller, *, version: int | None = None) -> Booking
                 raise Invalid(_changed_since())
             sold = Quote(stored.STAY.load(event.details["stay"]), LINES.load(event.details["lines"]))
             _take_back(booking, sold.stay)
+            terms = terms_of(booking).repriced(sold.fee_base, booking.hotel.today(), waive=True)
             records.replace_stay(booking, sold)
+            records.update(booking, **records.fee_columns(terms))
         elif booking.status == BookingStatus.NO_SHOW:
             _take_back(booking, stay_of(booking))
         if movement == Movement.CHECK_OUT:
             _require_vacant(booking, slots)
         booking.rooms.filter(slot__in=slots).update(state=ROOM_CHANGES[movement][0])
-        _set_status(booking, _status_from_rooms(booking), cancellation_fee=ZERO)
+        _set_status(booking, _status_from_rooms(booking), **records.fee_columns(terms_of(booking)))
         details = {"key": caller.key, "event": event.pk, "of": movement}
         records.log_change(EventKind.UNDONE, booking, caller.user, details)
         return booking
@@ -135,8 +164,8 @@ def chosen_slots(booking: Booking, movement: Movement, options: MovementOptions)
     raise Invalid(Problem("status", gettext_noop("This cannot be done to the booking as it is now.")))
 
 
-def what_remains(booking: Booking, movement: Movement, options: MovementOptions) -> Quote | None:
-    """Return the stay and its price after the movement, if that would shorten it. Store nothing."""
+def what_remains(booking: Booking, movement: Movement, options: MovementOptions) -> QuoteWithTerms | None:
+    """Return the stay, its price and its fee after the movement, if that would shorten it. Store nothing."""
     if movement == Movement.CHECK_IN:
         return None
     before = stay_of(booking)
@@ -149,8 +178,33 @@ def what_remains(booking: Booking, movement: Movement, options: MovementOptions)
     if stay == before:
         return None
     catalogue = catalogue_for(booking.hotel, stay.check_in, stay.check_out)
-    agreed = booking.total if options.charge_unused_nights else None
-    return prices.price(stay, catalogue, Quote(before, lines_of(booking)), agreed)
+    sold, menu_prices = (
+        Quote(before, lines_of(booking)),
+        dict(booking.hotel.menus.values_list("code", "price")),
+    )
+    stay = remaining_dinners.with_dinners(before, stay, menu_prices, options.dinners)
+    overrides = StaffOverrides(waive_fee=options.charge != Charge.FEE)
+    quote = priced_change(booking, sold, stay, catalogue, overrides, by_staff=True)
+    if options.charge == Charge.FULL:
+        charged = prices.with_unused_nights_charged(quote, sold, catalogue, booking.first_open_night())
+        return QuoteWithTerms(stay, charged.lines, replace(terms_of(booking), base=charged.fee_base))
+    return quote
+
+
+def charges_for_unused_nights(
+    booking: Booking, movement: Movement, options: MovementOptions
+) -> list[ChargeChoice]:
+    """Return the ways to charge for a stay that the movement shortens, the usual one first."""
+    due = {}
+    for charge in (Charge.FEE, Charge.NOTHING, Charge.FULL):
+        if quote := what_remains(booking, movement, replace(options, charge=charge)):
+            due[charge] = quote.total + quote.terms.fee_so_far
+    totals = folio_totals(booking)
+    return [
+        ChargeChoice(charge, amount - due[Charge.NOTHING], totals.balance - totals.stay_due + amount)
+        for charge, amount in due.items()
+        if charge == Charge.NOTHING or amount != due[Charge.NOTHING]
+    ]
 
 
 def _shorten(booking: Booking, movement: Movement, options: MovementOptions) -> dict[str, Any]:
@@ -158,14 +212,16 @@ def _shorten(booking: Booking, movement: Movement, options: MovementOptions) -> 
     remaining = what_remains(booking, movement, options)
     if remaining is None:
         return {}
-    sold = as_sold(booking)
+    sold, fee = as_sold(booking), remaining.terms.fee_so_far - booking.cancellation_fee
     records.replace_stay(booking, remaining)
+    records.update(booking, **records.fee_columns(remaining.terms))
     _give_back(booking)
     return {
         "stay": stored.STAY.dump(sold.stay),
         "lines": LINES.dump(sold.lines),
         "left": _digest(as_sold(booking)),
         "totals": [str(sold.total), str(remaining.total)],
+        "fee_for_part": str(fee),
     }
 
 
@@ -200,7 +256,8 @@ def _digest(sold: Quote) -> str:
     stay = replace(
         sold.stay, rooms=tuple(replace(room, arrived=False, departed=False) for room in sold.stay.rooms)
     )
-    return hashlib.sha256(repr([stored.STAY.dump(stay), LINES.dump(sold.lines)]).encode()).hexdigest()
+    lines = [{key: value for key, value in line.items() if key in _HASHED} for line in LINES.dump(sold.lines)]
+    return hashlib.sha256(repr([stored.STAY.dump(stay), lines]).encode()).hexdigest()
 
 
 def _changed_since() -> Problem:

@@ -6,6 +6,7 @@ leaves all of it or none, a row that does not fit leaves nothing, and guests tak
 
 import datetime as dt
 from dataclasses import replace
+from decimal import Decimal
 from typing import Any
 from zoneinfo import ZoneInfo
 
@@ -30,6 +31,7 @@ from reservations.imports.fitting import is_pinned
 from reservations.imports.reading.file_bookings import FileBooking
 from reservations.models import UNIT_KINDS, Booking, EventKind, Hotel, ImportedBooking, Operation
 from reservations.models.folio import FolioEntryKind, PaymentMethod
+from reservations.pricing.cancellation_fees import FEE_STATE, FeeState, GivenUp
 from reservations.pricing.quotes import StaffOverrides
 
 _ENTRY_KINDS = {"paid": FolioEntryKind.PAYMENT, "extra_charges": FolioEntryKind.CHARGE}
@@ -119,12 +121,23 @@ def _bring_up_to_date(booking: Booking, file_booking: FileBooking, user: User | 
         booking,
         status=file_booking.status(today),
         old_reference=file_booking.reference,
-        cancellation_fee=ZERO
-        if file_booking.holds_stock
-        else file_booking.amounts.get("cancellation_fee", ZERO),
+        **_fee_columns(file_booking),
         created_at=_made_at(booking.hotel, file_booking.first_row.dates.get("booked_on", dt.date.max)),
     )
     events.record(EventKind.IMPORTED, booking, booking.nights, user)
+
+
+def _fee_columns(file_booking: FileBooking) -> dict[str, Any]:
+    fee = file_booking.amounts.get("cancellation_fee", ZERO)
+    if not file_booking.holds_stock:
+        return {"cancellation_fee": fee}
+    # Beside a live booking, other systems give what cancelling would cost. Only our export has `room_state`.
+    if not (fee and file_booking.first_row.record.text("room_state")):
+        return {}
+    return {
+        "cancellation_fee": fee,
+        "fee_state": FEE_STATE.dump(FeeState(given_up=(GivenUp(fee, Decimal(100)),))),
+    }
 
 
 def _carry_over_money(booking: Booking, file_booking: FileBooking, user: User | None) -> None:

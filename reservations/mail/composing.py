@@ -19,9 +19,7 @@ from reservations.core.states import OperationKind
 from reservations.mail.queries import current_bookings
 from reservations.models import Booking, Hotel, Mail
 from reservations.models.mail import Topic
-from reservations.pricing import cancellation_fees
-from reservations.pricing.cancellation_fees import FEE_TIERS
-from reservations.pricing.queries import as_requested, as_sold
+from reservations.pricing.queries import as_requested, as_sold, terms_as_requested, terms_of
 from reservations.pricing.summaries import summarise
 
 
@@ -75,10 +73,9 @@ def _booking_context(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, An
         "link": _private_link(booking),
     }
     if mail.topic in (Topic.CONFIRMATION, Topic.CHANGE):
-        tiers = FEE_TIERS.load(booking.fee_tiers)
+        terms = terms_as_requested(operation) if operation else terms_of(booking)
         day = mail.created_at.astimezone(hotel.now().tzinfo).date()
-        periods = cancellation_fees.periods(tiers, quote.total, booking.currency, quote.stay.check_in, day)
-        context |= {"periods": periods, "today": day}
+        context |= {"periods": terms.periods(day), "fee": terms.fee_so_far, "today": day}
     return context
 
 

@@ -34,7 +34,7 @@ def still_due(pk: int) -> Mail | None:
         rows_of(Mail, pk=pk, state=Delivery.QUEUED, due_at__lte=timezone.now()),
         rows_of(Hotel, mail=pk),
         rows_of(Booking, "reference", "token", "email", "currency", "fee_tiers", mail=pk),
-        rows_of(Operation, "kind", "stay", "lines", "fee", "reason", mail=pk),
+        rows_of(Operation, "kind", "stay", "lines", "fee", "fee_state", "reason", mail=pk),
     )
     if not found:
         return None
@@ -42,6 +42,8 @@ def still_due(pk: int) -> Mail | None:
     mail.hotel = instance_of(Hotel, hotels[0])
     mail.booking = instance_of(Booking, bookings[0]) if bookings else None
     mail.operation = instance_of(Operation, operations[0]) if operations else None
+    if mail.operation and mail.booking:
+        mail.operation.booking = mail.booking
     return mail
 
 

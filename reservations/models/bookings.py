@@ -73,8 +73,16 @@ class Booking(models.Model):
     check_out = models.DateField(_("check-out"))
     currency = models.CharField(_("currency"), max_length=3)
     total = models.DecimalField(_("total"), **MONEY)
+    # The part of the total that no cancellation fee is charged on.
+    taxes_per_guest = models.DecimalField(default=Decimal(0), **MONEY)
+    # Lines for earlier nights are closed, which a trigger holds. The audit checks their amounts and tax.
+    closed_before = models.DateField(null=True)
+    closed_sum = models.DecimalField(default=Decimal(0), **MONEY)
     # The hotel's policy when the booking was made.
     fee_tiers = models.JSONField(default=list)
+    # A stored `pricing.cancellation_fees.FeeState`.
+    fee_state = models.JSONField(default=dict)
+    # For what changes have dropped and, once cancelled or a no-show, for the rest. It is not in `total`.
     cancellation_fee = models.DecimalField(_("cancellation fee"), default=Decimal(0), **MONEY)
 
     possible_duplicate_of = models.ForeignKey(
@@ -109,6 +117,10 @@ class Booking(models.Model):
     @property
     def nights(self) -> list[dt.date]:
         return nights_between(self.check_in, self.check_out)
+
+    def first_open_night(self) -> dt.date:
+        """Return tonight. A night that was closed stays closed, even if the hotel's clock is put back."""
+        return max(self.hotel.today(), self.closed_before or dt.date.min)
 
     def running_operation(self) -> "Operation | None":
         """Return the request that is being carried out for this booking, if there is one."""
@@ -196,14 +208,21 @@ class PriceLine(models.Model):
     booking = models.ForeignKey(Booking, models.PROTECT, related_name="lines")
     kind = models.CharField(max_length=CHOICE_LENGTH, choices=labels.LINE_KINDS)
     night = models.DateField()
+    corrects = models.DateField(null=True)
     code = models.CharField(max_length=100, blank=True)
     slot = models.PositiveIntegerField()
-    quantity = models.PositiveIntegerField()
+    quantity = models.IntegerField()
     unit_price = models.DecimalField(**MONEY)
     amount = models.DecimalField(**MONEY)
     tax = models.DecimalField(**MONEY)
     percent = models.DecimalField(null=True, **PERCENT)
     included = models.BooleanField()
+    category = models.CharField(max_length=50, blank=True)
+    discount = models.DecimalField(default=Decimal(0), **MONEY)
+    included_tax = models.DecimalField(default=Decimal(0), max_digits=27, decimal_places=9)
+    party = ArrayField(models.PositiveSmallIntegerField(), default=list)
+    exempt = ArrayField(models.PositiveSmallIntegerField(), default=list)
+    untaxed = models.IntegerField(default=0)
 
     class Meta:
         ordering = ["id"]

@@ -46,6 +46,8 @@ class EventKind(StrEnum):
     ERASED = "erased"
     # The folio.
     FEE_WAIVED = "fee_waived"
+    RETAXED = "retaxed"
+    TAX_EXEMPTED = "tax_exempted"
     FOLIO_ENTRY = "folio_entry"
     RECEIPT_ISSUED = "receipt_issued"
     # The hotel's own prices and stock. These have no booking.

@@ -37,6 +37,12 @@ class Offer(Described, InventoryItem):
 
     code = models.CharField(_("code"), max_length=50)
     price = models.DecimalField(_("price"), **MONEY)
+    category = models.CharField(
+        _("tax category"),
+        max_length=50,
+        blank=True,
+        help_text=_("Leave empty unless this is taxed differently from others of its kind."),
+    )
 
     class Meta(InventoryItem.Meta):
         abstract = True

@@ -47,7 +47,7 @@ class Operation(models.Model):
     guest = models.JSONField(null=True)
     stay = models.JSONField(null=True)
     lines = models.JSONField(null=True)
-    fee_tiers = models.JSONField(null=True)
+    fee_state = models.JSONField(default=dict)
     fee = models.DecimalField(default=Decimal(0), **MONEY)
     steps = ArrayField(models.CharField(max_length=CHOICE_LENGTH))
 

@@ -1,5 +1,8 @@
 """Rates, supplements, taxes and cancellation fees for future sales. A booking copies what it needs."""
 
+from functools import reduce
+from operator import and_, or_
+
 from django.contrib.postgres.fields import ArrayField
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
@@ -7,13 +10,22 @@ from django.db.models import F, Q
 from django.utils.translation import gettext_lazy as _
 
 from reservations.core.dates import WEEKDAYS
-from reservations.core.stay import MAX_CHILD_AGE, MAX_NIGHTS
+from reservations.core.stay import ADULT, MAX_CHILD_AGE, MAX_NIGHTS
 from reservations.models.fields import MONEY, PERCENT, Loadable, Named
 from reservations.models.hotels import Hotel
 from reservations.models.inventory import RoomType
 
 WEEKDAY_CHOICES = list(
     zip(WEEKDAYS, [_("Mon"), _("Tue"), _("Wed"), _("Thu"), _("Fri"), _("Sat"), _("Sun")], strict=True)
+)
+
+
+# The ways in which a tax can be worked out.
+_BASES = (
+    Q(percent__isnull=False),
+    Q(per_adult_night__isnull=False),
+    Q(per_guest_night__isnull=False),
+    ~Q(bands=[]),
 )
 
 
@@ -114,6 +126,32 @@ class Tax(Named, Loadable):
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="taxes", verbose_name=_("hotel"))
     percent = models.DecimalField(_("percent"), null=True, blank=True, **PERCENT)
     per_adult_night = models.DecimalField(_("amount per adult and night"), null=True, blank=True, **MONEY)
+    per_guest_night = models.DecimalField(
+        _("amount per paying guest and night"), null=True, blank=True, **MONEY
+    )
+    # [{"from": "6000", "amount": "400"}], lowest first.
+    bands = models.JSONField(
+        _("amounts by price"),
+        default=list,
+        blank=True,
+        help_text=_("One band on each line, such as 6000: 400. It goes by each guest's price without tax."),
+    )
+    min_age = models.PositiveSmallIntegerField(
+        _("from age"), null=True, blank=True, validators=[MaxValueValidator(ADULT)]
+    )
+    max_nights = models.PositiveSmallIntegerField(
+        _("most nights of a stay"),
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(1), MaxValueValidator(MAX_NIGHTS)],
+    )
+    applies_to = ArrayField(
+        models.CharField(max_length=50),
+        verbose_name=_("applies to"),
+        default=list,
+        blank=True,
+        help_text=_("With none ticked, it applies to everything."),
+    )
     included = models.BooleanField(_("included in prices"), default=False)
     first_night = models.DateField(_("first night"), null=True, blank=True)
     last_night = models.DateField(_("last night"), null=True, blank=True)
@@ -125,8 +163,9 @@ class Tax(Named, Loadable):
         constraints = [
             _nights_in_order("tax_nights_in_order"),
             models.CheckConstraint(
-                condition=Q(percent__isnull=False, per_adult_night__isnull=True)
-                | Q(percent__isnull=True, per_adult_night__isnull=False),
+                condition=reduce(
+                    or_, (reduce(and_, (q if q is one else ~q for q in _BASES)) for one in _BASES)
+                ),
                 name="tax_has_one_basis",
             ),
         ]

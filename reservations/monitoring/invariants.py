@@ -183,4 +183,12 @@ CHECKS = [
         ) lines ON lines.booking_id = b.id
         WHERE b.total <> coalesce(lines.total, 0)""",
     ),
+    Check(
+        7,
+        "A booking's closed nights do not come to what they did when they closed",
+        """SELECT b.hotel_id, b.reference FROM reservations_booking b
+        LEFT JOIN reservations_priceline line ON line.booking_id = b.id AND line.night < b.closed_before
+        WHERE b.closed_before IS NOT NULL
+        GROUP BY b.id HAVING b.closed_sum <> coalesce(sum(line.amount + line.tax), 0)""",
+    ),
 ]

@@ -7,6 +7,12 @@ from decimal import Decimal
 
 from reservations.core.dates import ONE_DAY, WEEKDAYS, nights_between
 from reservations.core.money import ZERO
+from reservations.core.states import LineKind
+from reservations.pricing.cancellation_fees import FeeTier
+
+# The tax category of a charge that the desk adds.
+EXTRA = "extra"
+USUAL_CATEGORIES = (LineKind.ROOM.value, LineKind.DINNER.value, LineKind.PARKING.value, EXTRA)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -69,12 +75,24 @@ class MenuOffer:
 
 @dataclass(frozen=True, kw_only=True)
 class TaxTerms:
-    """How a tax is charged: either a percentage of the night's charges or an amount for each adult."""
+    """A tax: either a percentage of the night's charges, or an amount for each guest."""
 
     name: str
     percent: Decimal | None = None
-    per_adult_night: Decimal = ZERO
+    # (from this net price, this amount) for each paying guest and night, lowest first.
+    bands: tuple[tuple[Decimal, Decimal], ...] = ()
+    min_age: int = 0
+    max_nights: int | None = None
     included: bool = False
+    # Categories. With none, it applies to all.
+    applies_to: tuple[str, ...] = ()
+
+    def covers(self, category: str) -> bool:
+        return category in self.applies_to if self.applies_to else bool(category)
+
+    def amount_at(self, price: Decimal) -> Decimal:
+        """Return the amount for a guest whose night costs this much. Below the first band it is nothing."""
+        return next((amount for start, amount in reversed(self.bands) if price >= start), ZERO)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -108,6 +126,9 @@ class Catalogue:
     # The percentage of an adult's price, by the oldest age that each band covers.
     child_bands: Mapping[int, Decimal] = field(default_factory=dict)
     taxes: Sequence[TaxRule] = ()
+    # The categories that are not the usual one of their kind, by kind and code.
+    categories: Mapping[tuple[str, str], str] = field(default_factory=dict)
+    fee_tiers: tuple[FeeTier, ...] = ()
     dinner_cutoff: dt.time | None = None
     dinner_cutoff_days: int = 0
 
@@ -115,6 +136,10 @@ class Catalogue:
         """Return the fraction of an adult's price that a child pays: all of it, if older than every band."""
         band = min((oldest for oldest in self.child_bands if age <= oldest), default=None)
         return Decimal(1) if band is None else self.child_bands[band] / 100
+
+    def category_of(self, kind: LineKind, code: str) -> str:
+        """Return the category by which a room type, a menu or a parking type is taxed."""
+        return self.categories.get((kind, code)) or kind.value
 
     def taxes_on(self, night: dt.date) -> list[TaxTerms]:
         return [tax.terms for tax in self.taxes if tax.first_night <= night <= tax.last_night]

@@ -1,57 +1,110 @@
-"""The price calculation. Whatever an amendment keeps, it keeps at the price it was sold for."""
+"""Prices a stay. Whatever an amendment keeps, it keeps at the price that it was sold for."""
 
 import datetime as dt
-from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from decimal import Decimal
 
-from reservations.core.dates import nights_between
-from reservations.core.money import ZERO, rounded, rounded_together
+from reservations.core.money import ZERO, rounded
 from reservations.core.states import LineKind
-from reservations.core.stay import RoomClaim, Stay
+from reservations.core.stay import Stay
+from reservations.pricing import agreed_prices
 from reservations.pricing.catalogue import Catalogue
-from reservations.pricing.lines import Line, Quote, total_of
-from reservations.pricing.taxes import TaxesByNight, tax_lines, terms_as_sold
+from reservations.pricing.closed_nights import as_corrected, last_nights, posted
+from reservations.pricing.lines import Adjustment, Line, Quote
+from reservations.pricing.taxes import with_taxes
+
+SOLD_KINDS = (LineKind.ROOM, LineKind.DINNER, LineKind.PARKING)
 
 
 def price(
-    stay: Stay, catalogue: Catalogue, sold: Quote | None = None, agreed: Decimal | None = None
+    stay: Stay,
+    catalogue: Catalogue,
+    sold: Quote | None = None,
+    agreed: Decimal | None = None,
+    *,
+    today: dt.date = dt.date.min,
+    correcting: bool = False,
 ) -> Quote:
-    """Price a stay's rooms, dinners, parking and taxes, night by night.
+    """Price a new stay, or a change to the one that was `sold`. `agreed` is a total that staff promised.
 
-    For an amendment, `sold` is the booking as it is now. `agreed` is a total that staff promised.
+    The nights of `sold` before `today` are closed. A new party starts tonight, unless staff are `correcting`
+    a mistake.
     """
-    sold_lines = sold.lines if sold else ()
-    kept = _SoldLines(sold_lines)
-    charges = [
-        *_room_lines(stay, catalogue, kept, sold.stay.rooms if sold else ()),
-        *_dinner_lines(stay, catalogue, kept),
-        *_parking_lines(stay, catalogue, kept),
+    stored = sold.lines if sold else ()
+    before, closed = as_corrected(stored), _closed(stored, today)
+    kept = _SoldLines(before)
+    rooms = _room_lines(stay, catalogue, kept, before, dt.date.min if correcting else today)
+    sales = [*rooms, *_dinner_lines(stay, catalogue, kept), *_parking_lines(stay, catalogue, kept)]
+    charges = _categorised(sales, catalogue, today)
+    if agreed is not None and not closed:
+        lines = agreed_prices.spread(agreed, charges, catalogue)
+    else:
+        adjustments = agreed_prices.kept_adjustments(before, charges, catalogue.currency)
+        lines = with_taxes([*charges, *adjustments], catalogue, closed)
+        lines += agreed_prices.kept_remainders(before, lines)
+        if agreed is not None:
+            lines = agreed_prices.adjusted(agreed, lines, catalogue, closed, today)
+    return Quote(
+        stay, posted(agreed_prices.never_negative(lines, today), stored, today) if sold else tuple(lines)
+    )
+
+
+def retaxed(stored: Sequence[Line], catalogue: Catalogue, today: dt.date) -> tuple[Line, ...]:
+    """Return a booking's lines with the taxes that now apply to tonight and later nights."""
+    return _rebilled(_categorised(as_corrected(stored), catalogue, today), stored, catalogue, today)
+
+
+def with_exemptions(
+    stored: Sequence[Line], slot: int, ages: Iterable[int], catalogue: Catalogue, today: dt.date
+) -> tuple[Line, ...]:
+    """Return a booking's lines with just these guests of one room exempt from the taxes per guest."""
+    exempt = tuple(ages)
+    lines = [
+        replace(line, exempt=_among(exempt, line.party))
+        if (line.kind, line.slot) == (LineKind.ROOM, slot)
+        else line
+        for line in as_corrected(stored)
     ]
-    sold_taxes = terms_as_sold(sold_lines)
-    taxes = {
-        night: sold_taxes.get(night, catalogue.taxes_on(night))
-        for night in nights_between(stay.check_in, stay.check_out)
-    }
-    if agreed is None:
-        lines = [*charges, *tax_lines(stay, charges, taxes, catalogue.currency)]
-        return Quote(stay, (*lines, *_kept_adjustments(sold_lines, _by_night(lines))))
-    return Quote(stay, _lines_for_agreed_total(agreed, stay, charges, taxes, catalogue.currency))
+    return _rebilled(lines, stored, catalogue, today)
 
 
-def _by_night(lines: Sequence[Line]) -> dict[dt.date, Decimal]:
-    totals: defaultdict[dt.date, Decimal] = defaultdict(Decimal)
-    for line in lines:
-        totals[line.night] += line.amount
-    return totals
+def with_unused_nights_charged(remaining: Quote, sold: Quote, catalogue: Catalogue, today: dt.date) -> Quote:
+    """Charge today for all that a shortened stay gave up, but for its taxes per guest."""
+    unused: defaultdict[str, Decimal] = defaultdict(Decimal)
+    for sign, quote in ((1, sold), (-1, remaining)):
+        for line in quote.lines:
+            # A line with no category is a tax, or offsets one.
+            unused[line.category] += sign * line.amount if line.category else ZERO
+    charge = Line(kind=LineKind.ADJUSTMENT, night=today, code=Adjustment.UNUSED_NIGHTS)
+    charges = [
+        replace(charge, category=category, amount=amount) for category, amount in unused.items() if amount
+    ]
+    return replace(
+        remaining, lines=_rebilled([*as_corrected(remaining.lines), *charges], sold.lines, catalogue, today)
+    )
 
 
-def _kept_adjustments(sold: Sequence[Line], totals: dict[dt.date, Decimal]) -> Iterator[Line]:
-    """Yield the sold adjustments of the nights that remain. None takes off more than its night now costs."""
-    for line in sold:
-        if line.kind == LineKind.ADJUSTMENT and line.night in totals:
-            yield replace(line, amount=max(line.amount, -totals[line.night]))
+def _rebilled(
+    lines: Sequence[Line], stored: Sequence[Line], catalogue: Catalogue, today: dt.date
+) -> tuple[Line, ...]:
+    taxed = with_taxes(lines, catalogue, _closed(stored, today))
+    return posted(agreed_prices.never_negative(taxed, today), stored, today)
+
+
+def _closed(stored: Sequence[Line], today: dt.date) -> list[Line]:
+    return [line for line in as_corrected(stored) if line.night < today]
+
+
+def _categorised(lines: Iterable[Line], catalogue: Catalogue, today: dt.date) -> list[Line]:
+    """Give what is sold its present category, except on a closed night where it has one."""
+    return [
+        replace(line, category=catalogue.category_of(line.kind, line.code))
+        if line.kind in SOLD_KINDS and (line.night >= today or not line.category)
+        else line
+        for line in lines
+    ]
 
 
 class _SoldLines:
@@ -78,31 +131,43 @@ class _SoldLines:
 
 
 def _room_lines(
-    stay: Stay, catalogue: Catalogue, kept: _SoldLines, sold_rooms: Sequence[RoomClaim]
+    stay: Stay, catalogue: Catalogue, kept: _SoldLines, sold: Sequence[Line], party_from: dt.date
 ) -> Iterator[Line]:
-    sold_by_slot = {room.slot: room for room in sold_rooms}
+    exempt = {slot: line.exempt for slot, line in last_nights(sold).items()}
     nights = [(room, night) for room in stay.rooms for night in room.nights]
     old_lines = kept.take_for(LineKind.ROOM, [(room.slot, room.code, night) for room, night in nights])
     for (room, night), old in zip(nights, old_lines, strict=True):
-        if old and sold_by_slot[old.slot].party == room.party:
+        if old and (old.party == room.ages or night < party_from):
             yield replace(old, slot=room.slot)
             continue
         rate = old.unit_price if old else catalogue.room_types[room.code].price_on(night)
-        amount = _night_price(rate, room, catalogue)
-        if old:
-            # Only a change of party moves a kept night's price, and at the rate it was sold for.
-            amount = max(ZERO, old.amount + amount - _night_price(rate, sold_by_slot[old.slot], catalogue))
+        amount = list_price = _night_price(rate, room.code, room.ages, catalogue)
+        if old and (was := _night_price(rate, room.code, old.party, catalogue)):
+            # Only a change of party moves a kept night's price: at the rate, and the discount, that it had.
+            amount = rounded(list_price * old.amount / was, catalogue.currency)
         yield Line(
-            kind=LineKind.ROOM, night=night, code=room.code, slot=room.slot, unit_price=rate, amount=amount
+            kind=LineKind.ROOM,
+            night=night,
+            code=room.code,
+            slot=room.slot,
+            unit_price=rate,
+            amount=amount,
+            discount=list_price - amount if old and old.discount else ZERO,
+            party=room.ages,
+            exempt=_among(exempt.get(room.slot, ()), room.ages),
         )
 
 
-def _night_price(rate: Decimal, room: RoomClaim, catalogue: Catalogue) -> Decimal:
-    """Return one night's price for a room's party, with the sharing supplement and children's shares."""
-    offer = catalogue.room_types[room.code]
-    shares = [Decimal(1)] * room.adults + [
-        share for age in room.child_ages if (share := catalogue.child_share(age))
-    ]
+def _among(ages: Iterable[int], party: Iterable[int]) -> tuple[int, ...]:
+    return tuple((Counter(party) & Counter(ages)).elements())
+
+
+def _night_price(rate: Decimal, code: str, party: Sequence[int], catalogue: Catalogue) -> Decimal:
+    """Return the list price of a room for one night at this rate, for these guests."""
+    offer, shares = (
+        catalogue.room_types[code],
+        [share for age in party if (share := catalogue.child_share(age))],
+    )
     each = max(ZERO, rate + offer.sharing.get(len(shares), ZERO))
     if not offer.per_person:
         return each
@@ -114,7 +179,8 @@ def _dinner_lines(stay: Stay, catalogue: Catalogue, kept: _SoldLines) -> Iterato
         for old in kept.take_all(LineKind.DINNER, code, evening):
             if count := min(portions, old.quantity):
                 amount = rounded(old.amount * count / old.quantity, catalogue.currency)
-                yield replace(old, quantity=count, amount=amount)
+                discount = rounded(old.discount * count / old.quantity, catalogue.currency)
+                yield replace(old, quantity=count, amount=amount, discount=discount)
                 portions -= count
         if portions:
             each = catalogue.menus[code].price
@@ -136,45 +202,3 @@ def _parking_lines(stay: Stay, catalogue: Catalogue, kept: _SoldLines) -> Iterat
         else:
             each = catalogue.space_prices[code]
             yield Line(kind=LineKind.PARKING, night=night, code=code, slot=slot, unit_price=each, amount=each)
-
-
-def _lines_for_agreed_total(
-    agreed: Decimal, stay: Stay, charges: list[Line], taxes: TaxesByNight, currency: str
-) -> tuple[Line, ...]:
-    """Spread an agreed total over the rooms, so that taxes and each night's revenue follow it.
-
-    Dinner and parking keep their prices, unless the total does not even cover them.
-    """
-
-    def with_taxes(lines: list[Line]) -> list[Line]:
-        return [*lines, *tax_lines(stay, lines, taxes, currency)]
-
-    rooms = [line for line in charges if line.kind == LineKind.ROOM]
-    extras = [line for line in charges if line.kind != LineKind.ROOM]
-    free_rooms = [replace(line, amount=ZERO) for line in rooms]
-    if total_of(with_taxes(free_rooms + extras)) <= agreed:
-        flexible, fixed = rooms, extras
-    else:
-        flexible, fixed = charges, []
-    floor = total_of(with_taxes([replace(line, amount=ZERO) for line in flexible] + fixed))
-    weights = [line.amount for line in flexible] if total_of(flexible) else [Decimal(1)] * len(flexible)
-    taxed_weight = sum(
-        weight * (1 + sum((tax.percent or ZERO for tax in taxes[line.night] if not tax.included), ZERO) / 100)
-        for weight, line in zip(weights, flexible, strict=True)
-    )
-    amounts = rounded_together(
-        [weight * max(ZERO, agreed - floor) / taxed_weight for weight in weights], currency
-    )
-    spread = [replace(line, amount=amount) for line, amount in zip(flexible, amounts, strict=True)]
-    lines = with_taxes(spread + fixed)
-    if remainder := agreed - total_of(lines):
-        # It may be as large as the taxes on a free stay, so each night bears its own share.
-        shares = _by_night(lines) if total_of(lines) else {rooms[0].night: Decimal(1)}
-        whole = sum(shares.values())
-        parts = rounded_together([remainder * share / whole for share in shares.values()], currency)
-        lines += [
-            Line(kind=LineKind.ADJUSTMENT, night=night, amount=part)
-            for night, part in zip(shares, parts, strict=True)
-            if part
-        ]
-    return tuple(lines)

@@ -2,13 +2,15 @@
 
 import datetime as dt
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import fields
 from decimal import Decimal
 
 from reservations.core import stored
 from reservations.core.db.prepared import rows_of, together
 from reservations.core.money import ZERO
-from reservations.core.states import Channel, LineKind
+from reservations.core.states import LineKind
+from reservations.core.stay import ADULT
 from reservations.inventory.queries import stay_of
 from reservations.models import (
     Booking,
@@ -17,14 +19,14 @@ from reservations.models import (
     Hotel,
     Menu,
     Operation,
+    PriceLine,
     Rate,
     RoomType,
     SharingSupplement,
     SpaceType,
     Tax,
 )
-from reservations.pricing import cancellation_fees
-from reservations.pricing.cancellation_fees import FEE_TIERS, FeeTier
+from reservations.pricing.cancellation_fees import FEE_STATE, FEE_TIERS, CancellationTerms, FeeTier
 from reservations.pricing.catalogue import (
     Catalogue,
     MenuOffer,
@@ -39,14 +41,15 @@ from reservations.pricing.lines import LINES, Line, Quote
 
 def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
     """Load the hotel's catalogue, with the rates for the nights from `first` up to `leaving` only."""
-    rates, supplements, room_types, menus, space_types, bands, taxes = together(
+    rates, supplements, room_types, menus, space_types, bands, taxes, tiers = together(
         rows_of(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first),
         rows_of(SharingSupplement, room_type__hotel=hotel),
-        rows_of(RoomType, "code", "price", "per", "max_guests", hotel=hotel, retired=False),
-        rows_of(Menu, "code", "price", "sittings", hotel=hotel, retired=False),
-        rows_of(SpaceType, "code", "price", hotel=hotel, retired=False),
+        rows_of(RoomType, "code", "price", "per", "max_guests", "category", hotel=hotel, retired=False),
+        rows_of(Menu, "code", "price", "sittings", "category", hotel=hotel, retired=False),
+        rows_of(SpaceType, "code", "price", "category", hotel=hotel, retired=False),
         rows_of(ChildBand, hotel=hotel),
         rows_of(Tax, hotel=hotel),
+        rows_of(CancellationTier, hotel=hotel),
     )
     rules: defaultdict[int, list[RateRule]] = defaultdict(list)
     for rate in rates:
@@ -54,6 +57,7 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
     sharing: defaultdict[int, dict[int, Decimal]] = defaultdict(dict)
     for supplement in supplements:
         sharing[supplement.room_type_id][supplement.guests] = supplement.amount
+    offers = {LineKind.ROOM: room_types, LineKind.DINNER: menus, LineKind.PARKING: space_types}
     return Catalogue(
         currency=hotel.currency,
         room_types={
@@ -70,6 +74,10 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
         space_prices={kind.code: kind.price for kind in space_types},
         child_bands={band.max_age: band.percent for band in bands},
         taxes=[_tax_rule(tax) for tax in taxes],
+        categories={
+            (kind, row.code): row.category for kind, rows in offers.items() for row in rows if row.category
+        },
+        fee_tiers=tuple(FeeTier(tier.days_before, tier.percent) for tier in tiers),
         dinner_cutoff=hotel.dinner_cutoff,
         dinner_cutoff_days=hotel.dinner_cutoff_days,
         caps=OnlineCaps(
@@ -79,12 +87,6 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
             extra_portions=hotel.online_extra_portions,
         ),
     )
-
-
-def current_fee_tiers(hotel: Hotel) -> list[FeeTier]:
-    """Return the hotel's present cancellation policy, which a new booking copies."""
-    tiers = rows_of(CancellationTier, hotel=hotel).rows()
-    return [FeeTier(tier.days_before, tier.percent) for tier in tiers]
 
 
 def _rate_rule(rate: Rate) -> RateRule:
@@ -100,11 +102,16 @@ def _rate_rule(rate: Rate) -> RateRule:
 
 
 def _tax_rule(tax: Tax) -> TaxRule:
+    flat = tax.per_guest_night if tax.per_adult_night is None else tax.per_adult_night
+    bands = [(Decimal(band["from"]), Decimal(band["amount"])) for band in tax.bands]
     return TaxRule(
         terms=TaxTerms(
             name=tax.name,
             percent=tax.percent,
-            per_adult_night=tax.per_adult_night or ZERO,
+            bands=tuple(bands if flat is None else [(ZERO, flat)]),
+            min_age=(tax.min_age or 0) if tax.per_adult_night is None else ADULT,
+            max_nights=tax.max_nights,
+            applies_to=tuple(tax.applies_to),
             included=tax.included,
         ),
         first_night=tax.first_night or dt.date.min,
@@ -113,8 +120,27 @@ def _tax_rule(tax: Tax) -> TaxRule:
 
 
 def lines_of(booking: Booking) -> tuple[Line, ...]:
-    rows = booking.lines.values(*(field.name for field in fields(Line)))
-    return tuple(Line(**{**row, "kind": LineKind(row["kind"])}) for row in rows)
+    return tuple(lines_by_booking([booking])[booking.pk])
+
+
+def lines_by_booking(bookings: Iterable[Booking]) -> defaultdict[int, list[Line]]:
+    found: defaultdict[int, list[Line]] = defaultdict(list)
+    rows = PriceLine.objects.filter(booking__in=bookings).values(
+        "booking", *(field.name for field in fields(Line))
+    )
+    for row in rows:
+        own = found[row.pop("booking")]
+        own.append(
+            Line(
+                **row
+                | {
+                    "kind": LineKind(row["kind"]),
+                    "party": tuple(row["party"]),
+                    "exempt": tuple(row["exempt"]),
+                }
+            )
+        )
+    return found
 
 
 def as_sold(booking: Booking) -> Quote:
@@ -127,21 +153,29 @@ def as_requested(operation: Operation) -> Quote:
     return Quote(stored.STAY.load(operation.stay), LINES.load(operation.lines))
 
 
-def fee_if_cancelled_now(booking: Booking) -> Decimal:
-    tiers = FEE_TIERS.load(booking.fee_tiers)
-    return cancellation_fees.fee(
-        tiers, booking.total, booking.currency, booking.check_in, booking.hotel.today()
+def terms_of(booking: Booking) -> CancellationTerms:
+    """Return the booking's cancellation terms as they stand."""
+    return CancellationTerms(
+        tiers=FEE_TIERS.load(booking.fee_tiers),
+        state=FEE_STATE.load(booking.fee_state),
+        check_in=booking.check_in,
+        base=max(ZERO, booking.total - booking.taxes_per_guest),
+        currency=booking.currency,
     )
 
 
-def fee_tiers_if_moved(
-    booking: Booking, check_in: dt.date, channel: Channel
-) -> list[cancellation_fees.FeeTier]:
-    """Return the cancellation fee tiers that the booking would have with this arrival date.
+def terms_as_requested(operation: Operation) -> CancellationTerms:
+    """Return the cancellation terms that a booking or an amendment was quoted."""
+    quote, booking = as_requested(operation), operation.booking
+    return CancellationTerms(
+        tiers=FEE_TIERS.load(booking.fee_tiers),
+        state=FEE_STATE.load(operation.fee_state),
+        check_in=quote.stay.check_in,
+        base=quote.fee_base,
+        currency=booking.currency,
+    )
 
-    When staff move a stay, a fee that has begun does not carry over.
-    """
-    tiers = FEE_TIERS.load(booking.fee_tiers)
-    if channel == Channel.DESK:
-        return tiers
-    return cancellation_fees.tiers_after_moving(tiers, booking.check_in, check_in, booking.hotel.today())
+
+def fee_if_cancelled_now(booking: Booking) -> Decimal:
+    """Return the whole fee that the booking would owe, with that for what it has already dropped."""
+    return terms_of(booking).fee_on(booking.hotel.today())

@@ -2,22 +2,24 @@
 
 import datetime as dt
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
+from functools import partial
 
 from django.db.models import Max
 
 from reservations.core.db.prepared import rows_of
 from reservations.core.errors import Problem, gettext_noop, raise_if_any
 from reservations.core.money import is_price
-from reservations.core.states import Channel
-from reservations.core.stay import Stay
+from reservations.core.states import Channel, Step
+from reservations.core.stay import Stay, demand
 from reservations.inventory.slots import assign_slots
 from reservations.models import UNIT_KINDS, Booking, Hotel
 from reservations.pricing import prices, restrictions
+from reservations.pricing.cancellation_fees import CancellationTerms
 from reservations.pricing.catalogue import Catalogue
 from reservations.pricing.lines import Quote
-from reservations.pricing.queries import as_sold, catalogue_for
+from reservations.pricing.queries import as_sold, catalogue_for, terms_of
 from reservations.pricing.validation import date_problems, validated
 
 
@@ -27,9 +29,22 @@ class StaffOverrides:
 
     agreed_total: Decimal | None = None
     override_rules: bool = False
+    # Of an amendment: charge nothing for what it drops.
+    waive_fee: bool = False
+    # Of an amendment: the party was wrong all along, so past nights are put right too, with no fee.
+    correcting: bool = False
 
 
 NO_OVERRIDES = StaffOverrides()
+
+
+@dataclass(frozen=True)
+class QuoteWithTerms(Quote):
+    """A quote, with the cancellation terms that the booking would have and any fee that it would owe."""
+
+    terms: CancellationTerms
+    # Whether it adds nights at the list price to a stay whose price was agreed.
+    leaves_agreed_price: bool = False
 
 
 def quote(
@@ -40,7 +55,7 @@ def quote(
     amending: Booking | None = None,
     overrides: StaffOverrides = NO_OVERRIDES,
     catalogue: Catalogue | None = None,
-) -> Quote:
+) -> QuoteWithTerms:
     """Validate and price a stay, or raise Invalid if the hotel would not take the request.
 
     It does not check availability. Pass a `catalogue` that covers the stay to price many stays with one read.
@@ -54,7 +69,38 @@ def quote(
     stay = assign_slots(stay, before, _first_free_slot(amending) if amending else 1)
     raise_if_any(_overfull_rooms(amending, stay) if amending else ())
     raise_if_any(_sale_problems(hotel, stay, before, catalogue, channel, overrides))
-    return prices.price(stay, catalogue, sold, overrides.agreed_total)
+    if amending and sold:
+        return priced_change(amending, sold, stay, catalogue, overrides, by_staff=channel == Channel.DESK)
+    new = prices.price(stay, catalogue, agreed=overrides.agreed_total)
+    terms = CancellationTerms(
+        tiers=catalogue.fee_tiers, check_in=stay.check_in, base=new.fee_base, currency=hotel.currency
+    )
+    return QuoteWithTerms(stay, new.lines, terms)
+
+
+def priced_change(
+    booking: Booking,
+    sold: Quote,
+    stay: Stay,
+    catalogue: Catalogue,
+    overrides: StaffOverrides,
+    *,
+    by_staff: bool,
+) -> QuoteWithTerms:
+    """Price the booking's change from what it was `sold` to `stay`, with the fee for what that drops."""
+    today = booking.first_open_night()
+    price = partial(prices.price, stay, catalogue, sold, today=today, correcting=overrides.correcting)
+    # Only what the guest gives up costs a fee: not a discount from staff, nor a tax that has fallen.
+    before, after = Quote(sold.stay, prices.retaxed(sold.lines, catalogue, today)), price()
+    terms = replace(terms_of(booking), base=before.fee_base)
+    terms = terms.repriced(after.fee_base, today, waive=overrides.waive_fee or overrides.correcting)
+    if overrides.agreed_total is not None:
+        after = price(overrides.agreed_total)
+    terms = replace(terms, base=after.fee_base).moved(stay.check_in, today, by_staff=by_staff)
+    adds_nights = bool(demand(stay, Step.ROOM) - demand(sold.stay, Step.ROOM))
+    return QuoteWithTerms(
+        stay, after.lines, terms, sold.is_agreed and adds_nights and overrides.agreed_total is None
+    )
 
 
 def first_open_night(hotel: Hotel, channel: Channel) -> dt.date:

@@ -13,7 +13,9 @@ from reservations.core.money import ZERO
 from reservations.core.states import LineKind
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim
 from reservations.models import Hotel, Menu, RoomType, SpaceType, Tax
-from reservations.pricing.lines import Line, Quote, total_of
+from reservations.pricing.lines import Adjustment, Line, Quote, total_of
+
+_ORDER = (LineKind.ROOM, LineKind.DINNER, LineKind.PARKING, LineKind.ADJUSTMENT, LineKind.TAX)
 
 
 @dataclass(frozen=True)
@@ -50,21 +52,26 @@ class Summary:
 
 def summarise(hotel: Hotel, quote: Quote) -> Summary:
     """Group a quote's nightly lines into the rows of a price breakdown."""
-    names = _names(hotel)
+    names, per_guest = _names(hotel)
 
     def name(kind: LineKind, code: str) -> str:
         return names[kind].get(code, code)
 
-    groups: defaultdict[tuple[object, ...], list[Line]] = defaultdict(list)
-    for line in quote.lines:
-        groups[line.kind, line.code, line.slot, line.percent, line.included].append(line)
+    groups: defaultdict[tuple[Any, ...], list[Line]] = defaultdict(list)
+    for line in sorted(quote.lines, key=lambda line: _ORDER.index(line.kind)):
+        # A correction has a row of its own, unless it is of a tax.
+        is_correction = bool(line.corrects) and line.kind != LineKind.TAX
+        groups[line.kind, line.code, line.slot, line.percent, line.included, is_correction].append(line)
     rows: list[PriceRow] = []
     included: list[PriceRow] = []
-    for lines in groups.values():
+    for (*_, is_correction), lines in groups.items():
         first = lines[0]
         amount = sum((line.tax for line in lines), ZERO) if first.included else total_of(lines)
-        row = PriceRow(first.kind, name(first.kind, first.code), _detail(lines), amount)
-        (included if first.included else rows).append(row)
+        if amount or not (is_correction or first.is_tax_per_guest):
+            detail = gettext("correction") if is_correction else _detail(lines, first.code in per_guest)
+            (included if first.included else rows).append(
+                PriceRow(first.kind, name(first.kind, first.code), detail, amount)
+            )
     stay = quote.stay
     return Summary(
         check_in=stay.check_in,
@@ -79,22 +86,36 @@ def summarise(hotel: Hotel, quote: Quote) -> Summary:
     )
 
 
-def _names(hotel: Hotel) -> dict[LineKind, dict[str, str]]:
-    """Return display names by kind of line, then by the line's code, which for a tax is its name."""
+def _names(hotel: Hotel) -> tuple[dict[LineKind, dict[str, str]], set[str]]:
+    """Return display names by kind of line, then by the line's code, which for a tax is its name.
+
+    Also return the taxes that children may pay.
+    """
     tables: dict[LineKind, Any] = {
         LineKind.ROOM: RoomType,
         LineKind.DINNER: Menu,
         LineKind.PARKING: SpaceType,
         LineKind.TAX: Tax,
     }
-    found = together(*(rows_of(table, "code", "name", "name_ja", hotel=hotel) for table in tables.values()))
-    return {LineKind.ADJUSTMENT: {"": gettext("Adjustment")}} | {
+    found = together(
+        *(
+            rows_of(table, "code", "name", "name_ja", "per_adult_night", hotel=hotel)
+            for table in tables.values()
+        )
+    )
+    adjustments = {
+        "": gettext("Adjustment"),
+        Adjustment.AGREED_PRICE: gettext("Adjustment to the agreed price"),
+        Adjustment.UNUSED_NIGHTS: gettext("Unused nights"),
+    }
+    names = {LineKind.ADJUSTMENT: adjustments} | {
         kind: {getattr(row, "code", row.name): instance_of(table, row).local_name for row in rows}
         for (kind, table), rows in zip(tables.items(), found, strict=True)
     }
+    return names, {tax.name for tax in found[-1] if tax.per_adult_night is None}
 
 
-def _detail(lines: list[Line]) -> str:
+def _detail(lines: list[Line], taxes_children: bool) -> str:
     first, count = lines[0], sum(line.quantity for line in lines)
     if first.percent is not None:
         return f"{first.percent.normalize():f}%"
@@ -103,6 +124,8 @@ def _detail(lines: list[Line]) -> str:
             return ngettext("%(count)s night", "%(count)s nights", count) % {"count": count}
         case LineKind.DINNER:
             return ngettext("%(count)s portion", "%(count)s portions", count) % {"count": count}
+        case LineKind.TAX if taxes_children:
+            return ngettext("%(count)s guest-night", "%(count)s guest-nights", count) % {"count": count}
         case LineKind.TAX:
             return ngettext("%(count)s adult-night", "%(count)s adult-nights", count) % {"count": count}
     return ""

@@ -88,10 +88,10 @@ def _erase_history(booking: Booking, nobody: Guest) -> None:
         if operation.stay:
             operation.guest, operation.stay = stored.GUEST.dump(nobody), _without_plates(operation.stay)
         operation.save(update_fields=["key", "fingerprint", "guest", "stay"])
-    for event in booking.events.filter(details__has_any_keys=["stay", "allergies"]):
+    for event in booking.events.filter(details__has_any_keys=["stay", "allergies", "reason"]):
         if "stay" in event.details:
             event.details |= {"stay": _without_plates(event.details["stay"]), "left": ""}
-        event.details["allergies"] = ""
+        event.details |= {key: "" for key in ("allergies", "reason") if key in event.details}
         event.save(update_fields=["details"])
     DeadLetter.objects.filter(operation__booking=booking).update(note="")
 

@@ -6,21 +6,24 @@ _SUMS = """
     coalesce(sum(line.amount) FILTER (WHERE line.kind = 'dinner'), 0) AS dinner,
     coalesce(sum(line.amount) FILTER (WHERE line.kind = 'parking'), 0) AS parking,
     coalesce(sum(line.tax) FILTER (WHERE line.included), 0) AS included,
-    coalesce(sum(line.tax) FILTER (WHERE line.included AND line.percent IS NOT NULL), 0) AS shared
+    coalesce(sum(line.tax) FILTER (WHERE line.included AND line.percent IS NOT NULL), 0) AS shared,
+    sum(line.included_tax) FILTER (WHERE line.kind = 'dinner') AS dinner_tax,
+    sum(line.included_tax) FILTER (WHERE line.kind = 'parking') AS parking_tax,
+    count(line.included_tax) > 0 AS is_split
 """
-# Sums those nights, less the taxes inside them. A percentage falls on every part; a tax per adult on rooms.
+# Sums those nights, less the taxes inside them. A tax per guest falls on rooms. A request from before
+# taxes had categories does not say what is inside each line, so there a percentage falls on every part.
 _NET = """
     coalesce(sum(charged - included), 0) AS net,
-    coalesce(sum(dinner - dinner * shared / nullif(charged, 0)), 0) AS dinner,
-    coalesce(sum(parking - parking * shared / nullif(charged, 0)), 0) AS parking
+    coalesce(sum(dinner - CASE WHEN is_split THEN coalesce(dinner_tax, 0)
+        ELSE dinner * shared / nullif(charged, 0) END), 0) AS dinner,
+    coalesce(sum(parking - CASE WHEN is_split THEN coalesce(parking_tax, 0)
+        ELSE parking * shared / nullif(charged, 0) END), 0) AS parking
 """
 _LINES_SOLD = """
     reservations_priceline line JOIN reservations_booking booking ON booking.id = line.booking_id
     WHERE line.night BETWEEN %(first)s AND %(last)s
       AND booking.hotel_id = %(hotel)s AND booking.status = ANY(%(holding)s)
-      -- Follows from the nights, and keeps the bookings to a stretch of an index.
-      AND booking.check_in BETWEEN %(first)s::date - %(longest)s AND %(last)s
-      AND booking.check_out > %(first)s
 """
 
 ROOMS = """
@@ -43,20 +46,28 @@ SELECT night, 'out_of_order', '', count(*)
 FROM reservations_roomhold JOIN room ON room.id = unit_id AND night >= since AND night < until
 WHERE block_id IS NOT NULL AND night BETWEEN %(first)s AND %(last)s
 GROUP BY night
+UNION ALL
+SELECT night, 'sold', '', count(*)
+FROM reservations_bookedroom sold JOIN reservations_booking booking ON booking.id = sold.booking_id,
+    LATERAL (SELECT sold.check_in + generate_series(0, sold.check_out - sold.check_in - 1) AS night) nights
+WHERE booking.hotel_id = %(hotel)s AND booking.status = ANY(%(holding)s)
+  AND booking.check_in BETWEEN %(first)s::date - %(longest)s AND %(last)s AND booking.check_out > %(first)s
+  AND night BETWEEN %(first)s AND %(last)s
+GROUP BY night
 """
 
 SALES = f"""
 SELECT night, measure.name, '', measure.value
 FROM (
-    SELECT night, sum(rooms) AS sold, {_NET}
+    SELECT night, {_NET}
     FROM (
-        SELECT line.night, count(*) FILTER (WHERE line.kind = 'room') AS rooms, {_SUMS}
+        SELECT line.night, {_SUMS}
         FROM {_LINES_SOLD}
         GROUP BY line.night, line.booking_id
     ) stays
     GROUP BY night
 ) nights, LATERAL (
-    VALUES ('sold', sold), ('net', net), ('dinner', dinner), ('parking', parking)
+    VALUES ('net', net), ('dinner', dinner), ('parking', parking)
 ) measure (name, value)
 """
 
@@ -96,6 +107,11 @@ FROM reservations_booking,
     LATERAL (VALUES (status, 1), (status || '_fees', cancellation_fee)) measure (name, value)
 WHERE hotel_id = %(hotel)s AND status IN ('cancelled', 'no_show') AND check_in BETWEEN %(first)s AND %(last)s
 GROUP BY check_in, measure.name
+UNION ALL
+SELECT check_in, 'cancelled_fees', '', sum(cancellation_fee) FROM reservations_booking
+WHERE hotel_id = %(hotel)s AND status = ANY(%(holding)s) AND check_in BETWEEN %(first)s AND %(last)s
+  AND cancellation_fee > 0
+GROUP BY check_in
 """
 
 TURNED_AWAY = f"""
@@ -130,7 +146,8 @@ LATERAL (
 LATERAL (
     SELECT {_NET} FROM (
         SELECT {_SUMS} FROM jsonb_to_recordset(refusal.lines)
-            line (kind text, night date, amount numeric, tax numeric, percent numeric, included boolean)
+            line (kind text, night date, amount numeric, tax numeric, percent numeric, included boolean,
+                included_tax numeric)
         GROUP BY night
     ) nights
 ) asked,

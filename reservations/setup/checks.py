@@ -1,7 +1,7 @@
 """Validation of set-up rows, such as room types, rates and taxes, regardless of what has been booked."""
 
 import datetime as dt
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from decimal import Decimal
 from typing import Any
 
@@ -16,6 +16,7 @@ from reservations.core.text import fold, has_control_characters
 from reservations.models import CancellationTier, ChildBand, Hotel, Rate, RoomType, SharingSupplement, Tax
 from reservations.models.fields import MONEY
 from reservations.models.inventory import Offer, Unit
+from reservations.pricing.catalogue import USUAL_CATEGORIES
 
 RATE_SETTINGS = ("price", "min_nights", "closed_to_arrival", "stop_sell")
 _UNIQUE_TOGETHER: dict[type[models.Model], tuple[str, ...]] = {
@@ -32,7 +33,9 @@ def is_money(column: models.Field) -> bool:
 
 def is_code(column: models.Field) -> bool:
     """Return whether the column is text that rows are looked up by, stored without full-width forms."""
-    return column.name in ("code", "slug") or (column.name == "name" and issubclass(column.model, Unit))
+    return column.name in ("code", "slug", "category") or (
+        column.name == "name" and issubclass(column.model, Unit)
+    )
 
 
 def row_problems(row: models.Model, currency: str) -> list[Problem]:
@@ -50,6 +53,8 @@ def value_problems(column: models.Field, value: Any, currency: str) -> Iterator[
     """Yield the problem, if any, with one value for a model field."""
     if isinstance(value, Decimal) and is_money(column):
         yield from _money_problems(column, value, currency)
+    elif column.name == "bands":
+        yield from _band_problems(column, value, currency)
     elif isinstance(value, str) and has_control_characters(
         value, multiline=isinstance(column, models.TextField)
     ):
@@ -139,5 +144,49 @@ def _cross_field_problems(row: models.Model) -> Iterator[Problem]:
         yield Problem("last_night", gettext_noop("The last night cannot be before the first."))
     if isinstance(row, Rate) and all(getattr(row, setting) is None for setting in RATE_SETTINGS):
         yield Problem("price", gettext_noop("Give a price or a restriction."))
-    if isinstance(row, Tax) and (row.percent is None) == (row.per_adult_night is None):
-        yield Problem("percent", gettext_noop("Give either a percent or an amount per adult and night."))
+    if isinstance(row, Tax):
+        yield from _tax_problems(row)
+
+
+def _tax_problems(tax: Tax) -> Iterator[Problem]:
+    bases = (tax.percent, tax.per_adult_night, tax.per_guest_night, tax.bands or None)
+    if sum(basis is not None for basis in bases) != 1:
+        message = gettext_noop("Give either a percent or an amount: per adult, per guest or by price.")
+        yield Problem("percent", message)
+    elif tax.percent is not None or tax.per_adult_night is not None:
+        if tax.min_age is not None:
+            yield Problem("min_age", gettext_noop("This is only for an amount per paying guest or by price."))
+        if tax.percent is not None and tax.max_nights is not None:
+            yield Problem("max_nights", gettext_noop("This is not for a percent."))
+
+
+def _band_problems(column: models.Field, bands: list[dict[str, str]], currency: str) -> Iterator[Problem]:
+    for band in bands:
+        for amount in band.values():
+            yield from _money_problems(column, Decimal(amount), currency)
+    if len({Decimal(band["from"]) for band in bands}) < len(bands):
+        yield Problem(column.name, gettext_noop("Two bands start at the same price."))
+
+
+def tax_categories(hotel: Hotel) -> list[str]:
+    """Return the categories that a tax can apply to: the usual ones, and those that the hotel has named."""
+    offers = (hotel.room_types, hotel.menus, hotel.space_types)
+    named = {category for rows in offers for category in rows.values_list("category", flat=True)}
+    return [*USUAL_CATEGORIES, *sorted(named - {"", *USUAL_CATEGORIES})]
+
+
+def category_problems(tax: Tax) -> Iterator[Problem]:
+    """Yield a problem for each category that nothing has, since a misspelt one would go untaxed unnoticed."""
+    known = tax_categories(tax.hotel)
+    for category in tax.applies_to:
+        if category not in known:
+            message = gettext_noop("Nothing has the category %(name)s. There are: %(categories)s.")
+            yield Problem("applies_to", message, name=category, categories=", ".join(known))
+
+
+def stored_bands(bands: Iterable[tuple[Decimal, Decimal]]) -> list[dict[str, str]]:
+    """Return (from this price, this amount) pairs as `Tax.bands` keeps them."""
+    return [
+        {"from": f"{start.normalize():f}", "amount": f"{amount.normalize():f}"}
+        for start, amount in sorted(bands)
+    ]

@@ -1,7 +1,7 @@
 """The transaction in which a hotel's set-up is changed: its lock, and the events that it logs."""
 
 import datetime as dt
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from decimal import Decimal
@@ -9,18 +9,22 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Model
+from django.utils.translation import ngettext
 from psycopg.types.range import Range
 
+from reservations.bookings.retaxing import TotalChange, apply_taxes
 from reservations.core.dates import ONE_DAY, runs
 from reservations.core.db import locks
+from reservations.core.formats import money
 from reservations.events.services import spanning
-from reservations.models import EventKind, Hotel, Rate, RoomPhoto, SetupChange, SharingSupplement
+from reservations.models import EventKind, Hotel, Rate, RoomPhoto, SetupChange, SharingSupplement, Tax
 from reservations.models.inventory import Offer
 
 Action = SetupChange.Action
 Source = SetupChange.Source
 
 _NOT_RECORDED = ("id", "hotel", "room_type", "image", "position")
+MOST_NAMED = 20
 EVERY_NIGHT: Range[dt.date] = Range()
 
 
@@ -32,6 +36,8 @@ class SetupEdit:
     source: Source
     user: User | None
     changes: list[SetupChange] = field(default_factory=list)
+    # The bookings whose total a change of tax has moved. It is filled in as the edit ends.
+    retaxed: list[TotalChange] = field(default_factory=list)
 
     def note(
         self,
@@ -80,6 +86,12 @@ def editing(hotel: Hotel, source: Source, user: User | None = None) -> Iterator[
         yield edit
         _date_rooms(edit.hotel, rooms_before)
         SetupChange.objects.bulk_create(edit.changes, batch_size=500)
+        if any(map(_alters_taxes, edit.changes)):
+            edit.retaxed += apply_taxes(edit.hotel, user)
+
+
+def _alters_taxes(change: SetupChange) -> bool:
+    return change.subject == Tax.__name__ or any(key == "category" for key, *_ in change.values)
 
 
 def _date_rooms(hotel: Hotel, rooms_before: list[int]) -> None:
@@ -141,6 +153,22 @@ def _plain(value: object) -> str | bool | None:
             return f"{value:%H:%M}"
         case list():
             return ", ".join(str(_plain(item)) for item in value)
+        case {"from": start, "amount": amount}:
+            return f"{start}: {amount}"
         case Offer():
             return value.code
     return str(value)
+
+
+def describe_totals(changes: Sequence[TotalChange], currency: str) -> str:
+    """Say which bookings a change of tax has given another total. A long list is cut short."""
+    text = ngettext(
+        "The total of %(count)s booking has changed: %(bookings)s.",
+        "The totals of %(count)s bookings have changed: %(bookings)s.",
+        len(changes),
+    )
+    each = [
+        f"{one.reference} {money(one.before, currency)} → {money(one.after, currency)}"
+        for one in changes[:MOST_NAMED]
+    ]
+    return text % {"count": len(changes), "bookings": "; ".join(each) + " …" * (len(changes) > MOST_NAMED)}

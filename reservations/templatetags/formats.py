@@ -1,5 +1,7 @@
 """Template filters that write money, dates and lists in the reader's language."""
 
+from decimal import Decimal
+
 from django import template
 
 from reservations.core import formats
@@ -14,3 +16,9 @@ register.filter("moment", formats.moment)
 register.filter("listed", formats.listed)
 register.simple_tag(formats.span)
 register.simple_tag(formats.comma)
+
+
+@register.filter
+def plus(amount: Decimal, more: Decimal) -> Decimal:
+    """Add two amounts. Django's own `add` drops the decimals."""
+    return amount + more

@@ -18,8 +18,7 @@ from reservations.guests import details
 from reservations.inventory.availability import Vacancies, vacancies
 from reservations.models import Booking, Hotel
 from reservations.pricing import quotes
-from reservations.pricing.cancellation_fees import FeeTier, periods
-from reservations.pricing.lines import Quote
+from reservations.pricing.quotes import QuoteWithTerms
 from reservations.pricing.summaries import summarise
 from reservations.web import choices, drafts
 from reservations.web.drafts import Draft
@@ -50,9 +49,6 @@ class BookingEditor(ABC):
     @abstractmethod
     def send(self, stay: Stay, shown_total: Decimal) -> HttpResponse:
         """Store the request, and return the next page. May raise Invalid."""
-
-    @abstractmethod
-    def fee_tiers(self) -> list[FeeTier]: ...
 
     @abstractmethod
     def context(self) -> dict[str, Any]:
@@ -86,16 +82,15 @@ class BookingEditor(ABC):
             status,
             guest=guest,
             amount=str(quote.total),
+            shown_fee=str(quote.terms.fee_so_far),
             terms=self.terms,
-            periods=periods(
-                self.fee_tiers(), quote.total, hotel.currency, quote.stay.check_in, hotel.today()
-            ),
+            periods=quote.terms.periods(hotel.today()),
             short=[SOLD_OUT[step] for step in self.vacant.short_of(quote.stay)] if self.vacant else [],
             **notices,
         )
 
     @cached_property
-    def quote(self) -> Quote | None:
+    def quote(self) -> QuoteWithTerms | None:
         """Return the stay's quote, or None, with the reasons on the form, if the hotel would not sell it."""
         try:
             stay = self.form.stay
@@ -112,7 +107,8 @@ class BookingEditor(ABC):
     @property
     def terms(self) -> str:
         """Return a fingerprint of the cancellation policy, to tell whether the page still shows the same."""
-        return " ".join(f"{tier.days_before}:{tier.percent}" for tier in self.fee_tiers())
+        tiers = self.quote.terms.tiers if self.quote else ()
+        return " ".join(f"{tier.days_before}:{tier.percent}" for tier in tiers)
 
     def _confirm(self) -> HttpResponse:
         """Send the request before judging anything, since a repeat must succeed however late it is."""
@@ -122,6 +118,8 @@ class BookingEditor(ABC):
         try:
             return self.send(stay, shown)
         except PriceChanged:
+            if self.quote and self.quote.total == shown:
+                return self.review(fee_changed=True)
             return self.review(old_price=formats.money(shown, self.hotel.currency))
         except RateLimited as refusal:
             response = self.review(429, refusal=formats.explain(refusal.problems[0]))
@@ -148,7 +146,7 @@ class BookingEditor(ABC):
                 return drafts.without(draft, OPTIONAL_PARTS[part])
         return draft
 
-    def _form_page(self, quote: Quote | None, **notices: Any) -> HttpResponse:
+    def _form_page(self, quote: QuoteWithTerms | None, **notices: Any) -> HttpResponse:
         form, vacant = self.form, self.vacant
         choices.offer_rooms(form, vacant)
         if self.action.startswith("add-"):
@@ -162,11 +160,15 @@ class BookingEditor(ABC):
             **notices,
         )
 
-    def _render(self, template: str, quote: Quote | None, status: int = 200, **more: Any) -> HttpResponse:
+    def _render(
+        self, template: str, quote: QuoteWithTerms | None, status: int = 200, **more: Any
+    ) -> HttpResponse:
         context = {
             "hotel": self.hotel,
             "form": self.form,
             "key": self.key,
             "summary": quote and summarise(self.hotel, quote),
+            "fee": quote and quote.terms.fee_so_far,
+            "price_was_agreed": quote and quote.leaves_agreed_price,
         }
         return render(self.request, template, context | self.context() | more, status=status)

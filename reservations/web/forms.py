@@ -61,6 +61,7 @@ class AgreementForm(forms.Form):
 
     key = forms.RegexField(r"\A[\w-]{16,64}\Z")
     amount = forms.DecimalField(max_digits=24)
+    fee = forms.DecimalField(max_digits=24, required=False)
     version = forms.IntegerField(required=False)
 
     def value_of(self, name: str) -> Any:

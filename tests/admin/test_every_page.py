@@ -50,6 +50,7 @@ DESK = KITCHEN | {
     "booking_cancel",
     "booking_guest",
     "booking_waive_fee",
+    "booking_tax_exemption",
     "booking_entry",
     "booking_reverse",
     "receipt",

@@ -1,3 +1,4 @@
+from collections import Counter
 from dataclasses import replace
 from decimal import Decimal
 
@@ -54,7 +55,7 @@ def test_unused_nights_can_be_charged_and_still_go_on_sale(hotel):
     booking = book(hotel, stay(0, 4))
     with at(1):
         move(booking, "check_in")
-        assert move(booking, "check_out", charge_unused_nights=True).total == 42800
+        assert move(booking, "check_out", charge=frontdesk.Charge.FULL).total == 42800
     assert left(hotel, 1, 2) == [(2, 4, 1)]
 
 
@@ -170,7 +171,12 @@ def test_undoing_an_early_departure_restores_the_stay_its_room_and_its_price(hot
         hotel.room_types.update(price=1)
         later = book(hotel, stay(3, 4), guest=OTHER)
         booking = undo_last(booking, "check_out")
-    assert (booking.status, as_sold(booking)) == ("checked_in", before)
+    after = as_sold(booking)
+    assert (booking.status, after.stay, Counter(after.lines)) == (
+        "checked_in",
+        before.stay,
+        Counter(before.lines),
+    )
     assert (unit_names(booking, ROOMS), unit_names(later, ROOMS)) == ({1: "R1"}, {1: "R2"})
 
 

@@ -75,6 +75,7 @@ BREACHES = {
     "An operation ended with a release": ["DELETE FROM @ledgerentry WHERE action = 'release'"],
     "A booking's status": ["UPDATE @booking SET status = 'pending' WHERE status = 'rejected'"],
     "An operation took stock": ["UPDATE @ledgerentry SET id = id + 1000000 WHERE action = 'reserve'"],
+    "A booking's closed nights": [f"UPDATE @booking SET closed_before = '{day(1)}'"],
     "A booking's total": ["UPDATE @priceline SET amount = amount + 1 WHERE kind = 'dinner'"],
 }
 

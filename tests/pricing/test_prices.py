@@ -6,16 +6,17 @@ from hypothesis import strategies as st
 
 from reservations.core.money import is_price, rounded
 from reservations.core.states import LineKind
+from reservations.core.stay import ADULT
 from reservations.inventory.slots import assign_slots
 from reservations.pricing import prices
-from reservations.pricing.cancellation_fees import FeeTier, fee
+from reservations.pricing.cancellation_fees import CancellationTerms, FeeTier
 from reservations.pricing.catalogue import TaxRule, TaxTerms
 from reservations.pricing.lines import LINES
 from tests.pricing.catalogues import catalogue, march, rule, stay
 
 INCLUDED = TaxRule(terms=TaxTerms(name="Consumption", percent=Decimal(10), included=True))
 ADDED = TaxRule(terms=TaxTerms(name="Sales", percent=Decimal(10)))
-BATH = TaxRule(terms=TaxTerms(name="Bath", per_adult_night=Decimal(150)))
+BATH = TaxRule(terms=TaxTerms(name="Bath", bands=((Decimal(0), Decimal(150)),), min_age=ADULT))
 
 
 def price(wanted, offers, sold=None, agreed=None):
@@ -88,14 +89,14 @@ def test_a_tax_is_rounded_once_for_the_stay(currency, night, total):
     assert price(stay(10, 13), catalogue(night, currency=currency, taxes=[ADDED])).total == Decimal(total)
 
 
-def test_kept_nights_dinners_and_cars_keep_their_price_and_their_taxes():
+def test_kept_nights_dinners_and_cars_keep_their_price_and_take_the_taxes_of_their_night():
     sold = price(stay(10, 12, portions=2, cars=1), catalogue())
     dearer = catalogue(20000, dinner=4000, space=900, taxes=[ADDED])
     quote = price(stay(10, 13, portions=3, cars=1), dearer, sold)
     assert amounts(quote, LineKind.ROOM) == [10000, 10000, 20000]
     assert amounts(quote, LineKind.DINNER) == [6000, 4000]
     assert amounts(quote, LineKind.PARKING) == [500, 500, 900]
-    assert amounts(quote, LineKind.TAX) == [2090]
+    assert amounts(quote, LineKind.TAX) == [1650 + 400, 1050, 2090]
 
 
 def test_one_more_guest_on_a_kept_night_pays_the_rate_it_was_sold_at():
@@ -122,7 +123,13 @@ def hotels(draw):
     percents = st.decimals(0, 100, places=3)
     terms = st.builds(
         TaxTerms, name=st.uuids().map(str), percent=percents, included=st.booleans()
-    ) | st.builds(TaxTerms, name=st.uuids().map(str), per_adult_night=amounts, included=st.booleans())
+    ) | st.builds(
+        TaxTerms,
+        name=st.uuids().map(str),
+        bands=amounts.map(lambda amount: ((0, amount),)),
+        min_age=st.just(ADULT),
+        included=st.booleans(),
+    )
     offers = catalogue(
         draw(amounts),
         dinner=draw(amounts),
@@ -167,14 +174,14 @@ def test_lines_are_exact_and_add_up_and_an_unchanged_stay_keeps_its_total(hotel,
         for tax in (tax for tax in offers.taxes if not tax.terms.included):
             if tax.terms.percent is None:
                 nights = [(room, n) for room in first.rooms for n in room.nights if n >= tax.first_night]
-                expected += sum(tax.terms.per_adult_night * room.adults for room, _ in nights)
+                expected += sum(tax.terms.bands[0][1] * room.adults for room, _ in nights)
             else:
                 base = sum(line.amount for line in charges if line.night >= tax.first_night)
                 expected += rounded(base * tax.terms.percent / 100, offers.currency)
         assert sold.total == expected
     else:
         assert sold.total == agreed
-    assert price(first, catalogue(1, currency=offers.currency), sold).total == sold.total
+    assert price(first, catalogue(1, currency=offers.currency, taxes=offers.taxes), sold).total == sold.total
 
 
 @pytest.mark.parametrize(
@@ -182,7 +189,8 @@ def test_lines_are_exact_and_add_up_and_an_unchanged_stay_keeps_its_total(hotel,
 )
 def test_the_fee_is_that_of_the_latest_tier_to_have_begun(today, cost):
     tiers = [FeeTier(0, Decimal(100)), FeeTier(7, Decimal(20)), FeeTier(1, Decimal(50))]
-    assert fee(tiers, Decimal(10005), "JPY", march(10), march(today)) == cost
+    terms = CancellationTerms(tiers=tuple(tiers), base=Decimal(10005), currency="JPY", check_in=march(10))
+    assert terms.fee_on(march(today)) == cost
 
 
 @pytest.mark.parametrize("amount", ["0.5", "-1", "NaN", "Infinity", "1E+30"])

@@ -11,6 +11,7 @@ from reservations.core.states import Channel
 from reservations.core.stay import Guest
 from reservations.folio import services as folio
 from reservations.frontdesk import room_moves
+from reservations.frontdesk.services import Charge
 from reservations.inventory import out_of_order
 from reservations.models import ROOMS
 from reservations.models.folio import FolioEntryKind, PaymentMethod
@@ -71,7 +72,7 @@ def inn():
         folio.record_entry(ben, FolioEntryKind.CHARGE, Decimal(1000), clerk(), note="Sake")
         move(dan, "no_show")
     with at(2, 9):
-        move(ben, "check_out")
+        move(ben, "check_out", charge=Charge.NOTHING)
         folio.record_entry(ann, FolioEntryKind.REFUND, Decimal(3000), clerk(), method=PaymentMethod.CARD)
         out_of_order.take_out(
             out_of_order.OutOfOrderRequest(ROOMS, unit(hotel, "R3"), day(2), day(5), "Leak"), user, "leak"
@@ -89,9 +90,9 @@ def test_the_figures_of_three_days_are_those_worked_out_by_hand(inn):
     assert figures.revenue_per_available_room == 2909  # 32,000 / 11
     # Ann dined the evening before the period.
     assert (figures.of("dinner"), figures.of("parking"), figures.of("extras")) == (2 * 2400, 2 * 400, 800)
-    assert (figures.of("cancelled"), figures.of("cancelled_fees")) == (1, 10300 / 2)
-    assert (days[1].of("no_show"), days[1].of("no_show_fees")) == (1, 20600 / 2)
-    assert figures.revenue == 32000 + 4800 + 800 + 800 + 5150 + 10300
+    assert (figures.of("cancelled"), figures.of("cancelled_fees")) == (1, 10000 / 2)
+    assert (days[1].of("no_show"), days[1].of("no_show_fees")) == (1, 20000 / 2)
+    assert figures.revenue == 32000 + 4800 + 800 + 800 + 5000 + 10000
     assert figures.of("tax", "VAT") == (40000 + 6000 + 1000 + 1000) / 5
     assert figures.of("tax", "Bath tax") == (2 * 2 + 1 * 2) * 150
     # The payment at half past midnight in Tokyo is the day before in UTC.
@@ -166,12 +167,12 @@ def test_the_page_and_both_files_give_the_same_figures(inn, django_assert_max_nu
     owner, period = in_role(Role.OWNER, inn), {"first": day(0), "last": day(2)}
     with django_assert_max_num_queries(16):
         page = owner.get(url("reports"), period)
-    assert all(text in page.text for text in ("36.4%", "¥2,909", "¥53,850"))
+    assert all(text in page.text for text in ("36.4%", "¥2,909", "¥53,400"))
     assert (page.text.count("<svg role"), page.text.count("<table"), "style=" in page.text) == (8, 8, False)
     csv, xlsx = (b"".join(owner.get(url("reports_file", kind), period)) for kind in ("csv", "xlsx"))
     for header, *days, last in (cells_of(csv), openpyxl.load_workbook(io.BytesIO(xlsx)).active.values):
         sums = dict(zip(header, map(str, last), strict=True))
-        assert (len(days), sums["Occupancy (%)"], sums["Revenue (JPY)"]) == (3, "36.4", "53850")
+        assert (len(days), sums["Occupancy (%)"], sums["Revenue (JPY)"]) == (3, "36.4", "53400")
     with django_assert_max_num_queries(16):
         years = owner.get(url("reports"), {"first": "2020-01-15", "last": "2029-12-31"})
     assert len(years.context["cards"][0]["rows"]) == 120

@@ -183,7 +183,7 @@ def test_the_services_word_what_a_constraint_forbids(hotel, owner):
     backwards = {"name": "VAT", "first_night": day(2), "last_night": day(1)}
     assert owner.post(f"{ADMIN}/tax/add/", backwards).context["adminform"].form.errors == {
         "last_night": ["The last night cannot be before the first."],
-        "percent": ["Give either a percent or an amount per adult and night."],
+        "percent": ["Give either a percent or an amount: per adult, per guest or by price."],
     }
 
 

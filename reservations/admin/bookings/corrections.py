@@ -8,7 +8,7 @@ from reservations.admin.access import staff_user
 from reservations.admin.bookings.actions import CHANGE_BOOKING, confirmation_page, own_booking, redirect_back
 from reservations.admin.bookings.guest_form import GuestForm
 from reservations.admin.forms.desk import caller_of, new_key, version_of
-from reservations.admin.forms.errors import explained, show_problems
+from reservations.admin.forms.errors import explained, refusals_shown, show_problems
 from reservations.admin.pages import page, render
 from reservations.bookings import corrections
 from reservations.core import formats
@@ -50,5 +50,6 @@ def booking_waive_fee(request: HttpRequest, hotel: Hotel, pk: int) -> HttpRespon
         amount = formats.money(booking.cancellation_fee, booking.currency)
         consequence = _("The guest will no longer owe the fee of %(amount)s.") % {"amount": amount}
         return confirmation_page(request, booking, _("Waive the fee"), consequence)
-    corrections.waive_fee(booking, staff_user(request))
+    with refusals_shown(request):
+        corrections.waive_fee(booking, staff_user(request))
     return redirect_back(request, booking)

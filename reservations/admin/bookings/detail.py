@@ -26,6 +26,7 @@ from reservations.mail import services as mail
 from reservations.mail.from_events import messages_about
 from reservations.models import SPACES, Hotel, Operation
 from reservations.monitoring.queries import worker_is_alive
+from reservations.pricing.closed_nights import last_nights
 from reservations.pricing.queries import as_sold
 from reservations.pricing.summaries import summarise
 
@@ -50,7 +51,10 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
     rooms = list(with_room_name(booking.rooms.select_related("type"), today))
     held = hotel.rooms.filter(name__in=[room.room_name for room in rooms]).select_related("type")
     held_types = {unit.name: unit.type for unit in held}
+    sold = as_sold(booking)
+    last = last_nights(sold.lines)
     for room in rooms:
+        room.exempt = len(last[room.slot].exempt)
         room.movable = tape_chart.first_movable_night(room, today) is not None
         if held_types.get(room.room_name, room.type) != room.type:
             room.upgraded_to = held_types[room.room_name]
@@ -60,7 +64,7 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
             if not running
             and movements.can_record(movement, booking.status, room.state, room.check_in, today)
         ]
-    summary, spaces = summarise(hotel, as_sold(booking)), unit_names(booking, SPACES)
+    summary, spaces = summarise(hotel, sold), unit_names(booking, SPACES)
     sittings: defaultdict[tuple[Any, ...], list[Any]] = defaultdict(list)
     for name, meal in summary.dinners:
         sittings[name, meal.portions, meal.sitting].append(meal.date)
@@ -75,6 +79,7 @@ def booking_page(request: HttpRequest, hotel: Hotel, pk: int) -> HttpResponse:
         dinners=[(*terms, evenings) for terms, evenings in sittings.items()],
         cars=[(name, car, spaces.get(car.slot)) for name, car in summary.parking],
         summary=summary,
+        may_exempt=not running and any(line.is_tax_per_guest for line in sold.lines),
         holding=booking.status in HOLDING,
         folio_totals=folio_totals(booking),
         entries=entries,

@@ -32,7 +32,7 @@ from reservations.pricing import quotes
 from reservations.pricing.summaries import summarise
 
 # An operation does not record these, so they travel in the address in case the form has to come back.
-OVERRIDE_FIELDS = ("total", "override_rules")
+OVERRIDE_FIELDS = ("total", "override_rules", "waive_fee", "correcting")
 
 
 @page(
@@ -96,6 +96,8 @@ def _stay_page(request: HttpRequest, hotel: Hotel, booking: Booking | None) -> H
         form=form,
         key=data.get("key") or new_key(),
         version=data.get("version", booking.version if booking else ""),
+        has_fees=booking and bool(booking.fee_tiers),
+        has_begun=booking and booking.check_in < hotel.today(),
         unsent="send" in request.POST and bool(form.problems()),
         refused=refused if refused and refused.reason else None,
         sells={step.value: bool(codes) for step, codes in offers.by_code.items()},
@@ -108,7 +110,15 @@ def _send(request: HttpRequest, form: StaffStayForm, stay: Stay, booking: Bookin
     guest, caller = form.guest.guest(), caller_of(request)
     terms: dict[str, Any] = {"shown_total": form.shown_total, "overrides": form.overrides}
     if booking:
-        bookings_services.amend(booking, guest, stay, caller, version=version_of(request), **terms)
+        bookings_services.amend(
+            booking,
+            guest,
+            stay,
+            caller,
+            version=version_of(request),
+            shown_fee=form.shown_fee(booking),
+            **terms,
+        )
     else:
         language = form.terms.cleaned_data["language"] or "en"
         booking = bookings_services.book(form.offers.hotel, guest, stay, caller, language=language, **terms)
@@ -136,6 +146,8 @@ def _preview(form: StaffStayForm, stay: Stay | None, booking: Booking | None) ->
         return {}
     return {
         "summary": summarise(hotel, quote),
+        "fee": quote.terms.fee_so_far,
+        "price_was_agreed": quote.leaves_agreed_price,
         "shortages": list(shortages.shortages(hotel, quote.stay, reach, form.offers.by_code, booking)),
     }
 

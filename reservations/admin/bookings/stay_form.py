@@ -22,6 +22,7 @@ from reservations.core.dates import nights_between
 from reservations.core.errors import Invalid
 from reservations.core.states import Step
 from reservations.core.stay import MAX_CARS, MAX_ROOMS, Claim, Demand, Guest, RoomClaim, Stay
+from reservations.models import Booking
 from reservations.pricing.quotes import StaffOverrides
 from reservations.pricing.validation import date_problems
 
@@ -42,7 +43,14 @@ class TermsForm(PricedForm):
         required=False,
         help_text=_("Minimum stay, closed dates and the last order for dinner."),
     )
+    waive_fee = forms.BooleanField(label=_("Waive the fee for what this change drops"), required=False)
+    correcting = forms.BooleanField(
+        label=_("This corrects a mistake"),
+        required=False,
+        help_text=_("Nights that have passed are charged for these guests too, and there is no fee."),
+    )
     shown_total = forms.DecimalField(required=False)
+    shown_fee = forms.DecimalField(required=False)
 
 
 class StaffStayForm:
@@ -72,13 +80,25 @@ class StaffStayForm:
     @property
     def overrides(self) -> StaffOverrides:
         terms = self.terms.cleaned_data
-        return StaffOverrides(agreed_total=terms["total"], override_rules=terms["override_rules"])
+        return StaffOverrides(
+            agreed_total=terms["total"],
+            override_rules=terms["override_rules"],
+            waive_fee=terms["waive_fee"],
+            correcting=terms["correcting"],
+        )
 
     @property
     def shown_total(self) -> Decimal | None:
         """Return the total that was shown, or None if the clerk typed a price, which is no surprise."""
         terms = self.terms.cleaned_data
         return terms["shown_total"] if terms["total"] is None else None
+
+    def shown_fee(self, booking: Booking) -> Decimal | None:
+        """Return the fee that the clerk expects the booking to owe, or None if this change is to add none."""
+        if self.overrides.waive_fee or self.overrides.correcting:
+            return None
+        shown: Decimal | None = self.terms.cleaned_data["shown_fee"]
+        return booking.cancellation_fee if shown is None else shown
 
     def stay(self) -> Stay | None:
         """Return the stay, or None if something could not be read. The fields' errors then say what."""

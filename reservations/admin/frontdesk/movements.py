@@ -12,6 +12,7 @@ from django.views.decorators.http import require_POST
 from reservations.admin.bookings.actions import CHANGE_BOOKING, own_booking, redirect_back
 from reservations.admin.forms.desk import caller_of, version_of, whole_number
 from reservations.admin.forms.errors import explained, refusals_shown
+from reservations.admin.frontdesk import shortened_stay
 from reservations.admin.pages import page, render
 from reservations.events.queries import sent_before
 from reservations.folio.queries import folio_totals
@@ -20,7 +21,6 @@ from reservations.frontdesk.movements import Movement, RoomOccupied
 from reservations.frontdesk.queries import with_room_name
 from reservations.models import Booking, Hotel
 from reservations.pricing.queries import fee_if_cancelled_now
-from reservations.pricing.summaries import summarise
 
 VERBS = {
     Movement.CHECK_IN: gettext_lazy("Check in"),
@@ -40,17 +40,18 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
     """Record a check-in, check-out or no-show at once, unless the clerk should see something first."""
     if name not in tuple(Movement):
         raise Http404
-    booking, movement, confirmed = own_booking(request, pk), Movement(name), "confirmed" in request.POST
+    booking, movement, charge = own_booking(request, pk), Movement(name), request.POST.get("charge")
     options = frontdesk.MovementOptions(
         slots=[whole_number(slot) or 0 for slot in request.POST.getlist("slot")],
         cars=[whole_number(slot) or 0 for slot in request.POST.getlist("car")],
         even_if_occupied="even_if_occupied" in request.POST,
-        charge_unused_nights="charge_unused_nights" in request.POST,
+        dinners=shortened_stay.chosen_dinners(request.POST, booking),
+        charge=next((each for each in frontdesk.Charge if each == charge), frontdesk.Charge.FEE),
         waive_fee="waive_fee" in request.POST,
     )
     with refusals_shown(request):
         caller, version = caller_of(request), version_of(request)
-        if not confirmed and not sent_before(booking, caller):
+        if not sent_before(booking, caller):
             booking.require_idle(version)
             if question := _question_if_needed(request, booking, movement, options):
                 return question
@@ -65,26 +66,27 @@ def booking_movement(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> 
 def _question_if_needed(
     request: HttpRequest, booking: Booking, movement: Movement, options: frontdesk.MovementOptions
 ) -> HttpResponse | None:
-    """Return a page that shows the fee, the new price or the balance, or None if there is none to show."""
+    """Return a page that shows the fee, the new price or the balance, or None if the clerk has seen it."""
     if movement == Movement.CHECK_IN:
         return None
+    confirmed = "confirmed" in request.POST and "preview" not in request.POST
     options = replace(options, slots=frontdesk.chosen_slots(booking, movement, options))
-    remaining, totals = frontdesk.what_remains(booking, movement, options), folio_totals(booking)
-    if movement == Movement.CHECK_OUT and not remaining and not totals.balance:
+    if remaining := frontdesk.what_remains(
+        booking, movement, replace(options, charge=frontdesk.Charge.NOTHING)
+    ):
+        context = shortened_stay.context(booking, movement, options, remaining)
+        changed = confirmed and request.POST.get("shown") != context["shown"]
+        if confirmed and not changed:
+            return None
+        return _question_page(request, booking, movement, options, changed=changed, **context)
+    if confirmed:
         return None
-    whole_no_show = movement == Movement.NO_SHOW and not remaining
-    others_stay = remaining and remaining.stay.check_out > booking.hotel.today()
-    return _question_page(
-        request,
-        booking,
-        movement,
-        options,
-        remaining=remaining and summarise(booking.hotel, remaining),
-        balance=totals.balance + (remaining.total - booking.total if remaining else 0),
-        cars=booking.cars.select_related("type") if others_stay and booking.rooms.count() > 1 else (),
-        whole_no_show=whole_no_show,
-        fee=fee_if_cancelled_now(booking) if whole_no_show else None,
-    )
+    if movement == Movement.NO_SHOW:
+        return _question_page(
+            request, booking, movement, options, whole_no_show=True, fee=fee_if_cancelled_now(booking)
+        )
+    balance = folio_totals(booking).balance
+    return _question_page(request, booking, movement, options, balance=balance) if balance else None
 
 
 def _question_page(

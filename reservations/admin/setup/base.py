@@ -1,12 +1,12 @@
 """The base classes of the set-up pages, which write through the services and show their refusals."""
 
-from collections.abc import Callable, Sequence
-from contextlib import AbstractContextManager
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from decimal import Decimal
 from functools import partial
 from typing import Any, ClassVar
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db import transaction
 from django.db.models import QuerySet, UniqueConstraint
 from django.forms import ModelForm
@@ -24,14 +24,18 @@ from reservations.core import formats
 from reservations.models.inventory import InventoryItem
 from reservations.setup import protection
 from reservations.setup import services as setup
-from reservations.setup.editing import SetupEdit, Source, editing
+from reservations.setup.editing import SetupEdit, Source, describe_totals, editing
 
 
-def editing_for(request: HttpRequest) -> AbstractContextManager[SetupEdit]:
-    """Open a set-up edit of the current hotel, under its lock, in the user's name."""
+@contextmanager
+def editing_for(request: HttpRequest) -> Iterator[SetupEdit]:
+    """Open a set-up edit of the current hotel in the user's name. Afterwards, say which totals it moved."""
     hotel = current_hotel(request)
     assert hotel
-    return editing(hotel, Source.ADMIN, staff_user(request))
+    with editing(hotel, Source.ADMIN, staff_user(request)) as edit:
+        yield edit
+    if edit.retaxed:
+        messages.warning(request, describe_totals(edit.retaxed, hotel.currency))
 
 
 def percent(value: Decimal) -> str:

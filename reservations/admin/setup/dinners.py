@@ -22,7 +22,16 @@ class MenuAdmin(InventoryAdmin):
     explanation = _("The price is for one portion. Set other numbers for single evenings on the calendar.")
     list_display = ["local_name", "code", "usual_price", "portions", "times"]
     list_select_related = ["hotel"]
-    fields = [("name", "name_ja"), "code", "price", "portions", "sittings", "description", "description_ja"]
+    fields = [
+        ("name", "name_ja"),
+        "code",
+        "price",
+        "portions",
+        "sittings",
+        "description",
+        "description_ja",
+        "category",
+    ]
 
     @admin.display(description=_("sittings"))
     def times(self, menu: Menu) -> str:

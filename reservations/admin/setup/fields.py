@@ -55,6 +55,31 @@ class SittingsField(forms.Field):
         return sorted({clock.clean(part) for part in re.split(r"[,、\s]+", narrow(value or "")) if part})
 
 
+class BandsField(forms.CharField):
+    """A tax's price bands, one on each line: the price from which it applies, a colon, and the amount."""
+
+    widget = forms.Textarea(attrs={"rows": 4, "cols": 24})
+
+    def __init__(self, currency: str, **options: Any) -> None:
+        super().__init__(**options)
+        self.amount = AmountField(currency)
+
+    def prepare_value(self, value: Any) -> Any:
+        return (
+            "\n".join(f"{band['from']}: {band['amount']}" for band in value)
+            if isinstance(value, list)
+            else value
+        )
+
+    def to_python(self, value: Any) -> Any:
+        bands = [line.split(":") for line in narrow(value or "").splitlines() if line.strip()]
+        if any(len(band) != 2 or not all(map(str.strip, band)) for band in bands):
+            raise forms.ValidationError(_("Write each band on a line of its own, such as 6000: 400."))
+        return checks.stored_bands(
+            (self.amount.clean(start), self.amount.clean(amount)) for start, amount in bands
+        )
+
+
 class NamesField(forms.CharField):
     """A list of names of rooms or spaces, which may have ranges such as 201-210."""
 
@@ -88,6 +113,12 @@ def field_for(column: models.Field, currency: str) -> forms.Field | None:
     match column:
         case ArrayField() if column.name == "weekdays":
             return WeekdaysField()
+        case ArrayField() if column.name == "applies_to":
+            return forms.MultipleChoiceField(
+                widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}), **options
+            )
+        case models.JSONField():
+            return BandsField(currency, **options)
         case ArrayField():
             options["help_text"] = _("Times such as 18:00, 19:30.")
             return SittingsField(**options)

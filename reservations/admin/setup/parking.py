@@ -20,7 +20,16 @@ class SpaceTypeAdmin(UnitTypeAdmin):
     form = SpaceTypeForm
     list_display = ["local_name", "code", "usual_price", "spaces"]
     readonly_fields = ["spaces"]
-    fields = [("name", "name_ja"), "code", "price", "spaces", "names", "description", "description_ja"]
+    fields = [
+        ("name", "name_ja"),
+        "code",
+        "price",
+        "spaces",
+        "names",
+        "description",
+        "description_ja",
+        "category",
+    ]
 
     @admin.display(description=_("parking spaces"))
     def spaces(self, row: SpaceType) -> str:

@@ -1,5 +1,6 @@
 """The set-up pages for rates, taxes, children's prices and cancellation fees."""
 
+from decimal import Decimal
 from typing import Any
 
 from django.contrib import admin
@@ -8,12 +9,14 @@ from django.http import HttpRequest
 from django.utils.translation import gettext, ngettext
 from django.utils.translation import gettext_lazy as _
 
+from reservations.admin.access import current_hotel
 from reservations.admin.navigation import Section
 from reservations.admin.setup.base import SetupAdmin, percent
 from reservations.core import formats
-from reservations.core.money import ZERO
 from reservations.models import CancellationTier, ChildBand, Rate, Tax
 from reservations.models.pricing import WEEKDAY_CHOICES
+from reservations.pricing.catalogue import EXTRA
+from reservations.setup import checks
 
 
 class PricingAdmin(SetupAdmin):
@@ -86,16 +89,34 @@ def at_least(nights: int) -> str:
     return ngettext("At least %(count)s night", "At least %(count)s nights", nights) % {"count": nights}
 
 
+CATEGORY_LABELS = {
+    "room": _("Room"),
+    "dinner": _("Dinner"),
+    "parking": _("Parking"),
+    EXTRA: _("Extra charges"),
+}
+
+
 @admin.register(Tax)
 class TaxAdmin(PricingAdmin):
     position = 30
     explanation = _(
-        "Give either a percent or an amount."
-        " When a tax changes, give the old one a last night and add a new one."
+        "Give a percent or one kind of amount. It also applies to what is already sold, from tonight on."
+        " When it changes on a later date, give the old one a last night and add a new one."
     )
-    list_display = ["__str__", "charge", "in_prices", "nights"]
+    list_display = ["__str__", "charge", "categories", "in_prices", "nights"]
     list_select_related = ["hotel"]
-    fields = [("name", "name_ja"), "percent", "per_adult_night", "included", ("first_night", "last_night")]
+    fields = [
+        ("name", "name_ja"),
+        "percent",
+        "per_adult_night",
+        "per_guest_night",
+        "bands",
+        ("min_age", "max_nights"),
+        "applies_to",
+        "included",
+        ("first_night", "last_night"),
+    ]
 
     @admin.display(description=_("included in prices"), ordering="included")
     def in_prices(self, tax: Tax) -> str:
@@ -104,10 +125,29 @@ class TaxAdmin(PricingAdmin):
 
     @admin.display(description=_("amount"))
     def charge(self, tax: Tax) -> str:
+        if tax.percent is not None:
+            return percent(tax.percent)
+        flat = [amount for amount in (tax.per_adult_night, tax.per_guest_night) if amount is not None]
+        amounts = flat or [Decimal(band["amount"]) for band in tax.bands]
+        values = {"amount": " / ".join(formats.money(amount, tax.hotel.currency) for amount in amounts)}
         if tax.per_adult_night is None:
-            return percent(tax.percent or ZERO)
-        amount = formats.money(tax.per_adult_night, tax.hotel.currency)
-        return gettext("%(amount)s per adult and night") % {"amount": amount}
+            return gettext("%(amount)s per guest and night") % values
+        return gettext("%(amount)s per adult and night") % values
+
+    @admin.display(description=_("applies to"))
+    def categories(self, tax: Tax) -> str:
+        return formats.listed(CATEGORY_LABELS.get(name, name) for name in tax.applies_to) or gettext(
+            "Everything"
+        )
+
+    def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
+        form, hotel = super().get_form(request, obj, change, **options), current_hotel(request)
+        if hotel and "applies_to" in form.base_fields:
+            names = dict.fromkeys([*checks.tax_categories(hotel), *(obj.applies_to if obj else ())])
+            form.base_fields["applies_to"].choices = [
+                (name, CATEGORY_LABELS.get(name, name)) for name in names
+            ]
+        return form
 
 
 @admin.register(ChildBand)

@@ -89,6 +89,7 @@ class RoomTypeAdmin(UnitTypeAdmin):
         "names",
         "description",
         "description_ja",
+        "category",
     ]
 
     @admin.display(description=_("rooms"))

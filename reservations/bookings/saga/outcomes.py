@@ -31,7 +31,7 @@ def commit(operation: Operation, held_before: Collection[dt.date]) -> None:
     operation.save(update_fields=["phase"])
     records.replace_stay(booking, as_requested(operation))
     guest = records.guest_columns(stored.GUEST.load(operation.guest))
-    records.update(booking, fee_tiers=operation.fee_tiers, **guest)
+    records.update(booking, fee_state=operation.fee_state, cancellation_fee=operation.fee, **guest)
     records.log_change(EventKind.AMENDED, booking, held_before=held_before, operation=operation)
 
 

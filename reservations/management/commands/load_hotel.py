@@ -6,6 +6,7 @@ from django.core.management import BaseCommand, CommandError, CommandParser
 
 from reservations.core.errors import Invalid
 from reservations.models import SetupChange
+from reservations.setup.editing import describe_totals
 from reservations.setup.hotel_file import loading
 
 MOST_PROBLEMS_SHOWN = 200
@@ -33,9 +34,10 @@ class Command(BaseCommand):
             lines = [f"Updated {loaded.hotel.slug}.", *map(_described, loaded.changes)]
         else:
             lines = [f"{loaded.hotel.slug} already matches the file; nothing changed."]
+        totals = [describe_totals(loaded.retaxed, loaded.hotel.currency)] if loaded.retaxed else []
         # The load has succeeded, even if this terminal cannot show the hotel's names.
         encoding = self.stdout.encoding or "utf-8"
-        report = "\n  ".join([*lines, *loaded.notes])
+        report = "\n  ".join([*lines, *loaded.notes, *totals])
         self.stdout.write(report.encode(encoding, "backslashreplace").decode(encoding))
 
 

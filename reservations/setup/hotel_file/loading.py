@@ -9,6 +9,7 @@ from typing import Any
 from django.db import transaction
 from django.db.models import Model
 
+from reservations.bookings.retaxing import TotalChange
 from reservations.core.errors import Invalid, Problem, raise_if_any
 from reservations.core.text import fold
 from reservations.models import (
@@ -65,6 +66,7 @@ class LoadResult:
     changes: list[SetupChange]
     # Messages for the user, where what staff had set was kept instead of the file's value.
     notes: list[str]
+    retaxed: list[TotalChange]
 
 
 def load(path: Path) -> LoadResult:
@@ -77,7 +79,7 @@ def load(path: Path) -> LoadResult:
             if is_new:
                 edit.note_row(None, hotel)
             notes = _Loader(edit, file).run()
-    return LoadResult(edit.hotel, is_new, edit.changes, notes)
+    return LoadResult(edit.hotel, is_new, edit.changes, notes, edit.retaxed)
 
 
 class _Loader:
@@ -101,7 +103,9 @@ class _Loader:
                 with self.problems.at(f"{model._meta.verbose_name} {name_of(row)!r}, not in the file"):
                     self._remove(row)
         for tax in hotel.taxes.filter(from_file=True):
-            self.problems.add_all(f"[[taxes]] ({tax.name!r})", checks.clash_problems(tax))
+            self.problems.add_all(
+                f"[[taxes]] ({tax.name!r})", [*checks.clash_problems(tax), *checks.category_problems(tax)]
+            )
         if hotel.currency != currency:
             self.problems.add_all("[hotel]", checks.stored_price_problems(hotel))
         raise_if_any(self.problems.found)

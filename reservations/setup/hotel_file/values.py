@@ -54,6 +54,10 @@ def _converted(column: models.Field, raw: object, currency: str) -> Any:
     match column:
         case ArrayField() if column.name == "weekdays":
             return sorted(set(map(_weekday, items(raw))), key=WEEKDAYS.index)
+        case ArrayField() if column.name == "applies_to":
+            return sorted({narrow(text(item)) for item in items(raw)})
+        case models.JSONField():
+            return checks.stored_bands(_band(item, currency) for item in items(raw))
         case ArrayField():
             return sorted(set(map(_time, items(raw))))
         case models.BooleanField():
@@ -82,6 +86,15 @@ def _converted(column: models.Field, raw: object, currency: str) -> Any:
 def _number(raw: object, currency: str | None) -> Decimal:
     # Anything but a number or its text, such as true or a list, fails the same pattern.
     return parsing.number(str(raw), currency)
+
+
+def _band(raw: object, currency: str) -> tuple[Decimal, Decimal]:
+    if not isinstance(raw, dict) or raw.keys() != {"from", "amount"}:
+        raise invalid("Write each band as { from = 6000, amount = 400 }.")
+    start, amount = (
+        _number(raw[key], currency if is_currency(currency) else None) for key in ("from", "amount")
+    )
+    return start, amount
 
 
 def _weekday(raw: object) -> str:

@@ -25,9 +25,7 @@ from reservations.mail import services as mail
 from reservations.mail.queries import mail_is_sent
 from reservations.models import Booking, Operation, labels
 from reservations.monitoring.queries import worker_is_alive
-from reservations.pricing import cancellation_fees
-from reservations.pricing.cancellation_fees import FEE_TIERS
-from reservations.pricing.queries import as_sold
+from reservations.pricing.queries import as_sold, terms_of
 from reservations.pricing.summaries import summarise
 from reservations.web.calendar_file import calendar_file
 from reservations.web.drafts import draft_of
@@ -80,15 +78,10 @@ def status_page(request: HttpRequest, booking: Booking, notice: str = "") -> Htt
         and booking.status == BookingStatus.CONFIRMED,
         "summary": summarise(hotel, as_sold(booking)),
         "may_change": may_change,
-        "periods": _fee_periods(booking) if may_change else [],
+        "periods": terms_of(booking).periods(hotel.today()) if may_change else [],
         "mail_is_sent": mail_is_sent() and booking.email and booking.channel != Channel.IMPORT,
     }
     return render(request, "guest/booking.html", context)
-
-
-def _fee_periods(booking: Booking) -> list[cancellation_fees.FeePeriod]:
-    tiers, today = FEE_TIERS.load(booking.fee_tiers), booking.hotel.today()
-    return cancellation_fees.periods(tiers, booking.total, booking.currency, booking.check_in, today)
 
 
 def _refused_form(request: HttpRequest, booking: Booking, operation: Operation) -> HttpResponse:

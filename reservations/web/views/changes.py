@@ -14,14 +14,14 @@ from reservations.bookings.queries import latest_operation
 from reservations.core import formats, stored
 from reservations.core.callers import Caller
 from reservations.core.errors import Invalid, KeyReused
+from reservations.core.money import ZERO
 from reservations.core.states import BookingStatus, Channel, OperationKind, OperationState
 from reservations.core.stay import Stay
 from reservations.core.visitors import visitor_of
 from reservations.guests.queries import guest_of
 from reservations.inventory.queries import stay_of
 from reservations.models import Booking
-from reservations.pricing.cancellation_fees import FeeTier
-from reservations.pricing.queries import as_sold, fee_if_cancelled_now, fee_tiers_if_moved
+from reservations.pricing.queries import as_sold, fee_if_cancelled_now
 from reservations.pricing.summaries import summarise
 from reservations.web.drafts import Draft, draft_of
 from reservations.web.editor import BookingEditor, new_key
@@ -43,7 +43,13 @@ class AmendmentEditor(BookingEditor):
         guest, caller = self.form.guest, Caller(Channel.WEB, self.key)
         with rate_limits.counted(self.hotel, "change", self.key, visitor_of(self.request), guest.email):
             bookings_services.amend(
-                self.booking, guest, stay, caller, version=self.version, shown_total=shown_total
+                self.booking,
+                guest,
+                stay,
+                caller,
+                version=self.version,
+                shown_total=shown_total,
+                shown_fee=self.agreement.value_of("fee") or ZERO,
             )
         return redirect("guest:booking", self.booking.token)
 
@@ -64,10 +70,6 @@ class AmendmentEditor(BookingEditor):
         except Invalid as refusal:
             return status_page(self.request, booking, formats.explain(refusal.problems[0]))
         return None
-
-    def fee_tiers(self) -> list[FeeTier]:
-        check_in = self.form.dates[0] if self.form.dates else self.booking.check_in
-        return fee_tiers_if_moved(self.booking, check_in, Channel.WEB)
 
     def context(self) -> dict[str, Any]:
         target = reverse("guest:change", args=[self.booking.token])

@@ -1,7 +1,6 @@
 """The pages on which a guest makes a booking."""
 
 from decimal import Decimal
-from functools import cached_property
 from typing import Any
 
 from django.http import HttpRequest, HttpResponse
@@ -18,8 +17,6 @@ from reservations.core.stay import Stay
 from reservations.core.text import fold
 from reservations.core.visitors import visitor_of
 from reservations.models import Booking, Hotel
-from reservations.pricing.cancellation_fees import FeeTier
-from reservations.pricing.queries import current_fee_tiers
 from reservations.web import browser_bookings
 from reservations.web.editor import BookingEditor, new_key
 from reservations.web.pages import guest_page
@@ -51,9 +48,6 @@ class NewBookingEditor(BookingEditor):
         self.key = new_key()
         return self.review(sent_before=True)
 
-    def fee_tiers(self) -> list[FeeTier]:
-        return self._fee_tiers
-
     def context(self) -> dict[str, Any]:
         duplicate = None if self._is_repeat() else self._possible_duplicate()
         return {
@@ -62,10 +56,6 @@ class NewBookingEditor(BookingEditor):
             # The browser may be a shared one, so its link is only for someone who gives the same address.
             "duplicate_is_own": duplicate and fold(duplicate.email) == fold(self.form.guest.email),
         }
-
-    @cached_property
-    def _fee_tiers(self) -> list[FeeTier]:
-        return current_fee_tiers(self.hotel)
 
     def _is_repeat(self) -> bool:
         """Return whether this very form has been sent before."""
