@@ -2,6 +2,7 @@
 
 import datetime as dt
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 from reservations.core.dates import nights_between
@@ -14,6 +15,7 @@ MAX_ROOMS = 50
 MAX_CARS = 50
 MAX_PORTIONS = 500
 MAX_CHILD_AGE = 17
+MAX_INFANT_AGE = 2
 # The age that stands for any adult in a list of ages.
 ADULT = MAX_CHILD_AGE + 1
 
@@ -122,6 +124,11 @@ class Stay:
     def portions(self) -> Demand:
         """Return the portions by menu and evening, whatever the sitting."""
         return demand(self, Step.DINNER)
+
+
+def beds_needed(adults: int, child_ages: Sequence[int], max_infants: int) -> int:
+    """Return how many of a party count towards a room's most guests. So many infants take no bed."""
+    return adults + len(child_ages) - min(max_infants, sum(age <= MAX_INFANT_AGE for age in child_ages))
 
 
 def demand(stay: Stay | None, step: Step) -> Demand:

@@ -85,7 +85,7 @@ class Assignment:
         """Say whether the party fits the type. It always fits its present one, even if that has shrunk."""
         if self.kind is not ROOMS or unit_type.pk == self.unit.type_id:
             return True
-        return bool(self.line.adults + len(self.line.child_ages) <= unit_type.max_guests)
+        return bool(unit_type.sleeps(self.line.adults, self.line.child_ages))
 
 
 def assignment_of(kind: UnitKind, booking: Booking, slot: int) -> Assignment:

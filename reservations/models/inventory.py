@@ -1,5 +1,6 @@
 """Room types, rooms, menus and parking. Rooms and spaces share field names, so one service assigns both."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from django.contrib.postgres.fields import ArrayField
@@ -8,6 +9,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
+from reservations.core.stay import beds_needed
 from reservations.models.fields import MONEY, AnyModel, Described, Loadable
 from reservations.models.hotels import Hotel
 
@@ -73,6 +75,13 @@ class RoomType(Offer):
     max_guests = models.PositiveSmallIntegerField(
         _("most guests"), validators=[MinValueValidator(1), MaxValueValidator(99)]
     )
+    max_infants = models.PositiveSmallIntegerField(
+        _("most infants"),
+        default=0,
+        blank=True,
+        validators=[MaxValueValidator(9)],
+        help_text=_("Children aged 0 to 2 who take no bed, on top of the most guests."),
+    )
     per = models.CharField(
         _("price is per"),
         max_length=6,
@@ -87,6 +96,10 @@ class RoomType(Offer):
         verbose_name = _("room type")
         verbose_name_plural = _("room types")
         default_related_name = "room_types"
+
+    def sleeps(self, adults: int, child_ages: Sequence[int]) -> bool:
+        """Say whether a party fits in a room of this type."""
+        return beds_needed(adults, child_ages, self.max_infants) <= self.max_guests
 
 
 class RoomPhoto(Loadable):

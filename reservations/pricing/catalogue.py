@@ -41,6 +41,7 @@ class RoomOffer:
     """A room type's capacity, base price and rate rules, which give each night's price and restrictions."""
 
     max_guests: int
+    max_infants: int = 0
     price: Decimal
     per_person: bool = False
     # Added to the night's price when that many paying guests share; may be negative.

@@ -44,7 +44,17 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
     rates, supplements, room_types, menus, space_types, bands, taxes, tiers = together(
         rows_of(Rate, room_type__hotel=hotel, first_night__lt=leaving, last_night__gte=first),
         rows_of(SharingSupplement, room_type__hotel=hotel),
-        rows_of(RoomType, "code", "price", "per", "max_guests", "category", hotel=hotel, retired=False),
+        rows_of(
+            RoomType,
+            "code",
+            "price",
+            "per",
+            "max_guests",
+            "max_infants",
+            "category",
+            hotel=hotel,
+            retired=False,
+        ),
         rows_of(Menu, "code", "price", "sittings", "category", hotel=hotel, retired=False),
         rows_of(SpaceType, "code", "price", "category", hotel=hotel, retired=False),
         rows_of(ChildBand, hotel=hotel),
@@ -63,6 +73,7 @@ def catalogue_for(hotel: Hotel, first: dt.date, leaving: dt.date) -> Catalogue:
         room_types={
             room_type.code: RoomOffer(
                 max_guests=room_type.max_guests,
+                max_infants=room_type.max_infants,
                 price=room_type.price,
                 per_person=room_type.per == "person",
                 sharing=sharing[room_type.id],

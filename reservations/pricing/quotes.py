@@ -12,7 +12,7 @@ from reservations.core.db.prepared import rows_of
 from reservations.core.errors import Problem, gettext_noop, raise_if_any
 from reservations.core.money import is_price
 from reservations.core.states import Channel, Step
-from reservations.core.stay import Stay, demand
+from reservations.core.stay import Stay, beds_needed, demand
 from reservations.inventory.slots import assign_slots
 from reservations.models import UNIT_KINDS, Booking, Hotel
 from reservations.pricing import prices, restrictions
@@ -146,10 +146,18 @@ def _overfull_rooms(booking: Booking, stay: Stay) -> Iterator[Problem]:
     Staff may have moved a party into a room that sleeps fewer than the type it was sold.
     """
     holds = booking.room_holds.filter(night__gte=booking.hotel.today())
-    held = list(holds.values_list("slot", "unit__type__code", "unit__type__max_guests").distinct())
+    held = list(
+        holds.values_list(
+            "slot", "unit__type__code", "unit__type__max_guests", "unit__type__max_infants"
+        ).distinct()
+    )
     for index, room in enumerate(stay.rooms):
-        for slot, code, most in held:
-            if slot == room.slot and code != room.code and room.adults + len(room.child_ages) > most:
+        for slot, code, most, infants in held:
+            if (
+                slot == room.slot
+                and code != room.code
+                and beds_needed(room.adults, room.child_ages, infants) > most
+            ):
                 message = gettext_noop("This room sleeps at most %(most)s.")
                 yield Problem(f"rooms.{index}.adults", message, most=most)
 

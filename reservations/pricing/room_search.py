@@ -150,8 +150,10 @@ class RoomFinder:
         order = sorted(self.room_types, key=lambda one: (one != preferred, one.price))
         vacant, rooms = on_sale.copy(), []
         for room in stay.rooms:
-            size = room.adults + len(room.child_ages)
-            code = next((one.code for one in order if vacant[one.code] and one.max_guests >= size), None)
+            code = next(
+                (one.code for one in order if vacant[one.code] and one.sleeps(room.adults, room.child_ages)),
+                None,
+            )
             if code is None:
                 return None
             vacant[code] -= 1

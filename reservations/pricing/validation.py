@@ -18,6 +18,7 @@ from reservations.core.stay import (
     ParkingClaim,
     RoomClaim,
     Stay,
+    beds_needed,
 )
 from reservations.core.text import fold, narrow, text_problems
 from reservations.pricing.catalogue import Catalogue
@@ -103,7 +104,7 @@ def _room_problems(path: str, room: RoomClaim, catalogue: Catalogue) -> Iterator
     offer = catalogue.room_types.get(room.code)
     if offer is None:
         yield Problem(f"{path}.room_type", gettext_noop("This hotel has no such room type."))
-    elif room.adults + len(room.child_ages) > offer.max_guests:
+    elif beds_needed(room.adults, room.child_ages, offer.max_infants) > offer.max_guests:
         if room.child_ages:
             message = gettext_noop("This room sleeps at most %(most)s, children included.")
         else:

@@ -27,6 +27,13 @@ class CodeField(NarrowedField, forms.CharField):
     """Text that a row is looked up by, which is stored without full-width forms."""
 
 
+class CountOrZeroField(CountField):
+    """A whole number, where an empty box means none."""
+
+    def to_python(self, value: Any) -> int:
+        return super().to_python(value) or 0
+
+
 class TimeOfDayField(NarrowedField, forms.TimeField):
     widget = forms.TimeInput(attrs={"type": "time"}, format="%H:%M")
 
@@ -128,6 +135,8 @@ def field_for(column: models.Field, currency: str) -> forms.Field | None:
             )
         case models.DecimalField():
             return AmountField(widget=_AMOUNT_INPUT, **options)
+        case models.IntegerField() if column.blank and not column.null:
+            return CountOrZeroField(**options)
         case models.IntegerField():
             return CountField(**options)
         case models.DateField():

@@ -84,7 +84,7 @@ class RoomTypeAdmin(UnitTypeAdmin):
         ("name", "name_ja"),
         "code",
         ("price", "per"),
-        "max_guests",
+        ("max_guests", "max_infants"),
         "rooms",
         "names",
         "description",

@@ -87,8 +87,10 @@ def _results(finder: RoomFinder) -> dict[str, Any]:
     """Return the context for a search's results, with the nearest free dates if nothing fits."""
     search, offers = finder.search, finder.offers()
     is_full = not any(offer.quote for offer in offers)
-    largest = max((room_type.max_guests for room_type in finder.room_types), default=0)
-    too_many = search.adults + len(search.child_ages) > largest * search.rooms
+    too_many = is_full and not all(
+        any(room_type.sleeps(room.adults, room.child_ages) for room_type in finder.room_types)
+        for room in search.stay().rooms
+    )
     return {
         "search": search,
         "nights": (search.check_out - search.check_in).days,
