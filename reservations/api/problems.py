@@ -63,10 +63,7 @@ def handle_invalid(request: HttpRequest, error: Invalid) -> HttpResponse:
     if isinstance(error, BookingBusy):
         return problem_response(HTTPStatus.CONFLICT, [("operation", formats.explain(error.problems[0]))])
     # The services' names for what the API calls something else.
-    names = {
-        "key": KEY_HEADER,
-        "total": "expected_fee" if request.path.endswith("/cancel") else "expected_total",
-    }
+    names = {"key": KEY_HEADER, "total": "expected_total", "fee": "expected_fee"}
     errors = [(names.get(one.field, one.field), formats.explain(one)) for one in error.problems[:MOST_ERRORS]]
     return problem_response(HTTPStatus.UNPROCESSABLE_ENTITY, errors, code=CODES.get(type(error)))
 

@@ -49,7 +49,7 @@ def book(
             return earlier
         guest = details.validated_guest(guest, caller.channel)
         quote = quotes.quote(hotel, stay, caller.channel, overrides=overrides)
-        _require_price(shown_total, quote.total)
+        _require_price("total", shown_total, quote.total)
         booking = Booking(
             hotel=hotel,
             reference=_new_reference(),
@@ -99,8 +99,8 @@ def amend(
             raise Invalid(Problem("status", gettext_noop("This booking can no longer be changed.")))
         guest = details.validated_guest(guest, caller.channel)
         quote = quotes.quote(booking.hotel, stay, caller.channel, amending=booking, overrides=overrides)
-        _require_price(shown_total, quote.total)
-        _require_price(shown_fee, quote.terms.fee_so_far)
+        _require_price("total", shown_total, quote.total)
+        _require_price("fee", shown_fee, quote.terms.fee_so_far)
         sold = stay_of(booking)
         if omitted:
             guest = carry_over.fill_guest(omitted, guest, guest_of(booking))
@@ -137,7 +137,7 @@ def cancel(
         if waive_fee and fee:
             events.record(EventKind.FEE_WAIVED, booking, user=caller.user, details={"amount": str(fee)})
             fee = ZERO
-        _require_price(shown_fee, fee)
+        _require_price("fee", shown_fee, fee)
         steps = steps_for(stay_of(booking))
         _start(booking, OperationKind.CANCEL, caller, fingerprint, steps, fee=fee, phase=Phase.COMMITTED)
         return booking
@@ -155,9 +155,9 @@ def may_amend(booking: Booking, channel: Channel) -> bool:
     )
 
 
-def _require_price(shown: Decimal | None, actual: Decimal) -> None:
+def _require_price(field: str, shown: Decimal | None, actual: Decimal) -> None:
     if shown is not None and shown != actual:
-        raise PriceChanged
+        raise PriceChanged(field)
 
 
 def _fingerprint(*parts: Guest | Stay | str | Decimal | None) -> str:

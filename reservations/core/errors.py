@@ -73,11 +73,11 @@ class StaleBooking(Invalid):
 
 
 class PriceChanged(Invalid):
-    """The price is no longer the one that the caller was shown."""
+    """An amount, "total" or "fee", is no longer the one that the caller was shown."""
 
-    def __init__(self) -> None:
+    def __init__(self, field: str) -> None:
         message = gettext_noop("The price has changed since you saw it. Check it and send again.")
-        super().__init__(Problem("total", message))
+        super().__init__(Problem(field, message))
 
 
 class Refused(BusinessError):

@@ -182,6 +182,9 @@ def category_problems(tax: Tax) -> Iterator[Problem]:
         if category not in known:
             message = gettext_noop("Nothing has the category %(name)s. There are: %(categories)s.")
             yield Problem("applies_to", message, name=category, categories=", ".join(known))
+    rooms = {"room", *tax.hotel.room_types.values_list("category", flat=True)}
+    if tax.percent is None and set(tax.applies_to) & set(known) - rooms:
+        yield Problem("applies_to", gettext_noop("A tax per guest can only apply to rooms."))
 
 
 def stored_bands(bands: Iterable[tuple[Decimal, Decimal]]) -> list[dict[str, str]]:

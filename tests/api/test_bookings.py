@@ -97,6 +97,16 @@ def test_the_terms_are_shown_and_a_fee_that_was_not_expected_is_not_charged(api)
     assert api.cancel(booking, expected_fee=booking["fee_if_cancelled_now"])["cancellation_fee"] == "2500"
 
 
+def test_a_shorter_stay_is_quoted_with_its_fee_and_another_fee_is_refused(api):
+    CancellationTier.objects.create(hotel=api.hotel, days_before=60, percent=50)
+    booking = api.book()
+    path = f"/bookings/{booking['reference']}"
+    assert api.post(f"{path}/quote", body(0, 1)).json()["cancellation_fee"] == "5000"
+    assert fields_named(api.post(f"{path}/amend", body(0, 1, expected_fee="0")), 422) == ["expected_fee"]
+    changed = api.amend(booking, body(0, 1, expected_fee="5000"))
+    assert (changed["total"], changed["cancellation_fee"]) == ("10000", "5000")
+
+
 @pytest.fixture
 def detailed(api):
     api.hotel.menus.update(sittings=[dt.time(18), dt.time(19, 30)])

@@ -246,3 +246,8 @@ def test_the_monthly_return_gives_each_band_and_its_file_each_day(hotel_of):
     file = owner.get(url("guest_taxes_file", "csv"), month).getvalue().decode("utf-8-sig")
     assert list(csv.reader(io.StringIO(file)))[2] == [name, str(day(0)), "1000", "2", "0", "2000"]
     assert "No tax per guest falls" in owner.get(url("guest_taxes"), {"date": day(90)}).text
+
+
+def test_a_tax_per_guest_on_dinners_is_refused_since_it_would_never_be_charged(load):  # noqa: F811
+    with pytest.raises(CommandError, match="can only apply to rooms"):
+        load(LISBON + '[[taxes]]\nname = "Plate"\nper_guest_night = 1\napplies_to = ["dinner"]\n')

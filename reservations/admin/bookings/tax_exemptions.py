@@ -64,7 +64,7 @@ def booking_tax_exemption(request: HttpRequest, hotel: Hotel, pk: int, slot: int
     return render(
         request,
         "admin/desk/small_form.html",
-        title=_("Exempt from tax"),
+        title=_("Tax exemptions"),
         booking=booking,
         explanation=[_("Those who are ticked pay no tax per guest, for the whole stay.")],
         key=new_key(),

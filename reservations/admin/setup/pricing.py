@@ -136,9 +136,9 @@ class TaxAdmin(PricingAdmin):
 
     @admin.display(description=_("applies to"))
     def categories(self, tax: Tax) -> str:
-        return formats.listed(CATEGORY_LABELS.get(name, name) for name in tax.applies_to) or gettext(
-            "Everything"
-        )
+        if tax.applies_to:
+            return formats.listed(CATEGORY_LABELS.get(name, name) for name in tax.applies_to)
+        return gettext("Every room") if tax.percent is None else gettext("Everything")
 
     def get_form(self, request: HttpRequest, obj: Any = None, change: bool = False, **options: Any) -> Any:
         form, hotel = super().get_form(request, obj, change, **options), current_hotel(request)
