@@ -1,6 +1,5 @@
 """Pages for a booking's folio: payments, refunds, extra charges and receipts."""
 
-from decimal import Decimal
 from typing import Any
 
 from django import forms
@@ -19,6 +18,7 @@ from reservations.admin.forms.errors import refusals_shown, show_problems
 from reservations.admin.pages import page, render
 from reservations.core import formats
 from reservations.core.errors import Invalid, KeyReused
+from reservations.core.money import as_typed
 from reservations.folio import services as folio
 from reservations.folio.queries import folio_totals
 from reservations.folio.statements import STATEMENT
@@ -52,11 +52,6 @@ class FolioEntryForm(PricedForm):
             self.fields["note"].help_text = gettext_lazy("This is printed on the receipt.")
 
 
-def typed_amount(amount: Decimal) -> str:
-    """Return an amount as a clerk would type it, with no trailing zeros."""
-    return f"{amount.normalize():f}"
-
-
 class ReceiptForm(forms.Form):
     recipient = forms.CharField(label=gettext_lazy("Made out to"), required=False)
     language = forms.ChoiceField(label=gettext_lazy("Language"), choices=settings.LANGUAGES)
@@ -70,7 +65,7 @@ def booking_entry(request: HttpRequest, hotel: Hotel, pk: int, name: str) -> Htt
     booking, kind = own_booking(request, pk), FolioEntryKind(name)
     totals = folio_totals(booking)
     suggested = {FolioEntryKind.PAYMENT: totals.balance, FolioEntryKind.REFUND: -totals.balance}.get(kind)
-    initial = {"amount": typed_amount(suggested) if suggested and suggested > 0 else "", "taxed": True}
+    initial = {"amount": as_typed(suggested) if suggested and suggested > 0 else "", "taxed": True}
     form = FolioEntryForm(request.POST or None, initial=initial, kind=kind, currency=booking.currency)
     if form.is_valid():
         data = form.cleaned_data

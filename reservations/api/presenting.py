@@ -10,7 +10,7 @@ from django.urls import reverse
 from reservations.api import replies
 from reservations.bookings.listing import WholeBooking
 from reservations.bookings.services import may_cancel
-from reservations.core.money import rounded
+from reservations.core.money import as_typed, rounded
 from reservations.core.states import Channel
 from reservations.guests.queries import guest_of
 from reservations.pricing.cancellation_fees import CancellationTerms
@@ -40,7 +40,7 @@ def price(total: Decimal, lines: Iterable[Mapping[str, Any]], terms: Cancellatio
         "cancellation_terms": [
             {
                 "starts": tier.starts(check_in),
-                "percent": f"{tier.percent.normalize():f}",
+                "percent": as_typed(tier.percent),
                 "fee": _amount(terms.fee_on(tier.starts(check_in)), currency),
             }
             for tier in sorted(terms.tiers_in_force, key=lambda tier: -tier.days_before)

@@ -113,7 +113,7 @@ def _require_fair_share(hotel: Hotel, operation: Operation, holder: str) -> None
     if not latest:
         return
     others = [stored.STAY.load(stay) for stay in latest.values()]
-    wanted = stored.STAY.load(operation.stay)
+    wanted = operation.requested_stay
     sold = [] if operation.booking.status == BookingStatus.PENDING else [stay_of(operation.booking)]
     for step, cap in ((Step.ROOM, hotel.online_max_rooms), (Step.PARKING, hotel.online_max_cars)):
         most = max(cap, UNIT_KINDS[step].units.objects.in_service().filter(hotel=hotel).count() // SHARES)

@@ -35,12 +35,13 @@ def set_exempt(
         if sent_before(booking, caller):
             return
         booking.require_idle(version)
-        room = last_nights(lines_of(booking)).get(slot)
+        sold = lines_of(booking)
+        room = last_nights(sold).get(slot)
         raise_if_any(_problems(booking, room, ages, reason))
         if room and Counter(room.exempt) == Counter(ages):
             return
         catalogue, before = catalogue_for(booking.hotel, booking.check_in, booking.check_out), booking.total
-        lines = with_exemptions(lines_of(booking), slot, ages, catalogue, booking.first_open_night())
+        lines = with_exemptions(sold, slot, ages, catalogue, booking.first_open_night())
         records.replace_lines({booking: lines})
         details = {
             "key": caller.key,

@@ -22,6 +22,11 @@ def rounded_together(amounts: Sequence[Decimal], currency: str) -> list[Decimal]
     return [after - before for before, after in pairwise(running)]
 
 
+def as_typed(number: Decimal) -> str:
+    """Return an amount or a percentage as it would be typed, with no trailing zeros and no exponent."""
+    return f"{number.normalize():f}"
+
+
 def is_price(amount: Decimal, currency: str) -> bool:
     """Return whether the amount is from 0 to MAX_PRICE, with no more decimals than the currency has."""
     return amount.is_finite() and 0 <= amount <= MAX_PRICE and amount == rounded(amount, currency)

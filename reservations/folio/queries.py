@@ -19,7 +19,7 @@ OWING_A_FEE = (BookingStatus.CANCELLED, BookingStatus.NO_SHOW)
 class FolioTotals:
     """What a booking has been charged, what has been paid, and the balance."""
 
-    # The total; only the fee once cancelled or a no-show; nothing if it was never booked.
+    # The total and any fee; only the fee once cancelled or a no-show; nothing if it was never booked.
     stay_due: Decimal
     extras: Decimal
     # Less refunds.

@@ -9,6 +9,7 @@ from zoneinfo import ZoneInfo
 from django.utils.translation import gettext as _
 
 from reservations.core import stored
+from reservations.core.money import as_typed
 from reservations.core.states import HOLDING, BookingStatus, LineKind
 from reservations.folio.queries import folio_totals
 from reservations.models import Booking, FolioEntry
@@ -68,9 +69,9 @@ def statement_of(booking: Booking) -> Statement:
         if entry.kind == FolioEntryKind.CHARGE:
             charges.append(StatementLine(entry.note or entry.get_kind_display(), "", entry.amount, day))
             for line in LINES.load(entry.taxes):
-                taxes[
-                    tax_names.get(line.code, line.code), f"{Decimal(line.percent or 0).normalize():f}%"
-                ] += line.tax
+                taxes[tax_names.get(line.code, line.code), f"{as_typed(Decimal(line.percent or 0))}%"] += (
+                    line.tax
+                )
         else:
             amount = entry.amount if entry.kind == FolioEntryKind.PAYMENT else -entry.amount
             payments.append(StatementLine(entry.get_kind_display(), entry.get_method_display(), amount, day))

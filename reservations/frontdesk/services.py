@@ -178,10 +178,8 @@ def what_remains(booking: Booking, movement: Movement, options: MovementOptions)
     if stay == before:
         return None
     catalogue = catalogue_for(booking.hotel, stay.check_in, stay.check_out)
-    sold, menu_prices = (
-        Quote(before, lines_of(booking)),
-        dict(booking.hotel.menus.values_list("code", "price")),
-    )
+    sold = Quote(before, lines_of(booking))
+    menu_prices = dict(booking.hotel.menus.values_list("code", "price"))
     stay = remaining_dinners.with_dinners(before, stay, menu_prices, options.dinners)
     overrides = StaffOverrides(waive_fee=options.charge != Charge.FEE)
     quote = priced_change(booking, sold, stay, catalogue, overrides, by_staff=True)

@@ -73,7 +73,7 @@ def _booking_context(mail: Mail, booking: Booking, hotel: Hotel) -> dict[str, An
         "link": _private_link(booking),
     }
     if mail.topic in (Topic.CONFIRMATION, Topic.CHANGE):
-        terms = terms_as_requested(operation) if operation else terms_of(booking)
+        terms = terms_as_requested(operation, quote) if operation else terms_of(booking)
         day = mail.created_at.astimezone(hotel.now().tzinfo).date()
         context |= {"periods": terms.periods(day), "fee": terms.fee_so_far, "today": day}
     return context

@@ -121,7 +121,7 @@ class ChildBand(Loadable):
 
 
 class Tax(Named, Loadable):
-    """A tax, as a percentage or an amount per adult and night, either included in prices or added to them."""
+    """A tax, as a percentage or an amount per guest and night, either included in prices or added to them."""
 
     hotel = models.ForeignKey(Hotel, models.CASCADE, related_name="taxes", verbose_name=_("hotel"))
     percent = models.DecimalField(_("percent"), null=True, blank=True, **PERCENT)

@@ -164,10 +164,8 @@ def _among(ages: Iterable[int], party: Iterable[int]) -> tuple[int, ...]:
 
 def _night_price(rate: Decimal, code: str, party: Sequence[int], catalogue: Catalogue) -> Decimal:
     """Return the list price of a room for one night at this rate, for these guests."""
-    offer, shares = (
-        catalogue.room_types[code],
-        [share for age in party if (share := catalogue.child_share(age))],
-    )
+    offer = catalogue.room_types[code]
+    shares = [share for age in party if (share := catalogue.child_share(age))]
     each = max(ZERO, rate + offer.sharing.get(len(shares), ZERO))
     if not offer.per_person:
         return each

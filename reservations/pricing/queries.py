@@ -6,7 +6,6 @@ from collections.abc import Iterable
 from dataclasses import fields
 from decimal import Decimal
 
-from reservations.core import stored
 from reservations.core.db.prepared import rows_of, together
 from reservations.core.money import ZERO
 from reservations.core.states import LineKind
@@ -161,7 +160,7 @@ def as_sold(booking: Booking) -> Quote:
 
 def as_requested(operation: Operation) -> Quote:
     """Return the stay that a booking or an amendment asked for, at the price it was quoted."""
-    return Quote(stored.STAY.load(operation.stay), LINES.load(operation.lines))
+    return Quote(operation.requested_stay, LINES.load(operation.lines))
 
 
 def terms_of(booking: Booking) -> CancellationTerms:
@@ -175,9 +174,9 @@ def terms_of(booking: Booking) -> CancellationTerms:
     )
 
 
-def terms_as_requested(operation: Operation) -> CancellationTerms:
-    """Return the cancellation terms that a booking or an amendment was quoted."""
-    quote, booking = as_requested(operation), operation.booking
+def terms_as_requested(operation: Operation, quote: Quote) -> CancellationTerms:
+    """Return the cancellation terms that came with `quote`, which is the operation `as_requested`."""
+    booking = operation.booking
     return CancellationTerms(
         tiers=FEE_TIERS.load(booking.fee_tiers),
         state=FEE_STATE.load(operation.fee_state),

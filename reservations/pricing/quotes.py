@@ -12,7 +12,7 @@ from reservations.core.db.prepared import rows_of
 from reservations.core.errors import Problem, gettext_noop, raise_if_any
 from reservations.core.money import is_price
 from reservations.core.states import Channel, Step
-from reservations.core.stay import Stay, beds_needed, demand
+from reservations.core.stay import Stay, demand
 from reservations.inventory.slots import assign_slots
 from reservations.models import UNIT_KINDS, Booking, Hotel
 from reservations.pricing import prices, restrictions
@@ -103,7 +103,7 @@ def priced_change(
     )
 
 
-def first_open_night(hotel: Hotel, channel: Channel) -> dt.date:
+def first_night_on_sale(hotel: Hotel, channel: Channel) -> dt.date:
     """Return the earliest night that this channel can sell."""
     # After midnight the desk still sells the night that is under way.
     return hotel.today() - dt.timedelta(days=channel == Channel.DESK)
@@ -124,7 +124,7 @@ def _sale_problems(
         yield from restrictions.arrival_problems(stay, before)
     if channel == Channel.IMPORT:
         return
-    yield from restrictions.calendar_problems(stay, before, first_open_night(hotel, channel))
+    yield from restrictions.calendar_problems(stay, before, first_night_on_sale(hotel, channel))
     if not overrides.override_rules:
         yield from restrictions.rule_problems(stay, before, catalogue, hotel.now())
     if channel == Channel.WEB:
@@ -146,20 +146,13 @@ def _overfull_rooms(booking: Booking, stay: Stay) -> Iterator[Problem]:
     Staff may have moved a party into a room that sleeps fewer than the type it was sold.
     """
     holds = booking.room_holds.filter(night__gte=booking.hotel.today())
-    held = list(
-        holds.values_list(
-            "slot", "unit__type__code", "unit__type__max_guests", "unit__type__max_infants"
-        ).distinct()
-    )
+    held = dict.fromkeys((hold.slot, hold.unit.type) for hold in holds.select_related("unit__type"))
     for index, room in enumerate(stay.rooms):
-        for slot, code, most, infants in held:
-            if (
-                slot == room.slot
-                and code != room.code
-                and beds_needed(room.adults, room.child_ages, infants) > most
-            ):
+        for slot, room_type in held:
+            is_moved_to = slot == room.slot and room_type.code != room.code
+            if is_moved_to and not room_type.sleeps(room.adults, room.child_ages):
                 message = gettext_noop("This room sleeps at most %(most)s.")
-                yield Problem(f"rooms.{index}.adults", message, most=most)
+                yield Problem(f"rooms.{index}.adults", message, most=room_type.max_guests)
 
 
 def _first_free_slot(booking: Booking) -> int:

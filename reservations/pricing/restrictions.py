@@ -10,24 +10,24 @@ from reservations.core.stay import SALE_HORIZON, Stay, demand
 from reservations.pricing.catalogue import Catalogue
 
 
-def calendar_problems(stay: Stay, sold: Stay | None, first_open_night: dt.date) -> Iterator[Problem]:
+def calendar_problems(stay: Stay, sold: Stay | None, first_on_sale: dt.date) -> Iterator[Problem]:
     """Yield problems with dates that are past or too far ahead.
 
-    Nights before `first_open_night` can be neither bought nor given back.
+    Nights before `first_on_sale` can be neither bought nor given back.
     """
 
     def has_more_in_the_past(one: Stay | None, other: Stay | None) -> bool:
         extra = (demand(one, step) - demand(other, step) for step in STOCK_STEPS)
-        return any(night < first_open_night for more in extra for _, night in more)
+        return any(night < first_on_sale for more in extra for _, night in more)
 
-    if has_more_in_the_past(stay, sold) or (sold is None and stay.check_in < first_open_night):
+    if has_more_in_the_past(stay, sold) or (sold is None and stay.check_in < first_on_sale):
         message = gettext_noop("That date has passed at the hotel. The first night on sale is %(date)s.")
-        yield Problem("check_in", message, date=first_open_night)
+        yield Problem("check_in", message, date=first_on_sale)
     elif has_more_in_the_past(sold, stay):
         yield Problem("check_in", gettext_noop("Nights that have passed cannot be changed."))
-    if stay.check_in > first_open_night + SALE_HORIZON:
+    if stay.check_in > first_on_sale + SALE_HORIZON:
         message = gettext_noop("We take bookings for arrivals up to %(date)s.")
-        yield Problem("check_in", message, date=first_open_night + SALE_HORIZON)
+        yield Problem("check_in", message, date=first_on_sale + SALE_HORIZON)
 
 
 def arrival_problems(stay: Stay, sold: Stay) -> Iterator[Problem]:

@@ -99,7 +99,7 @@ class RoomFinder:
     def _general_problems(self, search: AvailabilitySearch) -> Iterator[Problem]:
         stay = search.stay()
         yield from restrictions.calendar_problems(
-            stay, None, quotes.first_open_night(self.hotel, Channel.WEB)
+            stay, None, quotes.first_night_on_sale(self.hotel, Channel.WEB)
         )
         yield from restrictions.cap_problems(stay, None, self.catalogue)
 

@@ -9,7 +9,7 @@ from typing import Any
 from django.utils.translation import gettext, ngettext
 
 from reservations.core.db.prepared import instance_of, rows_of, together
-from reservations.core.money import ZERO
+from reservations.core.money import ZERO, as_typed
 from reservations.core.states import LineKind
 from reservations.core.stay import Dinner, ParkingClaim, RoomClaim
 from reservations.models import Hotel, Menu, RoomType, SpaceType, Tax
@@ -118,7 +118,7 @@ def _names(hotel: Hotel) -> tuple[dict[LineKind, dict[str, str]], set[str]]:
 def _detail(lines: list[Line], taxes_children: bool) -> str:
     first, count = lines[0], sum(line.quantity for line in lines)
     if first.percent is not None:
-        return f"{first.percent.normalize():f}%"
+        return f"{as_typed(first.percent)}%"
     match first.kind:
         case LineKind.ROOM | LineKind.PARKING:
             return ngettext("%(count)s night", "%(count)s nights", count) % {"count": count}

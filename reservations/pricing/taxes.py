@@ -81,10 +81,8 @@ def _per_guest(
     """Yield a line for each amount that the night's guests fall under, with how many pay it and do not."""
     guests: defaultdict[Decimal, Counter[bool]] = defaultdict(Counter)
     for room in (line for line in charges if line.kind == LineKind.ROOM):
-        exempt, within_cap = (
-            Counter(room.exempt),
-            tax.max_nights is None or so_far[room.slot] <= tax.max_nights,
-        )
+        exempt = Counter(room.exempt)
+        within_cap = tax.max_nights is None or so_far[room.slot] <= tax.max_nights
         for age, price in zip(room.party, _net_price_each(room, catalogue), strict=True):
             pays = within_cap and age >= tax.min_age and bool(catalogue.child_share(age)) and exempt[age] <= 0
             exempt[age] -= 1

@@ -11,7 +11,7 @@ from django.db import models
 
 from reservations.core.dates import YEARS
 from reservations.core.errors import Problem, gettext_noop
-from reservations.core.money import MAX_PRICE, is_price
+from reservations.core.money import MAX_PRICE, as_typed, is_price
 from reservations.core.text import fold, has_control_characters
 from reservations.models import CancellationTier, ChildBand, Hotel, Rate, RoomType, SharingSupplement, Tax
 from reservations.models.fields import MONEY
@@ -189,7 +189,4 @@ def category_problems(tax: Tax) -> Iterator[Problem]:
 
 def stored_bands(bands: Iterable[tuple[Decimal, Decimal]]) -> list[dict[str, str]]:
     """Return (from this price, this amount) pairs as `Tax.bands` keeps them."""
-    return [
-        {"from": f"{start.normalize():f}", "amount": f"{amount.normalize():f}"}
-        for start, amount in sorted(bands)
-    ]
+    return [{"from": as_typed(start), "amount": as_typed(amount)} for start, amount in sorted(bands)]

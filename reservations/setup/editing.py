@@ -16,6 +16,7 @@ from reservations.bookings.retaxing import TotalChange, apply_taxes
 from reservations.core.dates import ONE_DAY, runs
 from reservations.core.db import locks
 from reservations.core.formats import money
+from reservations.core.money import as_typed
 from reservations.events.services import spanning
 from reservations.models import EventKind, Hotel, Rate, RoomPhoto, SetupChange, SharingSupplement, Tax
 from reservations.models.inventory import Offer
@@ -148,7 +149,7 @@ def _plain(value: object) -> str | bool | None:
         case None | bool():
             return value
         case Decimal():
-            return f"{value.normalize():f}"
+            return as_typed(value)
         case dt.time():
             return f"{value:%H:%M}"
         case list():

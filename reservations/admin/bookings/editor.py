@@ -157,7 +157,7 @@ def _initial_data(
 ) -> QueryDict:
     """Return the form's first values: from an earlier request, the booking or the query string."""
     if again:
-        data = fields_for(stored.GUEST.load(again.guest), stored.STAY.load(again.stay))
+        data = fields_for(stored.GUEST.load(again.guest), again.requested_stay)
         data.update({name: query.get(name, "") for name in OVERRIDE_FIELDS})
     elif booking:
         data = fields_for(guest_of(booking), stay_of(booking))

@@ -28,10 +28,8 @@ class ExemptionForm(forms.Form):
 
     def __init__(self, data: Any, room: Line) -> None:
         super().__init__(data)
-        self.ages, exempt = (
-            {f"guest{number}": age for number, age in enumerate(room.party, 1)},
-            Counter(room.exempt),
-        )
+        self.ages = {f"guest{number}": age for number, age in enumerate(room.party, 1)}
+        exempt = Counter(room.exempt)
         for number, (name, age) in enumerate(self.ages.items(), 1):
             label = (
                 _("Adult %(number)s") % {"number": number}

@@ -7,7 +7,7 @@ from django import forms
 
 from reservations.core import parsing
 from reservations.core.forms import as_field_errors
-from reservations.core.money import is_price, rounded
+from reservations.core.money import as_typed, is_price, rounded
 
 MAX_LENGTH = 40
 
@@ -26,7 +26,7 @@ class AmountField(forms.Field):
             return value
         if self.currency and is_price(abs(value), self.currency):
             return f"{rounded(value, self.currency):f}"
-        return f"{value.normalize():f}"
+        return as_typed(value)
 
     def to_python(self, value: Any) -> Decimal | None:
         text = str(value or "").strip()

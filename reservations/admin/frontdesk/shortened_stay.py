@@ -6,6 +6,7 @@ from typing import Any
 from django.http import QueryDict
 
 from reservations.admin.forms.desk import whole_number
+from reservations.core.money import as_typed
 from reservations.core.stay import Dinner, Stay
 from reservations.frontdesk import remaining_dinners
 from reservations.frontdesk import services as frontdesk
@@ -28,10 +29,8 @@ def context(
     """Return what the page shows. `shown` has its amounts, to tell whether the clerk saw the same ones."""
     before, charges = stay_of(booking), frontdesk.charges_for_unused_nights(booking, movement, options)
     others_stay = remaining.stay.check_out > booking.hotel.today() and len(before.rooms) > 1
-    names, in_doubt = (
-        {menu.code: menu for menu in booking.hotel.menus.all()},
-        remaining_dinners.affected(before, remaining.stay),
-    )
+    names = {menu.code: menu for menu in booking.hotel.menus.all()}
+    in_doubt = remaining_dinners.affected(before, remaining.stay)
     kept = {replace(meal, portions=0): meal.portions for meal in remaining.stay.dinners}
     offered = [choice.charge for choice in charges]
     return {
@@ -45,7 +44,7 @@ def context(
         ],
         "charges": charges,
         "charge": options.charge if options.charge in offered else offered[0],
-        "shown": " ".join(f"{choice.charge}:{choice.balance.normalize():f}" for choice in charges),
+        "shown": " ".join(f"{choice.charge}:{as_typed(choice.balance)}" for choice in charges),
     }
 
 

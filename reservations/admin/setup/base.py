@@ -21,6 +21,7 @@ from reservations.admin.forms.errors import refusals_shown
 from reservations.admin.setup import fields
 from reservations.admin.setup.forms import SetupForm, SetupFormSet, saving_inline
 from reservations.core import formats
+from reservations.core.money import as_typed
 from reservations.models.inventory import InventoryItem
 from reservations.setup import protection
 from reservations.setup import services as setup
@@ -40,7 +41,7 @@ def editing_for(request: HttpRequest) -> Iterator[SetupEdit]:
 
 def percent(value: Decimal) -> str:
     """Return a percentage as text, with no trailing zeros."""
-    return f"{value.normalize():f}%"
+    return f"{as_typed(value)}%"
 
 
 class SetupFieldsMixin(HotelChoicesMixin):

@@ -124,5 +124,5 @@ def _first_draft(booking: Booking, retrying: bool) -> Draft:
         OperationState.FAILED,
         Channel.WEB,
     ):
-        return draft_of(booking.hotel, stored.STAY.load(latest.stay), stored.GUEST.load(latest.guest))
+        return draft_of(booking.hotel, latest.requested_stay, stored.GUEST.load(latest.guest))
     return draft_of(booking.hotel, stay_of(booking), guest_of(booking))
