@@ -1,29 +1,22 @@
 """Stores requests to book, amend and cancel. Each is safe to send again under the same key."""
 
-import hashlib
-import json
-import secrets
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Iterable
+from dataclasses import replace
 from decimal import Decimal
-from typing import Any
 
 from django.contrib.auth.models import User
-from django.utils import timezone
 
-from reservations.bookings import carry_over, records, sources
+from reservations.bookings import carry_over, drafts, operations
 from reservations.bookings.deadlines import deadline_for
-from reservations.bookings.queries import find_possible_duplicate, is_any_in_use
+from reservations.bookings.queries import find_possible_duplicate
 from reservations.bookings.saga import outcomes
 from reservations.bookings.saga import services as saga
-from reservations.bookings.saga.queries import operation_locked, operations_with_key
+from reservations.bookings.saga.queries import operation_locked
 from reservations.bookings.saga.steps import steps_for
-from reservations.core import booking_log, formats, stored
-from reservations.core.background.notify import OPERATIONS, announce
+from reservations.core import formats
 from reservations.core.callers import Caller
-from reservations.core.codes import new_code
 from reservations.core.db import locks
-from reservations.core.errors import Invalid, KeyReused, PriceChanged, Problem, gettext_noop, raise_if_any
+from reservations.core.errors import Invalid, PriceChanged, Problem, gettext_noop, raise_if_any
 from reservations.core.money import ZERO
 from reservations.core.states import EXPECTED, BookingStatus, Channel, OperationKind, Phase, Reason, Step
 from reservations.core.stay import NO_SOURCE, Guest, Source, Stay
@@ -35,21 +28,10 @@ from reservations.models import ROOMS, Booking, EventKind, Hotel, Operation
 from reservations.payments import services as payments
 from reservations.payments.queries import deposit_to_collect
 from reservations.pricing import plan_limits, quotes
-from reservations.pricing.cancellation_fees import FEE_STATE, FEE_TIERS
-from reservations.pricing.catalogue import Catalogue
-from reservations.pricing.deposits import DEPOSIT, NO_DEPOSIT, Deposit
-from reservations.pricing.lines import LINES, Quote
+from reservations.pricing.cancellation_fees import FEE_STATE
+from reservations.pricing.deposits import NO_DEPOSIT, Deposit
 from reservations.pricing.queries import fee_if_cancelled_now
-from reservations.pricing.quotes import NO_OVERRIDES, QuoteWithTerms, StaffOverrides
-
-
-@dataclass(frozen=True)
-class Draft:
-    """A request for a new booking that has been checked and priced, and is not yet stored."""
-
-    booking: Booking
-    operation: Operation
-    quote: QuoteWithTerms
+from reservations.pricing.quotes import NO_OVERRIDES, StaffOverrides
 
 
 def book(
@@ -74,13 +56,15 @@ def book(
     for which there is certainly no room is returned rejected.
     """
     agreed = [agreed_deposit.amount] if agreed_deposit else []
-    fingerprint = _fingerprint(OperationKind.BOOK, caller.body, guest, stay, overrides.agreed_total, *agreed)
+    fingerprint = operations.fingerprint_of(
+        OperationKind.BOOK, caller.body, guest, stay, overrides.agreed_total, *agreed
+    )
     if agreed_deposit.amount:
         raise_if_any(payments.amount_problems(agreed_deposit.amount, hotel.currency, "deposit"))
     with locks.key_locked(hotel.pk, caller.key):
-        if earlier := _sent_before(hotel.pk, caller, fingerprint):
+        if earlier := operations.sent_before(hotel.pk, caller, fingerprint):
             return earlier
-        new = draft(
+        new = drafts.draft(
             hotel,
             guest,
             stay,
@@ -101,69 +85,13 @@ def book(
         if caller.channel != Channel.IMPORT:
             booking.possible_duplicate_of_id = find_possible_duplicate(booking)
         if deposit := deposit_to_collect(hotel, quote) if collect_deposit else agreed_deposit:
-            _await_deposit(operation, deposit)
+            operations.await_deposit(operation, deposit)
         elif needs_approval:
             operation.steps.append(Step.APPROVAL.value)
-        store(hotel, [new])
+        drafts.store(hotel, [new])
         if may_refuse:
             saga.refuse_if_sold_out(operation)
         return booking
-
-
-def draft(
-    hotel: Hotel,
-    guest: Guest,
-    stay: Stay,
-    caller: Caller,
-    *,
-    language: str,
-    overrides: StaffOverrides,
-    source: Source,
-    fingerprint: str = "",
-    catalogue: Catalogue | None = None,
-) -> Draft:
-    """Check and price a request for a new booking, or raise Invalid. Hold a key's lock until it is stored."""
-    fingerprint = fingerprint or _fingerprint(
-        OperationKind.BOOK, caller.body, guest, stay, overrides.agreed_total
-    )
-    if language and language not in hotel.languages:
-        message = gettext_noop("Choose from these languages: %(codes)s.")
-        raise Invalid(Problem("language", message, codes=", ".join(hotel.languages)))
-    guest = details.validated_guest(guest, caller.channel)
-    quote = quotes.quote(hotel, stay, caller.channel, overrides=overrides, catalogue=catalogue)
-    booking = Booking(
-        hotel=hotel,
-        token=secrets.token_urlsafe(32),
-        channel=caller.channel,
-        language=language or hotel.language_for(),
-        currency=hotel.currency,
-        fee_tiers=FEE_TIERS.dump(quote.terms.tiers),
-        fee_state=FEE_STATE.dump(quote.terms.state),
-        **records.guest_columns(guest),
-        **records.stay_columns(quote),
-        **sources.source_columns(source),
-    )
-    operation = _operation(
-        booking,
-        OperationKind.BOOK,
-        caller,
-        steps_for(quote.stay),
-        fingerprint=fingerprint,
-        fee_state=booking.fee_state,
-        deadline=deadline_for(hotel, caller.channel, quote.stay),
-        **_target(guest, quote),
-    )
-    operation.requested_stay, operation.outcomes = quote.stay, {}
-    return Draft(booking, operation, quote)
-
-
-def store(hotel: Hotel, drafts: Sequence[Draft]) -> None:
-    """Store requests for new bookings, in the same few queries for any number. Their keys must be new."""
-    for new, reference in zip(drafts, _new_references(len(drafts)), strict=True):
-        new.booking.reference = reference
-    Booking.objects.bulk_create(new.booking for new in drafts)
-    records.write_lines(hotel, {new.booking: new.quote for new in drafts})
-    _request([new.operation for new in drafts])
 
 
 def amend(
@@ -184,11 +112,11 @@ def amend(
     `stay` is the whole stay as it should be, and `version` the one that the caller looked at. `shown_fee`
     is the booking's fee afterwards. With `collect_deposit`, a change that raises the deposit waits for it.
     """
-    fingerprint = _fingerprint(
+    fingerprint = operations.fingerprint_of(
         OperationKind.AMEND, caller.body, booking.reference, guest, stay, overrides.agreed_total
     )
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
-        if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
+        if earlier := operations.sent_before(booking.hotel_id, caller, fingerprint):
             return earlier
         booking.require_idle(version)
         if not may_amend(booking, caller.channel):
@@ -207,7 +135,7 @@ def amend(
         steps = steps_for(quote.stay, sold)
         fees = {"fee_state": FEE_STATE.dump(quote.terms.state), "fee": quote.terms.fee_so_far}
         deadline = deadline_for(booking.hotel, caller.channel, quote.stay, sold)
-        _start(
+        operations.start(
             booking,
             OperationKind.AMEND,
             caller,
@@ -216,7 +144,7 @@ def amend(
             deposit_to_collect(booking.hotel, quote, booking) if collect_deposit else NO_DEPOSIT,
             deadline=deadline,
             **fees,
-            **_target(guest, quote),
+            **operations.target_columns(guest, quote),
         )
         return booking
 
@@ -234,9 +162,9 @@ def cancel(
 
     `agreed_fee` takes the place of the booking's terms, as when a booking site's own applied.
     """
-    fingerprint = _fingerprint(OperationKind.CANCEL, caller.body, booking.reference)
+    fingerprint = operations.fingerprint_of(OperationKind.CANCEL, caller.body, booking.reference)
     with locks.key_locked(booking.hotel_id, caller.key), locks.booking_locked(booking) as booking:
-        if earlier := _sent_before(booking.hotel_id, caller, fingerprint):
+        if earlier := operations.sent_before(booking.hotel_id, caller, fingerprint):
             return earlier
         running = booking.running_operation()
         if booking.status in (BookingStatus.CANCELLED, BookingStatus.REJECTED) or (
@@ -256,7 +184,7 @@ def cancel(
             fee = ZERO
         _require_price("fee", shown_fee, fee)
         steps, rooms = steps_for(stay_of(booking)), list(unit_names(booking, ROOMS).values())
-        _start(
+        operations.start(
             booking,
             OperationKind.CANCEL,
             caller,
@@ -272,8 +200,8 @@ def cancel(
 def cancel_void(booking: Booking, caller: Caller) -> None:
     """Store a request to cancel a voided booking, whatever has become of its stay. Hold the hotel's lock."""
     assert booking.voided
-    fingerprint = _fingerprint(OperationKind.CANCEL, caller.body, booking.reference)
-    _start(
+    fingerprint = operations.fingerprint_of(OperationKind.CANCEL, caller.body, booking.reference)
+    operations.start(
         booking, OperationKind.CANCEL, caller, fingerprint, steps_for(stay_of(booking)), phase=Phase.COMMITTED
     )
 
@@ -332,91 +260,3 @@ def may_amend(booking: Booking, channel: Channel) -> bool:
 def _require_price(field: str, shown: Decimal | None, actual: Decimal) -> None:
     if shown is not None and shown != actual:
         raise PriceChanged(field)
-
-
-def _fingerprint(*parts: Guest | Stay | str | Decimal | None) -> str:
-    def plain(part: Guest | Stay | Decimal) -> Any:
-        if isinstance(part, Decimal):
-            return str(part.normalize())
-        return stored.GUEST.dump(part) if isinstance(part, Guest) else stored.STAY.dump(part)
-
-    return hashlib.sha256(json.dumps(parts, default=plain, sort_keys=True).encode()).hexdigest()
-
-
-def _sent_before(hotel_id: int, caller: Caller, fingerprint: str) -> Booking | None:
-    for earlier in operations_with_key(hotel_id=hotel_id, channel=caller.channel, key=caller.key).rows():
-        booking = Booking.objects.get(pk=earlier.booking_id)
-        if earlier.fingerprint != fingerprint:
-            raise KeyReused(booking.reference)
-        return booking
-    return None
-
-
-def _new_references(count: int) -> list[str]:
-    while True:
-        references = list({new_code(groups=2) for _ in range(count)})
-        if len(references) == count and not is_any_in_use(references):
-            return references
-
-
-def _target(guest: Guest, quote: Quote) -> dict[str, Any]:
-    return {
-        "guest": stored.GUEST.dump(guest),
-        "stay": stored.STAY.dump(quote.stay),
-        "lines": LINES.dump(quote.lines),
-    }
-
-
-def _start(
-    booking: Booking,
-    kind: OperationKind,
-    caller: Caller,
-    fingerprint: str,
-    steps: list[Step],
-    deposit: Deposit = NO_DEPOSIT,
-    **columns: Any,
-) -> None:
-    operation = _operation(booking, kind, caller, steps, fingerprint=fingerprint, **columns)
-    if deposit:
-        _await_deposit(operation, deposit)
-    _request([operation])
-
-
-def _operation(
-    booking: Booking, kind: OperationKind, caller: Caller, steps: list[Step], **columns: Any
-) -> Operation:
-    return Operation(
-        hotel_id=booking.hotel_id,
-        booking=booking,
-        kind=kind,
-        channel=caller.channel,
-        user=caller.user,
-        key=caller.key,
-        steps=[step.value for step in steps],
-        **columns,
-    )
-
-
-def _await_deposit(operation: Operation, deposit: Deposit) -> None:
-    operation.steps.append(Step.PAYMENT.value)
-    operation.deposit = DEPOSIT.dump(deposit)
-
-
-def _request(operations: Sequence[Operation]) -> None:
-    for operation in operations:
-        operation.created_at = timezone.now()
-    Operation.objects.bulk_create(operations)
-    events.record_all(
-        events.build(
-            EventKind.REQUESTED,
-            one.booking,
-            (one.requested_stay if one.stay else one.booking).nights,
-            one.user,
-            operation=one,
-            created_at=one.created_at,
-        )
-        for one in operations
-    )
-    announce(OPERATIONS)
-    for operation in operations:
-        booking_log.log(operation)

@@ -13,11 +13,10 @@ from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 
-from reservations.bookings import records
-from reservations.bookings import services as bookings
+from reservations.bookings import drafts, records
+from reservations.bookings.drafts import Draft
 from reservations.bookings.saga import batches, outcomes
 from reservations.bookings.saga.in_process import InTransactionSaga
-from reservations.bookings.services import Draft
 from reservations.core.callers import Caller
 from reservations.core.db import locks
 from reservations.core.money import ZERO
@@ -76,7 +75,7 @@ def book(
         catalogue = _catalogue(hotel, [planned.file_booking.stay for planned in new])
         rows = [_drafted(made_by, planned, as_planned, catalogue) for planned in new]
         give_way(hotel)
-        bookings.store(hotel, [row.draft for row in rows])
+        drafts.store(hotel, [row.draft for row in rows])
         versions = [_version(row) for row in rows]
         ImportedBooking.objects.bulk_create(map(partial(_record, made_by), rows, versions))
         give_way(hotel)
@@ -111,7 +110,7 @@ def _catalogue(hotel: Hotel, stays: Sequence[Stay]) -> Catalogue:
 
 def _drafted(made_by: BookingImport, planned: PlannedBooking, as_planned: bool, catalogue: Catalogue) -> _Row:
     hotel, file_booking = made_by.hotel, planned.file_booking
-    draft = bookings.draft(
+    draft = drafts.draft(
         hotel,
         file_booking.guest,
         _in_units(file_booking, planned.units if as_planned else {}),

@@ -7,7 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from reservations.bookings import services as bookings
+from reservations.bookings import drafts
 from reservations.bookings.saga.in_process import run_saga
 from reservations.core.db import locks
 from reservations.core.states import Channel
@@ -132,7 +132,7 @@ def test_no_tally_is_locked_before_the_hotel_since_a_guests_confirm_takes_them_t
 def test_no_two_bookings_get_one_reference(monkeypatch):
     hotel = make_hotel(rooms=3)
     codes = iter([builders.book(hotel).reference, "A", "B", "B", "C", "D"])
-    monkeypatch.setattr(bookings, "new_code", lambda groups: next(codes))
+    monkeypatch.setattr(drafts, "new_code", lambda groups: next(codes))
     import_file(hotel, file_of(row(), row()))
     assert set(hotel.bookings.filter(channel=Channel.IMPORT).values_list("reference", flat=True)) == {
         "C",
