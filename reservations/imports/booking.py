@@ -12,6 +12,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
+from django.db.models.functions import Lower
 
 from reservations.bookings import drafts, records
 from reservations.bookings.drafts import Draft
@@ -19,15 +20,17 @@ from reservations.bookings.saga import batches, outcomes
 from reservations.bookings.saga.in_process import InTransactionSaga
 from reservations.core.callers import Caller
 from reservations.core.db import locks
+from reservations.core.errors import Invalid, Problem, gettext_noop
 from reservations.core.money import ZERO
 from reservations.core.states import BookingStatus, Channel, RoomState, Step
 from reservations.core.stay import Stay
 from reservations.events import services as events
 from reservations.folio import paid_elsewhere
-from reservations.folio.paid_elsewhere import Sums, dated
+from reservations.folio.paid_elsewhere import IMPORT_KEY, Sums, dated
 from reservations.folio.posting import post_charges
 from reservations.imports import payments
 from reservations.imports.fitting import is_pinned
+from reservations.imports.identity import is_same_source
 from reservations.imports.pacing import give_way
 from reservations.imports.planning import PlannedBooking
 from reservations.imports.reading.file_bookings import FileBooking
@@ -92,10 +95,27 @@ def book(
                     row.booking.refresh_from_db(fields=["status"])
                 _complete(made_by, rows, versions)
         # Either way the hotel's lock is now held, until the commit.
+        _require_still_new(hotel, new)
         _end_without_stock([row for row in rows if not row.file_booking.holds_stock])
         _unpin(holding)
         backdate_rooms(hotel, [row.booking for row in rows])
         return earlier
+
+
+def _require_still_new(hotel: Hotel, new: Sequence[PlannedBooking]) -> None:
+    """Raise Invalid if the site itself, or staff, have entered one of a site's bookings since the plan."""
+    references = {planned.file_booking.source.reference.lower() for planned in new} - {""}
+    others = hotel.bookings.filter(voided=False).exclude(channel=Channel.IMPORT)
+    for booking in others.annotate(theirs=Lower("source_reference")).filter(theirs__in=references):
+        for planned in new:
+            source = planned.file_booking.source
+            if (
+                source.reference.lower() == booking.theirs
+                and is_same_source(source.name, booking.source)
+                and booking.pk not in planned.namesakes
+            ):
+                message = gettext_noop("This booking came in during the import, as %(reference)s.")
+                raise Invalid(Problem("reference", message, reference=booking.reference))
 
 
 def _catalogue(hotel: Hotel, stays: Sequence[Stay]) -> Catalogue:
@@ -239,7 +259,7 @@ def _carry_over_money(
     today, entries, unposted = hotel.today(), list[FolioEntry](), []
     for (_, file_booking, booking, _), version in zip(rows, versions, strict=True):
         day = booking.check_in if booking.check_in < today else file_booking.first_row.dates.get("booked_on")
-        entries += paid_elsewhere.differences(booking, Sums(), version.entered, "import", user, day)
+        entries += paid_elsewhere.differences(booking, Sums(), version.entered, IMPORT_KEY, user, day)
         # Confirming has posted the stay and its fee.
         if version.entered.extra_charges or not file_booking.holds_stock:
             unposted.append(booking)

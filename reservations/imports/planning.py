@@ -61,6 +61,8 @@ class PlannedBooking:
     refusal: Reason | None = None
     # The room or space that the plan gives each line of the stay.
     units: dict[Step, list[str]] = field(default_factory=dict)
+    # The ids of the hotel's bookings that share the site's reference, and that the plan found to be others.
+    namesakes: Sequence[int] = ()
 
 
 @dataclass
@@ -136,6 +138,7 @@ def plan(hotel: Hotel, data: bytes, choices: ImportOptions) -> ImportPlan:
         stock = stock_of(hotel, min(one.check_in for one in stays), max(one.check_out for one in stays))
         _simulate_updates(result, stock)
         _simulate_bookings(result, matches.new, catalogue, stock, choices, today)
+        _note_namesakes(result.new, known)
     return result
 
 
@@ -161,6 +164,15 @@ def change_problem(reference: str, fields: list[str]) -> Problem:
         "This is booking %(reference)s, but the file now differs in: %(fields)s. It was not changed."
     )
     return Problem("reference", message, reference=reference, fields=fields)
+
+
+def _note_namesakes(new: Sequence[PlannedBooking], known: Sequence[ExistingBooking]) -> None:
+    by_reference = defaultdict(list)
+    for booking in known:
+        if booking.source_reference:
+            by_reference[booking.source_reference.lower()].append(booking.booking_id)
+    for planned in new:
+        planned.namesakes = by_reference.get(planned.file_booking.source.reference.lower(), ())
 
 
 def _leave_out_erased(result: ImportPlan, pairs: Sequence[Pair], today: dt.date) -> None:

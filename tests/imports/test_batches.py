@@ -11,6 +11,7 @@ from reservations.bookings import drafts
 from reservations.bookings.saga.in_process import run_saga
 from reservations.core.db import locks
 from reservations.core.states import Channel
+from reservations.core.stay import Source
 from reservations.folio import paid_elsewhere
 from reservations.imports import booking, pacing, running
 from reservations.models import OutcomeTally
@@ -159,3 +160,21 @@ def test_a_request_that_is_not_answered_holds_a_batch_up_briefly_and_an_old_one_
         hotel.operations.update(created_at=timezone.now() - pacing.FRESH_FOR)
     pacing.give_way(hotel)
     assert len(pauses) == pacing.MOST_PAUSES
+
+
+def test_a_sites_booking_that_comes_in_during_the_import_is_not_booked_again():
+    hotel = make_hotel(rooms=8)
+
+    def from_site(name, reference):
+        return builders.book(hotel, channel=Channel.SITE, source=Source(name=name, reference=reference))
+
+    # The file has the second room of X1 as a booking of its own.
+    from_site("Agoda", "X1")
+    numbers = enumerate(["X1", "X1", "X2", "X3"])
+    rows = (row(reference=f"A{at}", source="Agoda", source_reference=number) for at, number in numbers)
+    run = running.ImportRun(hotel, plan(hotel, file_of(*rows)))
+    late, _ = from_site("Agoda", "x2"), from_site("Expedia", "X3")
+    progress = finish(run)
+    imported = hotel.bookings.filter(channel=Channel.IMPORT).order_by("old_reference")
+    assert [one.old_reference for one in imported] == ["A1", "A3"]
+    assert f"came in during the import, as {late.reference}" in str(progress.findings[-1].problem)
