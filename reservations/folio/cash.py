@@ -10,6 +10,7 @@ from reservations.core.db import locks
 from reservations.core.errors import Invalid, Problem, gettext_noop, raise_if_any
 from reservations.core.money import ZERO, is_price
 from reservations.events import services as events
+from reservations.folio.paid_elsewhere import IMPORT_KEY
 from reservations.folio.services import note_problems
 from reservations.models import CashCount, EventKind, FolioEntry, Hotel
 
@@ -35,6 +36,7 @@ def takings_of(hotel: Hotel) -> Takings:
     last = hotel.cash_counts.last()
     cash = hotel.payment_methods.filter(is_cash=True).values("code")
     entries = FolioEntry.objects.payments().filter(booking__hotel=hotel, method__in=cash)
+    entries = entries.exclude(key__startswith=f"{IMPORT_KEY} ")
     if last:
         # Reversing what was counted before puts that count's mistake right, and moves no cash.
         entries = entries.filter(pk__gt=last.last_entry).exclude(reverses__lte=last.last_entry)
@@ -67,7 +69,7 @@ def count_cash(
             raise Invalid(
                 Problem("", gettext_noop("The takings have changed since you opened this. Check the count."))
             )
-        # A hotel's entries are written under its lock, so its later ones all have higher ids.
+        # A hotel's takings are written under its lock, so its later ones all have higher ids.
         last_entry = FolioEntry.objects.aggregate(last=Max("pk", default=0))["last"]
         count = hotel.cash_counts.create(
             **amounts,

@@ -1,6 +1,7 @@
-"""Money that was taken outside Yado, by a booking site or an older system. The caller holds the hotel's lock.
+"""Money that was taken outside Yado, by a booking site or an older system.
 
-The other side gives a running total, so each difference is entered as a payment or a refund.
+The other side gives a running total, so each difference is entered as a payment or a refund. The caller holds
+the hotel's lock, unless nobody else can see the booking yet.
 """
 
 import datetime as dt
@@ -32,6 +33,8 @@ class Sums:
 
 
 NO_SUMS = Sums()
+# What the keys start with of the entries that an imported booking comes with.
+IMPORT_KEY = "import"
 
 
 def enter(booking: Booking, before: Sums, after: Sums, key: str, user: User | None) -> None:

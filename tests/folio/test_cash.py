@@ -10,6 +10,7 @@ from tests.admin.desk import at, clerk, submit, url
 from tests.admin.staff import in_role
 from tests.builders import book, make_hotel
 from tests.folio.bills import enter
+from tests.imports.sheets import file_of, import_file, row
 
 pytestmark = pytest.mark.django_db
 
@@ -69,3 +70,12 @@ def test_a_hotel_names_its_own_ways_of_paying_and_a_retired_one_stays_in_the_rep
         enter(booking, 1, method=voucher.code)
     header = b"".join(owner.get(url("reports_file", "csv"))).decode().splitlines()[0]
     assert "Cash (JPY),Card (JPY),Bank transfer (JPY),Other (JPY),Voucher (JPY)" in header
+
+
+def test_what_an_imported_booking_had_paid_is_not_in_the_drawer():
+    hotel = make_hotel()
+    hotel.payment_methods.update(is_cash=True)
+    cash.count_cash(hotel, Decimal(0), Decimal(0), clerk())
+    import_file(hotel, file_of(row(reference="A", total=9000, paid=9000)))
+    enter(hotel.bookings.get(), 5)
+    assert (hotel.bookings.get().folio_entries.count(), cash.takings_of(hotel).amount) == (2, 5)
