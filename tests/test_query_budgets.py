@@ -31,7 +31,7 @@ BUDGETS = {
     "admin:index": 55,
     "admin:reservations_booking_changelist": 9,
     "admin:reservations_booking_change": 34,
-    "admin:kitchen_list": 18,
+    "admin:kitchen_list": 20,
     "admin:reservations_booking_add": 22,
     "admin:parking_list": 19,
     "admin:housekeeping_list": 16,

@@ -46,6 +46,8 @@ SERVER_SETTINGS = {
     "log_error_verbosity": "terse",
     # Compiling a query takes longer than any of ours runs.
     "jit": "off",
+    # The default is for spinning disks, and has a week's report read every booking there ever was.
+    "random_page_cost": "1.1",
 }
 
 

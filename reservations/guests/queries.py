@@ -68,7 +68,8 @@ def profiles_with_allergies(
     hotel: Hotel, first: dt.date, last: dt.date | None = None
 ) -> dict[int, ProfileLink]:
     """Return the links to profiles that know of an allergy, by the id of each booking on these nights."""
-    staying = hotel.bookings.overlapping(first, (last or first) + ONE_DAY)
+    # As a subquery it is thought to have thousands of rows, and every profile is read instead.
+    staying = list(hotel.bookings.overlapping(first, (last or first) + ONE_DAY).values_list("pk", flat=True))
     links = ProfileLink.objects.filter(booking__in=staying).exclude(profile__allergies="")
     return {link.booking_id: link for link in links.select_related("profile")}
 

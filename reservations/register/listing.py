@@ -30,7 +30,9 @@ class Listing:
         self.hotel, self.first, self.last, self.rooms = hotel, first, last, rooms
         self.language = translation.get_language()
         self.bookings = hotel.bookings.filter(status__in=HOLDING, check_in__lte=last, check_out__gte=first)
-        entries, asked = RegisterEntry.objects.filter(booking__in=self.bookings), rules_of(hotel).columns
+        # As a subquery it is thought to have thousands of rows, and every entry is read instead.
+        self.ids = list(self.bookings.order_by("check_in", "pk").values_list("pk", flat=True))
+        entries, asked = RegisterEntry.objects.filter(booking__in=self.ids), rules_of(hotel).columns
         # A detail that is no longer asked for is still part of the entries that have it.
         counts = entries.aggregate(**{f"has_{name}": Count("pk", filter=_filled(name)) for name in COLUMNS})
         self.columns = [
@@ -48,9 +50,8 @@ class Listing:
         """Yield each person's booking and cells, in order of arrival."""
         has_entries = Exists(RegisterEntry.objects.filter(booking=OuterRef("pk")))
         found = self.bookings.filter(has_entries).order_by("check_in", "pk").only("reference", "hotel")
-        ids = list(found.values_list("pk", flat=True))
-        for start in range(0, len(ids), BATCH):
-            bookings = list(found.filter(pk__in=ids[start : start + BATCH]))
+        for start in range(0, len(self.ids), BATCH):
+            bookings = list(found.filter(pk__in=self.ids[start : start + BATCH]))
             with translation.override(self.language):
                 rows = [
                     (register.booking, self._cells(register, person, person.room))
