@@ -12,7 +12,7 @@ FIRST_NIGHT = dt.datetime.now(dt.UTC).date() + dt.timedelta(days=30)
 # They end within the 500 that Channex is sent.
 NIGHTS = 465
 GUESTS_A_NIGHT = 12
-DEPOSIT_PERCENT = 30
+DEPOSIT_PERCENT, FEE_PERCENT = 30, 10
 
 
 def _names(kind, code):
@@ -26,7 +26,8 @@ def _offer(table, code, more):
 HOTEL_FILE = "".join(
     [
         '[hotel]\nslug = "inn"\nname = "Inn"\ntime_zone = "Asia/Tokyo"\ncurrency = "JPY"\n',
-        f"deposit_percent = {DEPOSIT_PERCENT}\n[[cancellation_fees]]\ndays_before = 1100\npercent = 10\n",
+        f"deposit_percent = {DEPOSIT_PERCENT}\n",
+        f"[[cancellation_fees]]\ndays_before = 1100\npercent = {FEE_PERCENT}\n",
         _offer("room_types", "twin", f"max_guests = 2\nrooms = {_names('rooms', 'twin')}"),
         _offer("room_types", "suite", f"max_guests = 2\nrooms = {_names('rooms', 'suite')}"),
         _offer("menus", "set", f"portions = {CAPACITY['dinners', 'set']}"),
@@ -95,3 +96,8 @@ def total(stay):
 
 def deposit(stay):
     return int(total(stay)) * DEPOSIT_PERCENT // 100
+
+
+def cancellation_fee(stays):
+    """For a booking that has been each of these. What a change dropped costs the same as what was left."""
+    return max(int(total(stay)) for stay in stays) * FEE_PERCENT // 100

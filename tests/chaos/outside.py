@@ -45,14 +45,15 @@ class Channex(_MayBeSlow, channels.Channex):
 
 
 class Receiver(_MayBeSlow, channels.Server):
-    """Keeps each message that is rightly signed, once for each id."""
+    """Keeps each message that is rightly signed, once for each id, with when it was `heard_at`."""
 
     def __init__(self):
         super().__init__()
         self.secret, self._messages = None, {}
 
     def answer(self, call, query, headers, body):
-        self._messages[headers["webhook-id"]] = Webhook(self.secret).verify(body, dict(headers))
+        message = Webhook(self.secret).verify(body, dict(headers))
+        self._messages.setdefault(headers["webhook-id"], message | {"heard_at": time.monotonic()})
         return 200, {}
 
     def messages(self):

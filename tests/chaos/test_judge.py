@@ -48,7 +48,7 @@ class Scene:
     def stay_briefly(self, wanted, since, until):
         number = self.book(wanted, since, since + 0.1)
         self._ask(number, "cancel", {}, until - 0.1, until)
-        self.bookings[-1]["status"] = "cancelled"
+        self.bookings[-1].update(status="cancelled", cancellation_fee=str(int(inn.total(wanted)) // 10))
         self.take(wanted, -1)
         self.tell(f"R{number}", "booking.cancelled")
 
@@ -70,8 +70,16 @@ class Scene:
         for (kind, code, _), amount in inn.needs(wanted).items():
             self.night[kind][code] = self.on_sale[code, NIGHT] = self.night[kind][code] - sign * amount
 
-    def tell(self, reference, name, **data):
-        self.messages.append({"type": name, "data": {"reference": reference, **data}})
+    def site_sells_a_suite(self, status, heard_at=0):
+        self.sales.append(Sale("site-1", stay("suite"), False, 0))
+        self._list("S1", stay("suite"), status)["source_reference"] = "site-1"
+        self.tell("S1", "booking.confirmed")
+        if status == "cancelled":
+            self.sales.append(Sale("site-1", stay("suite"), True, 1))
+            self.tell("S1", "booking.cancelled", heard_at)
+
+    def tell(self, reference, name, heard_at=0, **data):
+        self.messages.append({"type": name, "data": {"reference": reference, **data}, "heard_at": heard_at})
 
     def objections(self):
         record = Record(
@@ -177,6 +185,22 @@ FAULTY = {
         "no cause",
         lambda it: it.book(stay("twin"), 2, 3, "payment_lapsed"),
     ),
+    "a willing guest is never let pay": (
+        "no cause",
+        lambda it: it.book(stay("twin"), 2, 3, "payment_lapsed", payer="willing"),
+    ),
+    "another cancellation fee": (
+        "fee",
+        lambda it: (it.stay_briefly(stay("twin"), 2, 3), it.bookings[-1].update(cancellation_fee="3000")),
+    ),
+    "sold out after a site's cancellation": (
+        "false sold out",
+        lambda it: (it.site_sells_a_suite("cancelled", heard_at=99), sold_out(it)),
+    ),
+    "an overbooking was never told": (
+        "webhook",
+        lambda it: (it.site_sells_a_suite("overbooked"), it.take(stay("suite"))),
+    ),
     "withdrawn by nobody": ("no cause", lambda it: it.book(stay("twin"), 2, 3, "withdrawn")),
     "money is kept of a refused booking": (
         "money",
@@ -253,6 +277,18 @@ EXCUSED = {
     "sold out by a sale that a site has changed since": lambda it: (
         it.sales.insert(0, Sale("site-0", stay("suite"), False, 0)),
         sold_out(it),
+    ),
+    "sold out before the hotel heard of a site's cancellation": lambda it: (
+        it.site_sells_a_suite("cancelled", heard_at=102),
+        sold_out(it),
+    ),
+    "an overbooking that was told": lambda it: (
+        it.site_sells_a_suite("overbooked"),
+        it.take(stay("suite")),
+        it.tell("S1", "booking.oversold"),
+    ),
+    "a guest who never comes back to pay": lambda it: it.book(
+        stay("twin"), 2, 3, "payment_lapsed", payer="absent"
     ),
     "sold out but for the desk's rooms": lambda it: it.book(stay(*["twin"] * 8), 2, 3, "room_sold_out"),
     "a pinned stay cannot be changed": lambda it: (

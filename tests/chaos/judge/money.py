@@ -4,9 +4,12 @@ from tests.chaos import inn
 
 
 def not_as_promised(record):
-    for first in (story[0] for story in record.stories if story[0].references):
+    for story in (story for story in record.stories if story[0].references):
+        first, stays = story[0], [one.body for one in story if one.succeeded and one.kind != "cancel"]
         if booking := record.by_reference.get(reference := first.references[0]):
             taken, fee = inn.deposit(first.body) * first.has_paid, int(booking["cancellation_fee"])
+            if booking["status"] == "cancelled" and stays and fee != inn.cancellation_fee(stays):
+                yield f"fee: {reference} was charged {fee}, not {inn.cancellation_fee(stays)}"
             should_keep = {"rejected": 0, "cancelled": min(taken, fee)}.get(booking["status"], taken)
             if record.kept[reference] != should_keep:
                 yield f"money: Stripe has {record.kept[reference]} of {reference}, not {should_keep}"

@@ -44,9 +44,14 @@ def _perhaps_held(record):
             sold = wanted if request.succeeded else sold
             following = next((one.sent_at for one in story if one.sent_at > request.sent_at), math.inf)
             yield story[0].key, request.settled_at, following, sold
-    # Nobody outside knows when the hotel heard of a site's change.
+    # The hotel hears of a site's change late, and says so only of a cancellation.
+    cancelled_at = {
+        record.by_reference[message["data"]["reference"]]["source_reference"]: message["heard_at"]
+        for message in record.messages or ()
+        if message["type"] == "booking.cancelled" and message["data"]["reference"] in record.by_reference
+    }
     for sale in record.sales:
-        yield sale.code, sale.sold_at, math.inf, inn.needs(sale.stay)
+        yield sale.code, sale.sold_at, cancelled_at.get(sale.code, math.inf), inn.needs(sale.stay)
 
 
 def _may_take(request):
@@ -83,6 +88,8 @@ def _has_cause(request, record):
             return record.has_fault_near(request, "saga")
         case "payment_unavailable":
             return request.payer and record.has_fault_near(request, "saga", "stripe")
+        case "payment_lapsed" if request.payer in ("willing", "leaving"):
+            return record.has_fault_near(request, "saga", "stripe", "web")
         case "payment_lapsed":
             return request.payer
     return (request.reason, request.payer) == ("withdrawn", "leaving")

@@ -50,7 +50,8 @@ def _due(record):
     # Only a site's latest revision counts, so the hotel may never have seen the earlier ones.
     revisions, here = Counter(sale.code for sale in record.sales), bookings_by_code(record)
     for code, sale in record.last_sales.items():
-        for reference in (booking["reference"] for booking in here[code]):
+        for reference, status in ((booking["reference"], booking["status"]) for booking in here[code]):
+            yield reference, "booking.oversold", int(status == "overbooked"), revisions[code]
             yield reference, "booking.confirmed", int(not sale.is_cancelled), 1
             yield reference, "booking.amended", 0, revisions[code] - 1
             yield reference, "booking.cancelled", int(sale.is_cancelled), int(sale.is_cancelled)
