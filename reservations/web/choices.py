@@ -172,5 +172,6 @@ def _is_full(offer: RoomType | SpaceType, step: Step, vacant: Vacancies | None) 
 
 def _label(offer: RoomType | SpaceType, step: Step, vacant: Vacancies | None) -> str:
     if _is_full(offer, step, vacant):
-        return gettext("%(name)s (full on these dates)") % {"name": offer.local_name}
+        # The mark goes first, since a closed menu cuts a long name short.
+        return gettext("Full: %(name)s") % {"name": offer.local_name}
     return offer.local_name

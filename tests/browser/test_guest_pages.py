@@ -205,3 +205,27 @@ def test_back_brings_a_form_to_which_a_room_was_added(page):
     page.go_back()
     expect(page.get_by_label("Room type")).to_have_count(2)
     expect(guest.field("Name")).to_have_value("Aiko Sato")
+
+
+@pytest.mark.parametrize("presses", [True, False], ids=["by the button", "in place"])
+def test_a_guest_who_loses_the_last_room_tries_other_dates_without_typing_again(open_page, presses):
+    hotel, page = make_hotel(rooms=1), open_page(PHONE)
+    guest = Guest(page)
+    guest.searches()
+    guest.fills_in_the_form()
+    guest.press("Continue")
+    page.locator("[value=confirm]").first.wait_for()
+    book(hotel)
+    page.locator("[value=confirm]").first.click()
+    guest.inspects("We could not make this booking")
+    expect(page.locator("#rooms option:checked").first).to_have_text("Full: Twin")
+    if presses:
+        guest.press("Change the dates or the room")
+        guest.sees("Your booking")
+        page.wait_for_load_state()
+    guest.field("Check-in").fill(str(day(5)))
+    expect(page.locator("#rooms option:checked").first).to_have_text("Twin")
+    guest.sees("Your booking")
+    expect(page.get_by_text("Sold out")).to_have_count(0)
+    expect(guest.field("Name")).to_have_value("Aiko Sato")
+    expect(guest.field("Portions")).to_have_value("2")

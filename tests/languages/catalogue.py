@@ -35,6 +35,7 @@ GUEST_SOURCES = (
     "templates/admin/folio/sheet.html",
     "reservations/web/*",
     "reservations/pricing/*",
+    "reservations/bookings/drafts.py",
     "reservations/bookings/rate_limits.py",
     "reservations/bookings/services.py",
     "reservations/core/callers.py",

@@ -61,7 +61,7 @@ def test_a_room_is_not_offered_when_each_night_has_one_but_pins_keep_them_apart(
     book(hotel, stay(0, 1, room="R1"), channel=Channel.DESK)
     book(hotel, stay(1, 2, room="R2"), channel=Channel.DESK)
     assert not offered(search(hotel))
-    assert "Twin (full on these dates)" in open_form(hotel).text
+    assert "Full: Twin" in open_form(hotel).text
     assert book(hotel).status == "rejected"
 
 
