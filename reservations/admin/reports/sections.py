@@ -142,7 +142,7 @@ def report_sections(hotel: Hotel, total: Figures) -> Iterator[ReportSection]:
             ReportColumn(_("Revenue without fees"), lambda figures: figures.of("category")),
             *(
                 _series(_("Category: %(name)s") % {"name": category_name(name)}, "category", name)
-                for name in total.parts("category")
+                for name in sorted(total.parts("category"), key=_as_in_revenue)
             ),
         ],
     )
@@ -160,6 +160,12 @@ def report_sections(hotel: Hotel, total: Figures) -> Iterator[ReportSection]:
         )
     if total.parts("source") or total.parts("commission"):
         yield from _by_source(total)
+
+
+def _as_in_revenue(category: str) -> int:
+    """Order the usual categories as the chart of revenue does, so that each has one colour in both."""
+    usual = [LineKind.ROOM, LineKind.DINNER, LineKind.PARKING, LineKind.EXTRA]
+    return usual.index(category) if category in usual else len(usual)
 
 
 def _by_source(total: Figures) -> Iterator[ReportSection]:
