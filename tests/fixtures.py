@@ -1,17 +1,21 @@
 """A real worker, dispatcher included, beside the test."""
 
 import asyncio
+import subprocess
 import threading
 from contextlib import contextmanager
 
 import pytest
+from django.db import connection
 
+from hotel.stack.folder import DataFolder
+from hotel.stack.postgres import DATABASE, Postgres
 from reservations.core.states import OperationState
 from temporal_app import worker as product_worker
 from temporal_app.queues import TASK_QUEUES
 from tests.channels.stand_in import Channex, Feed
 from tests.payments.stand_in import StandIn
-from tests.stack.running import eventually
+from tests.stack.running import database_url, eventually
 
 
 def settled(operation):
@@ -65,3 +69,20 @@ def feed(settings):
     settings.ALLOW_PRIVATE_URLS = True
     with Feed() as stand_in:
         yield stand_in
+
+
+@pytest.fixture
+def migrated(tmp_path, django_db_setup):
+    """A folder for a `Stack`, given the test database's empty tables so that `up` need not migrate."""
+    ours, folder = connection.settings_dict, DataFolder(tmp_path / "data")
+    server = Postgres(folder)
+    dump = [server.programs / "pg_dump", database_url()]
+    tables = subprocess.check_output([*dump, "--schema-only"])
+    applied = subprocess.check_output([*dump, "--data-only", "--table=django_migrations*"])
+    with server.running():
+        theirs = (
+            f"postgres://{ours['USER']}:{folder.postgres_password()}@{ours['HOST']}:{server.port}/{DATABASE}"
+        )
+        load = [server.programs / "psql", "--single-transaction", "--set=ON_ERROR_STOP=1", "--file=-", theirs]
+        subprocess.run(load, input=tables + applied, check=True, stdout=subprocess.DEVNULL)
+    return tmp_path

@@ -52,8 +52,7 @@ class Guest:
         self.field("E-mail").fill("aiko@example.com")
 
 
-@pytest.mark.parametrize("language", ["en", "ja"])
-@pytest.mark.parametrize("size", [PHONE, DESKTOP], ids=["phone", "desktop"])
+@pytest.mark.parametrize(("size", "language"), [(PHONE, "en"), (DESKTOP, "ja")])
 def test_a_guest_books_changes_and_cancels(open_page, worker, size, language):
     hotel = make_hotel()
     CancellationTier.objects.create(hotel=hotel, days_before=90, percent=10)

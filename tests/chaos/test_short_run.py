@@ -2,8 +2,8 @@ from tests.chaos.plans import short_plan
 from tests.chaos.run import run
 
 
-def test_nothing_is_lost_or_sold_twice_under_every_kind_of_fault(tmp_path):
-    report = run(plan := short_plan(seed=1), tmp_path)
+def test_nothing_is_lost_or_sold_twice_under_every_kind_of_fault(migrated):
+    report = run(plan := short_plan(seed=1), migrated)
     record = report.record
     assert (report.violations, report.failed_audits) == ([], [])
     assert len(record.strikes) == len(plan.rounds[0])

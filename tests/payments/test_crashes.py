@@ -11,8 +11,8 @@ from tests.payments.stand_in import KEY
 from tests.stack.running import Stack, eventually
 
 
-def test_killed_workers_and_a_lost_store_neither_lose_nor_double_a_payment(tmp_path, stripe):
-    with Stack(tmp_path, STRIPE_API_URL=stripe.url, STRIPE_SECRET_KEY=KEY) as stack:
+def test_killed_workers_and_a_lost_store_neither_lose_nor_double_a_payment(migrated, stripe):
+    with Stack(migrated, STRIPE_API_URL=stripe.url, STRIPE_SECRET_KEY=KEY) as stack:
         caller, stay = Caller(stack, inn.open_for_business(stack)), inn.random_stay(Random(1), 0)
 
         def read():

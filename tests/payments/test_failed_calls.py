@@ -2,6 +2,7 @@
 
 from contextlib import suppress
 from decimal import Decimal
+from itertools import product
 
 import pytest
 from django.db import transaction
@@ -26,6 +27,9 @@ from tests.payments.paying import (
     work,
 )
 from tests.payments.stand_in import Fault
+
+# What goes wrong, and whether Stripe has acted by then.
+MISHAPS = [("kill", False), ("kill", True), ("cut", True), (500, False), (500, True), (429, False)]
 
 
 class Killed(BaseException):
@@ -70,11 +74,7 @@ def saved_card(hotel, stripe):
 
 
 @pytest.mark.parametrize("story", [deposit_and_refund, lapse, saved_card])
-@pytest.mark.parametrize(
-    ("what", "after"),
-    [("kill", False), ("kill", True), ("cut", True), (500, False), (500, True), (429, False)],
-)
-def test_the_story_ends_the_same_whichever_call_fails(db, stripe, monkeypatch, story, what, after):
+def test_the_story_ends_the_same_whichever_call_fails(db, stripe, monkeypatch, story):
     hotel, send, dying = connected_hotel(fee_percent=10), provider._HTTP.request, []
 
     def request(*args, **kwargs):
@@ -101,7 +101,8 @@ def test_the_story_ends_the_same_whichever_call_fails(db, stripe, monkeypatch, s
         for call in tell()
     }
     assert len(kinds) >= 4
-    for call in sorted(kinds):
+    for call, (what, after) in product(sorted(kinds), MISHAPS):
+        print(call, what, after)  # shown if it fails
         tell(Fault(call, (lambda: dying.append(Killed())) if what == "kill" else what, after, 1))
 
 

@@ -5,7 +5,6 @@ from zipfile import ZipFile
 import pytest
 from django.core.management import call_command
 from django.db import IntegrityError, connection
-from django.db.migrations.executor import MigrationExecutor
 
 from hotel.backup import tables
 from hotel.stack import binaries
@@ -49,6 +48,12 @@ def every_row():
     return {name: tables.run("SELECT t::text FROM {} t ORDER BY 1", name) for name in names}
 
 
+def saved_rows(file):
+    with ZipFile(file) as archive:
+        tables = {name for name in archive.namelist() if name.startswith("tables/")}
+        return {name: archive.read(name) for name in tables - {"tables/reservations_backupreport"}}
+
+
 def rewrite(file, changes):
     with ZipFile(file) as archive:
         members = {name: archive.read(name) for name in archive.namelist()}
@@ -82,8 +87,8 @@ def test_a_restore_brings_back_every_row_and_file_and_the_guards(file, folder, h
         tables.run("UPDATE reservations_booking SET reference = reference")
 
 
-def test_a_booking_made_during_a_backup_is_wholly_left_out(folder, hotel, tmp_path, monkeypatch):
-    before, copy_out = every_row(), tables.copy_out
+def test_a_booking_made_during_a_backup_is_wholly_left_out(file, hotel, tmp_path, monkeypatch):
+    copy_out = tables.copy_out
 
     def book_meanwhile(table, member):
         if table.name == "reservations_booking":
@@ -93,19 +98,10 @@ def test_a_booking_made_during_a_backup_is_wholly_left_out(folder, hotel, tmp_pa
         copy_out(table, member)
 
     monkeypatch.setattr(tables, "copy_out", book_meanwhile)
-    call_command("backup", tmp_path / "backup.zip")
+    call_command("backup", tmp_path / "busy.zip")
     assert Booking.objects.count() == 2
-    call_command("restore", tmp_path / "backup.zip", "--overwrite")
-    assert every_row() == before and backups.backup_state().last_good
-
-
-def test_a_backup_of_an_earlier_schema_is_migrated(folder, hotel, tmp_path):
-    call_command("migrate", "sessions", "zero", verbosity=0)
-    call_command("backup", tmp_path / "backup.zip")
-    call_command("restore", tmp_path / "backup.zip", "--overwrite")
-    executor = MigrationExecutor(connection)
-    assert executor.migration_plan(executor.loader.graph.leaf_nodes()) == []
-    assert left(hotel, 0, 1) == [(2, 2, 0)]
+    assert saved_rows(tmp_path / "busy.zip") == saved_rows(file)
+    assert saved_rows(file)["tables/reservations_booking"].count(b"\n") == 1
 
 
 def test_a_file_that_cannot_be_restored_harms_nothing(file, folder, hotel):

@@ -45,8 +45,8 @@ def answering(status):
         yield f"127.0.0.1:{server.server_port}"
 
 
-def test_a_running_stack_passes_and_a_stopped_one_does_not(tmp_path):
-    with Stack(tmp_path) as stack:
+def test_a_running_stack_passes_and_a_stopped_one_does_not(migrated):
+    with Stack(migrated) as stack:
         stack.start()
         report = stack.manage("doctor").stdout
         assert report.endswith("Nothing to mend.\n") and "no hotel yet" in report and "EMAIL_URL" in report

@@ -81,8 +81,8 @@ def test_a_missing_a_failed_and_an_old_backup_are_noticed(
     assert told() == (False, False)
 
 
-def test_up_backs_up_daily_mends_a_lost_password_and_shows_the_public_no_temporal_ui(tmp_path):
-    with Stack(tmp_path, YADO_DAILY_BACKUPS="2", YADO_PUBLIC_URL="http://inn.example") as stack:
+def test_up_backs_up_daily_mends_a_lost_password_and_shows_the_public_no_temporal_ui(migrated):
+    with Stack(migrated, YADO_DAILY_BACKUPS="2", YADO_PUBLIC_URL="http://inn.example") as stack:
         folder = DataFolder(stack.data)
 
         def backups():
