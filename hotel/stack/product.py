@@ -27,7 +27,13 @@ def check_web_port() -> None:
         ) from error
 
 
-class Web(Child):
+class _Command(Child):
+    def environment(self) -> dict[str, str]:
+        # glibc would give each thread a heap of its own, though Python runs only one of them at a time.
+        return {"MALLOC_ARENA_MAX": "2"} | super().environment()
+
+
+class Web(_Command):
     name = "The web server"
 
     def command(self) -> list[str | Path]:
@@ -37,7 +43,7 @@ class Web(Child):
         return ports.is_listening(settings.PORT, settings.BIND)
 
 
-class Worker(Child):
+class Worker(_Command):
     name = "A worker"
     stop_seconds = 20.0
 

@@ -16,9 +16,11 @@ TUNING = (
     "--dynamic-config-value=history.transferProcessorMaxPollRPS=1000",
     # No timer fires sooner than this. The default, a second, would slow every wait for stock.
     '--dynamic-config-value=history.timerProcessorMaxTimeShift="50ms"',
+    # By default every workflow of the last hour stays cached, and a full heap is collected without pause.
+    "--dynamic-config-value=history.hostLevelCacheMaxSize=500",
 )
 # Collects garbage less often, for as long as the heap is small.
-GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "200MiB"}
+GO_TUNING = {"GOGC": "400", "GOMEMLIMIT": "170MiB"}
 
 
 def find_program() -> Path:
