@@ -106,11 +106,11 @@ def _require_still_new(hotel: Hotel, new: Sequence[PlannedBooking]) -> None:
     """Raise Invalid if the site itself, or staff, have entered one of a site's bookings since the plan."""
     references = {planned.file_booking.source.reference.lower() for planned in new} - {""}
     others = hotel.bookings.filter(voided=False).exclude(channel=Channel.IMPORT)
-    for booking in others.annotate(theirs=Lower("source_reference")).filter(theirs__in=references):
+    for booking in others.alias(theirs=Lower("source_reference")).filter(theirs__in=references):
         for planned in new:
             source = planned.file_booking.source
             if (
-                source.reference.lower() == booking.theirs
+                source.reference.lower() == booking.source_reference.lower()
                 and is_same_source(source.name, booking.source)
                 and booking.pk not in planned.namesakes
             ):

@@ -164,7 +164,7 @@ def report_sections(hotel: Hotel, total: Figures) -> Iterator[ReportSection]:
 
 def _as_in_revenue(category: str) -> int:
     """Order the usual categories as the chart of revenue does, so that each has one colour in both."""
-    usual = [LineKind.ROOM, LineKind.DINNER, LineKind.PARKING, LineKind.EXTRA]
+    usual: list[str] = [LineKind.ROOM, LineKind.DINNER, LineKind.PARKING, LineKind.EXTRA]
     return usual.index(category) if category in usual else len(usual)
 
 
