@@ -1,9 +1,10 @@
 """Keeps everyone new out of a room or a space that is out of order, whoever was in it."""
 
 import datetime as dt
+from collections.abc import Iterable
 from typing import Any
 
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from reservations.core.dates import ONE_DAY, nights_between
 from reservations.models import Block, Hotel, UnitKind
@@ -24,14 +25,23 @@ def holds_in_the_way(kind: UnitKind, **filters: Any) -> dict[int, Block]:
 
 def release(kind: UnitKind, holds: QuerySet[Any], hotel: Hotel) -> None:
     """Delete holds, and keep those nights off sale where the unit is out of order. Hold the hotel's lock."""
-    if holds.delete()[0]:
-        take_free_nights(kind, hotel)
+    blocks = open_blocks(kind, hotel=hotel, last_night__gte=hotel.today())
+    under = holds.filter(
+        unit=OuterRef(kind.noun), night__gte=OuterRef("first_night"), night__lte=OuterRef("last_night")
+    )
+    waiting = list(blocks.filter(Exists(under)).order_by("id"))
+    holds.delete()
+    _take_free_nights(kind, waiting, hotel.today())
 
 
 def take_free_nights(kind: UnitKind, hotel: Hotel) -> None:
     """Give each block those of its nights to come that nobody holds. Hold the hotel's lock."""
     today = hotel.today()
-    for block in open_blocks(kind, hotel=hotel, last_night__gte=today).order_by("id"):
+    _take_free_nights(kind, open_blocks(kind, hotel=hotel, last_night__gte=today).order_by("id"), today)
+
+
+def _take_free_nights(kind: UnitKind, blocks: Iterable[Block], today: dt.date) -> None:
+    for block in blocks:
         assert block.first_night and block.last_night
         unit_id, first = getattr(block, f"{kind.noun}_id"), max(today, block.first_night)
         nights = nights_between(first, block.last_night + ONE_DAY)

@@ -1,12 +1,12 @@
 """What a booking was sold and does not hold, since a booking site's sale cannot be refused.
 
-A shortfall is not stored: it is the booking's lines less its holds. Whatever frees stock calls `fill` before
+A shortfall is not stored: it is the booking's lines less its holds. Whatever frees stock fills them before
 it commits, so a booking that is short has each night as it comes free, and nobody else is ever offered it.
 """
 
 import datetime as dt
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -113,6 +113,30 @@ def fill(hotel: Hotel, changed: Booking | None = None, *, is_news: bool = True) 
         running = booking.running_operation()
         if not (running and running.kind == OperationKind.CANCEL):
             _fill(booking, is_news or booking is not changed)
+
+
+def fill_freed(changed: Booking, nights: Collection[dt.date], *steps: Step) -> None:
+    """Like `fill`, after a booking gave up nothing but these steps' stock on these nights.
+
+    Filling costs some twenty queries for each booking that is short, so it first asks whether any may gain.
+    """
+    found = list(short_bookings(changed.hotel))
+    if (
+        changed.short_since
+        or any(one.check_in <= night < one.check_out for one in found for night in nights)
+        or (found and any(_may_be_split(step, found, changed.hotel) for step in steps if step in UNIT_KINDS))
+    ):
+        fill(changed.hotel, changed)
+
+
+def _may_be_split(step: Step, bookings: list[Booking], hotel: Hotel) -> bool:
+    """Say whether one has all its nights to come, so that moves on other nights might give it one unit."""
+    ids, today = [booking.pk for booking in bookings], hotel.today()
+    held = STOCK[step].held_by_booking(ids)
+    return any(
+        all(night < today for _, night in sold - held[pk])
+        for pk, sold in STOCK[step].sold_by_booking(ids).items()
+    )
 
 
 def _fill(booking: Booking, is_news: bool) -> None:

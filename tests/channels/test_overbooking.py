@@ -6,6 +6,8 @@ from dataclasses import replace
 
 import pytest
 from django.core import mail
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 
 from reservations.core.db import locks
 from reservations.core.errors import Invalid
@@ -224,3 +226,35 @@ def test_a_later_price_leaves_out_the_room_that_was_sent_elsewhere(clock, channe
     overbookings.send_elsewhere(booking, caller(Channel.DESK), "Away")
     booking = sold(channex, "1", *[channex.room(day(0), day(2), "9500.00")] * 2, status="modified")
     assert (booking.rooms.count(), booking.total) == (1, 19000)
+
+
+def test_a_cancellation_costs_no_more_for_overbookings_and_repairs_on_other_nights(inn, channex, admin_user):
+    def queries_to_cancel():
+        booking = book(inn, stay(0, 1, portions=2, cars=1))
+        with CaptureQueriesContext(connection) as queries:
+            assert cancel(booking).status == "cancelled"
+        return len(queries)
+
+    def add_trouble(night):
+        book(inn, stay(night, night + 1))
+        assert twin(channex, str(night), night, night + 1).status == "overbooked"
+        leak = out_of_order.OutOfOrderRequest(
+            ROOMS, inn.rooms.get(name="R1"), day(night + 1), day(night + 2), "Leak"
+        )
+        out_of_order.take_out(leak, admin_user, str(night))
+
+    add_trouble(3)
+    with_one = queries_to_cancel()
+    add_trouble(6), add_trouble(9)
+    assert queries_to_cancel() == with_one
+
+
+def test_a_stay_in_two_rooms_gets_one_when_a_pin_on_another_night_goes(hotel, channex):
+    pinned, between, last = book(hotel, stay(0, 1)), book(hotel, stay(0, 2)), book(hotel, stay(2, 3))
+    assert seats(pinned) != seats(between)
+    put_in(pinned, seats(pinned)[0][0], pinned=True)
+    put_in(last, seats(pinned)[0][0], pinned=True)
+    booking = twin(channex, "1", 1, 3)
+    assert (booking.status, len(set(seats(booking)[0].values()))) == ("overbooked", 2)
+    cancel(pinned)
+    assert (fresh(booking).status, len(set(seats(booking)[0].values()))) == ("confirmed", 1)

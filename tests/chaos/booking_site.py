@@ -7,7 +7,7 @@ from tests.chaos import inn
 from tests.chaos.actors import Actor
 from tests.chaos.record import Sale
 
-# Each release looks at every overbooking, so a run that let them pile up would grow ever slower.
+# The run comes back to its nights, which overbookings that piled up would keep off sale.
 LEFT_OVERBOOKED = 2
 
 

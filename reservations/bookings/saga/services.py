@@ -154,15 +154,16 @@ def _commit(operation: Operation) -> None:
         return
     ledger.record(operation, Step.BOOKING, Action.CONFIRM, Outcome.DONE)
     _mark_waiting(operation, False)
-    outcomes.commit(operation, held_before)
     booking = operation.booking
+    nights_before = booking.nights
+    outcomes.commit(operation, held_before)
     if Outcome.SHORT in operation.outcomes.values():
         # Its old nights would be in the way of its new ones.
         for stock in STOCK.values():
             give_back_surplus(stock, booking)
         shortfalls.begin(booking)
     elif is_amendment:
-        shortfalls.fill(booking.hotel, changed=booking)
+        shortfalls.fill_freed(booking, {*nights_before, *booking.nights}, *STOCK)
 
 
 def _give_back(operation: Operation, step: Step) -> Outcome:

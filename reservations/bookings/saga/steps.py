@@ -61,7 +61,7 @@ class StockStep:
 
     def release(self, operation: Operation) -> set[dt.date]:
         if freed := give_back_surplus(self.stock, operation.booking):
-            shortfalls.fill(operation.booking.hotel, changed=operation.booking)
+            shortfalls.fill_freed(operation.booking, freed, self.stock.step)
         return freed
 
     def _needed(self, operation: Operation) -> Stay:
