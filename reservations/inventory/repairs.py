@@ -25,19 +25,23 @@ def holds_in_the_way(kind: UnitKind, **filters: Any) -> dict[int, Block]:
 
 def release(kind: UnitKind, holds: QuerySet[Any], hotel: Hotel) -> None:
     """Delete holds, and keep those nights off sale where the unit is out of order. Hold the hotel's lock."""
-    blocks = open_blocks(kind, hotel=hotel, last_night__gte=hotel.today())
+    today = hotel.today()
     under = holds.filter(
         unit=OuterRef(kind.noun), night__gte=OuterRef("first_night"), night__lte=OuterRef("last_night")
     )
-    waiting = list(blocks.filter(Exists(under)).order_by("id"))
+    waiting = list(_blocks_from(kind, hotel, today).filter(Exists(under)))
     holds.delete()
-    _take_free_nights(kind, waiting, hotel.today())
+    _take_free_nights(kind, waiting, today)
 
 
 def take_free_nights(kind: UnitKind, hotel: Hotel) -> None:
     """Give each block those of its nights to come that nobody holds. Hold the hotel's lock."""
     today = hotel.today()
-    _take_free_nights(kind, open_blocks(kind, hotel=hotel, last_night__gte=today).order_by("id"), today)
+    _take_free_nights(kind, _blocks_from(kind, hotel, today), today)
+
+
+def _blocks_from(kind: UnitKind, hotel: Hotel, today: dt.date) -> QuerySet[Block]:
+    return open_blocks(kind, hotel=hotel, last_night__gte=today).order_by("id")
 
 
 def _take_free_nights(kind: UnitKind, blocks: Iterable[Block], today: dt.date) -> None:
